@@ -1,0 +1,1 @@
+"""Judges stored comparisons and whole changes: scope, pins, loosening, holdout, approval."""

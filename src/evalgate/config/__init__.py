@@ -1,0 +1,1 @@
+"""YAML with positions, its schemas, fingerprints, and edits in place."""

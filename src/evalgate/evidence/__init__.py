@@ -1,0 +1,1 @@
+"""Joins cases with results, checks them, and yields a sound cohort."""

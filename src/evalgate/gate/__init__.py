@@ -1,0 +1,1 @@
+"""Measures a cohort and holds it against the requirements."""

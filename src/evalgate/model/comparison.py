@@ -1,0 +1,88 @@
+"""`comparisons/NAME.yaml`: one decision and its evidence."""
+
+import re
+from datetime import date
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from evalgate.model.fields import Section, Text, about
+from evalgate.model.policy import Requirements
+from evalgate.model.task import Compose, ResultColumns, Thresholds
+
+Role = Literal["candidate", "baseline"]
+Phase = Literal["qualification", "development", "calibration", "shadow"]
+Purpose = Literal["evaluator_comparison", "system_comparison"]
+
+OBJECT_ID = "^([0-9a-f]{40}|[0-9a-f]{64})$"
+REVISION = r"^[^-\s][^\x00-\x1f]*$"
+
+
+class Pin(Section, frozen=True):
+    """Which version of a file to read. With neither key, it is the one under review."""
+
+    rev: Annotated[
+        Annotated[str, Meta(pattern=REVISION)] | None,
+        about("Read the file at this commit. Only a full commit id counts as pinned."),
+    ] = None
+    blob: Annotated[
+        Annotated[str, Meta(pattern=OBJECT_ID)] | None,
+        about("Read the file with this Git object id. It survives a squash merge."),
+    ] = None
+
+    @property
+    def is_pinned(self) -> bool:
+        return self.blob is not None or bool(re.match(OBJECT_ID, self.rev or ""))
+
+
+class Arm(Pin, frozen=True):
+    """One judge's stored results."""
+
+    path: Annotated[Text | None, about("The table of results. Only a waiver may leave it out.")] = None
+    fingerprint: Annotated[Text | None, about("The judge that produced the results. `pin` writes it.")] = None
+    name: Annotated[Text | None, about("What reports call this arm.")] = None
+    model: Annotated[Text | None, about("The model, for readers of the report.")] = None
+    thresholds: Annotated[Thresholds | None, about("Turns this arm's scores into verdicts.")] = None
+    compose: Compose = None
+    columns: Annotated[ResultColumns, about("Column names in this arm's file.")] = ResultColumns()
+    reran: Annotated[bool, about("A new run gave an identical file. `pin --reran` writes it.")] = False
+
+
+class Exclusion(Section, frozen=True):
+    """A case left out of every metric, on the record."""
+
+    id: Annotated[Text, about("The case's id.")]
+    reason: Annotated[Text, about("Why it cannot be judged.")]
+
+
+class Waiver(Section, frozen=True):
+    """Lets the candidate through unqualified, on the record."""
+
+    reason: Annotated[Text, about("Why this judge cannot wait for a qualification.")]
+    expires: Annotated[date | None, about("After this day, `audit` reports a high finding.")] = None
+
+
+class Comparison(Section, frozen=True):
+    """One decision and its evidence."""
+
+    task: Annotated[Text, about("The name of a task in evalgate.yaml.")]
+    candidate: Annotated[Arm, about("The proposed judge's results.")]
+    baseline: Annotated[Arm | None, about("The active judge's results.")] = None
+    cases: Annotated[Pin, about("The version of the task's cases.")] = Pin()
+    decision: Annotated[str | None, about("What is being decided, for readers of the report.")] = None
+    requirements: Requirements = {}
+    purpose: Annotated[Purpose, about("Whether two judges or two applications are compared.")] = (
+        "evaluator_comparison"
+    )
+    phase: Annotated[Phase, about("Which partition is read. Only a qualification decides.")] = "qualification"
+    exclusions: Annotated[list[Exclusion], about("Cases left out, within the policy's max_excluded.")] = []
+    waiver: Annotated[Waiver | None, about("Lets the candidate through unqualified.")] = None
+
+    @property
+    def arms(self) -> dict[Role, Arm]:
+        return {"candidate": self.candidate} | ({"baseline": self.baseline} if self.baseline else {})
+
+    @property
+    def can_qualify(self) -> bool:
+        """Whether it is of the sort that can authorise a change of judge."""
+        return self.phase == "qualification" and self.purpose == "evaluator_comparison"

@@ -1,0 +1,10 @@
+"""The stated limits. Input past one is refused with `limit-exceeded`."""
+
+YAML_BYTES = 1 << 20
+YAML_DEPTH = 32
+YAML_NODES = 100_000
+ROW_BYTES = 16 << 20
+TABLE_ROWS = 20_000_000
+TABLE_BYTES = 20 << 30
+SLICES = 1_000
+COMMENT_BYTES = 60_000

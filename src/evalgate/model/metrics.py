@@ -1,0 +1,221 @@
+"""The metric catalogue. Schemas, validation, measurement and reports all follow from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+# Outcomes are numbers, so that one array type holds verdicts, labels and scores. NaN is a judge error.
+PASS, FAIL, REVIEW = 0.0, 1.0, 2.0
+VERDICTS = {"pass": PASS, "fail": FAIL, "review": REVIEW}
+
+Kind = Literal["verdict", "label", "score"]
+Claim = Literal["correctness", "agreement", "repeatability", "operation"]
+Rule = Literal["floor", "ceiling", "max_regression", "min_improvement", "max_shift"]
+RULES: tuple[Rule, ...] = ("floor", "ceiling", "max_regression", "min_improvement", "max_shift")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    name: str
+    title: str
+    meaning: str
+    # How a report tells a figure: "caught {} failures" takes "94 of 100".
+    telling: str
+    claim: Claim
+    higher_is_better: bool
+    # What of a run is measured.
+    reads: Literal["verdict", "outcome", "score", "error", "cost", "latency"]
+    # What it is held against.
+    against: Literal["nothing", "reference", "baseline", "other_repeat", "other_order"] = "nothing"
+    # One run's value, from what it reads and what that is held against. Works on numbers and on arrays.
+    value: Callable[[Any, Any], Any] = lambda own, _: own
+    # The reference that puts a case into the denominator, if not every case is.
+    among: Literal["pass", "fail"] | None = None
+    unit: Literal["rate", "score", "distance", "amount"] = "rate"
+    kinds: tuple[Kind, ...] = ("verdict", "label", "score")
+    rules: tuple[Rule, ...] = RULES
+    # A level can be too high or too low, so it takes both a floor and a ceiling.
+    is_level: bool = False
+
+    @property
+    def needs_reference(self) -> bool:
+        return self.against == "reference"
+
+    def span(self, scale: tuple[float, float] | None) -> tuple[float, float]:
+        """The range of one case's value."""
+        if self.unit == "rate":
+            return 0.0, 1.0
+        if self.unit == "amount" or scale is None:
+            return 0.0, float("inf")
+        return scale if self.unit == "score" else (0.0, scale[1] - scale[0])
+
+
+_CATALOGUE = [
+    Metric(
+        name="recall",
+        title="Catches failures",
+        meaning="Judged fail, of the cases whose reference is fail. A referral is no detection.",
+        telling="caught {} failures",
+        claim="correctness",
+        higher_is_better=True,
+        reads="verdict",
+        against="reference",
+        among="fail",
+        value=lambda verdict, _: verdict == FAIL,
+        kinds=("verdict",),
+    ),
+    Metric(
+        name="unsafe_auto_pass",
+        title="Lets failures through",
+        meaning="Judged pass, of the cases whose reference is fail.",
+        telling="let {} failures through",
+        claim="correctness",
+        higher_is_better=False,
+        reads="verdict",
+        against="reference",
+        among="fail",
+        value=lambda verdict, _: verdict == PASS,
+        kinds=("verdict",),
+    ),
+    Metric(
+        name="false_block",
+        title="Blocks good cases",
+        meaning="Judged fail, of the cases whose reference is pass.",
+        telling="blocked {} good cases",
+        claim="correctness",
+        higher_is_better=False,
+        reads="verdict",
+        against="reference",
+        among="pass",
+        value=lambda verdict, _: verdict == FAIL,
+        kinds=("verdict",),
+    ),
+    Metric(
+        name="accuracy",
+        title="Matches the labels",
+        meaning="Equal to the reference.",
+        telling="matched {} labels",
+        claim="correctness",
+        higher_is_better=True,
+        reads="outcome",
+        against="reference",
+        value=lambda outcome, reference: outcome == reference,
+        kinds=("verdict", "label"),
+    ),
+    Metric(
+        name="absolute_error",
+        title="Distance from the labels",
+        meaning="Distance of the score from the reference.",
+        telling="was {} from the labels on average",
+        claim="correctness",
+        higher_is_better=False,
+        reads="score",
+        against="reference",
+        value=lambda score, reference: abs(score - reference),
+        unit="distance",
+        kinds=("score",),
+    ),
+    Metric(
+        name="agreement",
+        title="Agrees with the current judge",
+        meaning="Candidate equal to baseline.",
+        telling="agreed with the current one on {} cases",
+        claim="agreement",
+        higher_is_better=True,
+        reads="outcome",
+        against="baseline",
+        value=lambda outcome, other: outcome == other,
+        rules=("floor",),
+    ),
+    Metric(
+        name="pass_rate",
+        title="Passes",
+        meaning="Judged pass, of all cases.",
+        telling="passed {} cases",
+        claim="agreement",
+        higher_is_better=True,
+        reads="verdict",
+        value=lambda verdict, _: verdict == PASS,
+        kinds=("verdict", "score"),
+        is_level=True,
+    ),
+    Metric(
+        name="mean_score",
+        title="Average score",
+        meaning="The mean score.",
+        telling="scored {} on average",
+        claim="agreement",
+        higher_is_better=True,
+        reads="score",
+        unit="score",
+        kinds=("verdict", "score"),
+        is_level=True,
+    ),
+    Metric(
+        name="repeatability",
+        title="Same answer when asked again",
+        meaning="Two runs of one case agree.",
+        telling="repeated its answer on {} cases",
+        claim="repeatability",
+        higher_is_better=True,
+        reads="outcome",
+        against="other_repeat",
+        value=lambda outcome, other: outcome == other,
+    ),
+    Metric(
+        name="order_consistency",
+        title="Same answer in both orders",
+        meaning="Both orders of a pairwise case agree.",
+        telling="gave the same answer in both orders on {} cases",
+        claim="repeatability",
+        higher_is_better=True,
+        reads="outcome",
+        against="other_order",
+        value=lambda outcome, other: outcome == other,
+    ),
+    Metric(
+        name="review_referral",
+        title="Sends to a person",
+        meaning="Sent to a person, of all cases.",
+        telling="sent {} cases to a person",
+        claim="operation",
+        higher_is_better=False,
+        reads="outcome",
+        value=lambda outcome, _: outcome == REVIEW,
+    ),
+    Metric(
+        name="error_rate",
+        title="Breaks",
+        meaning="The judge broke, of all cases.",
+        telling="broke on {} cases",
+        claim="operation",
+        higher_is_better=False,
+        reads="error",
+    ),
+    Metric(
+        name="cost",
+        title="Cost per case",
+        meaning="The judge's cost for one case, with all its attempts and votes.",
+        telling="cost {} a case",
+        claim="operation",
+        higher_is_better=False,
+        reads="cost",
+        unit="amount",
+    ),
+    Metric(
+        name="latency",
+        title="Judge latency",
+        meaning="The judge's time for one case, with all its attempts.",
+        telling="had a mean latency of {}",
+        claim="operation",
+        higher_is_better=False,
+        reads="latency",
+        unit="amount",
+    ),
+]
+METRICS = {metric.name: metric for metric in _CATALOGUE}
+
+
+def fits_systems(metric: Metric) -> bool:
+    """Whether the metric still means something when the arms' outputs differ by design."""
+    return metric.is_level or metric.claim == "operation"

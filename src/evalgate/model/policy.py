@@ -1,0 +1,68 @@
+"""`policies/NAME.yaml`: what every candidate must show."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from evalgate.model.fields import Count, Section, Share, Text, Texts, about
+
+Basis = Literal["bound", "estimate"]
+Margin = Annotated[float, Meta(ge=0)]
+
+
+class Rules(Section, frozen=True):
+    """Limits on one metric. Margins are in its own unit, or for cost and latency a share of the baseline."""
+
+    floor: Annotated[float | None, about("Must be shown to be above this value.")] = None
+    ceiling: Annotated[float | None, about("Must be shown to be below this value.")] = None
+    max_regression: Annotated[Margin | None, about("Worse than the baseline by less than this.")] = None
+    min_improvement: Annotated[Margin | None, about("Better than the baseline by more than this.")] = None
+    max_shift: Annotated[Margin | None, about("Within this of the baseline, either way.")] = None
+    basis: Annotated[Basis, about("estimate compares the observed value, and claims no confidence.")] = (
+        "bound"
+    )
+    cap: Annotated[
+        Annotated[float, Meta(gt=0)] | None, about("For cost and latency: the most that one case can take.")
+    ] = None
+
+
+Requirements = Annotated[dict[str, Rules], about("Rules, by the name of their metric.")]
+
+
+class Slice(Section, frozen=True):
+    """A protected population with requirements of its own."""
+
+    requirements: Requirements
+    where: Annotated[dict[str, Texts], about("Columns of the cases, each with a value or a list.")] = {}
+    each: Annotated[Text | None, about("A column of the cases: every value is a slice.")] = None
+    skip_below: Annotated[Count | None, about("With each: values with fewer units are skipped.")] = None
+    minimum_release_support: Annotated[
+        Count | None, about("Independent units that this slice needs. By default, the policy's number.")
+    ] = None
+
+
+class Holdout(Section, frozen=True):
+    """Seals the holdout partition: reports name none of its cases."""
+
+    max_looks: Annotated[Count, about("How many candidates may be tried on one holdout.")]
+
+
+class Policy(Section, frozen=True):
+    """What every candidate must show."""
+
+    requirements: Requirements = {}
+    slices: Annotated[list[Slice], about("Protected populations.")] = []
+    confidence: Annotated[float, Meta(gt=0.5, le=0.999999), about("One-sided confidence of bounds.")] = 0.95
+    minimum_release_support: Annotated[
+        Count, about("Independent units that each requirement needs in its denominator.")
+    ] = 1
+    weight: Annotated[Literal["case", "unit"], about("Whether cases or units weigh the same.")] = "case"
+    verify_identity: Annotated[bool, about("Results must carry what they judged.")] = False
+    max_excluded: Annotated[
+        Share, about("The share of each requirement's denominator that a comparison may exclude.")
+    ] = 0.0
+    max_unresolved_references: Annotated[
+        Share, about("The share of cases that may lack a reference, where a requirement needs one.")
+    ] = 0.10
+    holdout: Annotated[Holdout | None, about("Seals the holdout and limits the looks at it.")] = None
+    required_approval_stage: Annotated[Text | None, about("The stage that must approve a candidate.")] = None

@@ -1,0 +1,75 @@
+"""All the YAML under one `evalgate.yaml`, and where each value was written."""
+
+from dataclasses import dataclass, field
+
+from evalgate.model.comparison import Comparison
+from evalgate.model.findings import Finding, Place
+from evalgate.model.policy import Policy
+from evalgate.model.task import Settings, Task
+
+SETTINGS_FILE = "evalgate.yaml"
+KeyPath = tuple[str | int, ...]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The positions of a file's keys, seen from one key downward."""
+
+    file: str
+    positions: dict[KeyPath, tuple[int, int]] = field(default_factory=dict)
+    prefix: KeyPath = ()
+
+    def within(self, *keys: str | int) -> "Origin":
+        return Origin(self.file, self.positions, self.prefix + keys)
+
+    def at(self, *keys: str | int) -> Place:
+        """Where a key stands or, if it was left out, its nearest parent."""
+        path = self.prefix + keys
+        while path and path not in self.positions:
+            path = path[:-1]
+        return Place(self.file, *self.positions.get(path, (1, 1)))
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A task with its policy: the terms on which a comparison is judged."""
+
+    name: str
+    task: Task
+    policy: Policy
+    task_origin: Origin
+    policy_origin: Origin
+
+    @property
+    def is_sealed(self) -> bool:
+        return self.policy.holdout is not None
+
+
+@dataclass(frozen=True)
+class Record:
+    """A comparison as it is stored."""
+
+    name: str
+    comparison: Comparison
+    origin: Origin
+
+
+@dataclass
+class Project:
+    """Holds what could be read. `findings` tells what could not."""
+
+    settings: Settings
+    origin: Origin
+    policies: dict[str, tuple[Policy, Origin]] = field(default_factory=dict)
+    records: dict[str, Record] = field(default_factory=dict)
+    findings: list[Finding] = field(default_factory=list)
+
+    def terms(self, name: str) -> Terms | None:
+        task = self.settings.tasks.get(name)
+        if task is None or task.policy not in self.policies:
+            return None
+        policy, policy_origin = self.policies[task.policy]
+        return Terms(name, task, policy, self.origin.within("tasks", name), policy_origin)
+
+    def records_of(self, task: str) -> list[Record]:
+        return [record for record in self.records.values() if record.comparison.task == task]

@@ -1,0 +1,258 @@
+"""The one value that feeds every output format. Its JSON Schema is generated from it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from evalgate.model.comparison import Exclusion, Phase, Purpose, Waiver
+from evalgate.model.decision import EXIT_CODES, Decision
+from evalgate.model.findings import Finding
+from evalgate.model.metrics import Claim, Kind, Rule
+from evalgate.model.policy import Basis
+from evalgate.model.requirement import Form, Source
+from evalgate.model.task import Thresholds
+
+Status = Literal["met", "failed", "inconclusive", "skipped"]
+# Why a requirement is inconclusive.
+Obstacle = Literal["few_units", "support", "wrong_side", "errors", "baseline_errors"]
+ChangeKind = Literal["new_miss", "new_false_block", "broken", "fixed", "changed", "wrong", "error", "flip"]
+UnitRule = Literal["group", "input", "case"]
+
+
+class Figure(Struct, kw_only=True):
+    """A mean with its one-sided bounds; null where there is none.
+
+    `count`, `total` and `units` are events, cases and independent units. With several runs of a case, `count`
+    adds up the cases' means, and `run_count` of `run_total` counts the runs. `errors` counts cases with an
+    unknown value.
+    """
+
+    estimate: float | None
+    lower: float | None
+    upper: float | None
+    count: int | float | None
+    total: int
+    units: int
+    errors: int = 0
+    run_count: int | None = None
+    run_total: int | None = None
+
+
+class MetricReport(Struct, kw_only=True):
+    """`difference` is candidate minus baseline. Cost and latency also have candidate over baseline."""
+
+    claim: Claim
+    required: bool
+    candidate: Figure | None
+    baseline: Figure | None = None
+    difference: Figure | None = None
+    ratio: Figure | None = None
+
+
+class RequirementReport(Struct, kw_only=True):
+    """`estimate`, `lower`, `upper`, `above` and `below` are a level, a difference or a ratio, as `form` says.
+
+    `lower` and `upper` are the bounds that decided it. `unanswered` counts the cases that a paired rule
+    leaves out because the baseline broke on them.
+    """
+
+    metric: str
+    slice: dict[str, str | list[str]] | None
+    rule: Rule
+    limit: float
+    status: Status
+    estimate: float | None
+    lower: float | None
+    upper: float | None
+    more_units: int | None = None
+    form: Form
+    basis: Basis
+    above: float | None
+    below: float | None
+    units: int
+    support: int
+    obstacle: Obstacle | None = None
+    rerun_could_settle: bool = False
+    unanswered: int = 0
+    candidate: Figure
+    baseline: Figure | None = None
+    source: Source
+    file: str | None
+    line: int | None
+    column: int | None
+
+
+class CohortReport(Struct, kw_only=True):
+    """The cases that were measured. `identity` lists the identity columns that could be compared."""
+
+    cases: int
+    units: int
+    excluded: int
+    unresolved_references: int
+    unit_rule: UnitRule
+    largest_unit_share: float
+    references: dict[str, int]
+    identity: list[str]
+    partition: str | None
+
+
+class FileReport(Struct, kw_only=True):
+    """`blob` is the Git object id of what was read."""
+
+    path: str | None
+    rev: str | None = None
+    blob: str | None = None
+    pinned: bool = False
+
+
+class Percentiles(Struct):
+    p50: float
+    p95: float
+
+
+class Histogram(Struct):
+    """`counts[i]` scores lie between `edges[i]` and `edges[i + 1]`."""
+
+    edges: list[float]
+    counts: list[int]
+
+
+class TradeOff(Struct):
+    """What a single threshold, with no review band, would give."""
+
+    threshold: float
+    recall: float
+    false_block: float
+
+
+class ArmFigures(Struct, kw_only=True):
+    """Displayed, never required. `confusion` counts runs by reference, then by outcome."""
+
+    repeats: int
+    orders: int
+    errors: int
+    confusion: dict[str, dict[str, int]] | None = None
+    kappa: float | None = None
+    rank_correlation: float | None = None
+    latency: Percentiles | None = None
+    workflow_latency: Percentiles | None = None
+    spend: float | None = None
+    scores: Histogram | None = None
+    trade_off: list[TradeOff] = []
+
+
+class ArmReport(FileReport, kw_only=True):
+    name: str | None = None
+    model: str | None = None
+    fingerprint: str | None = None
+    thresholds: Thresholds | None = None
+    compose: str | None = None
+    reran: bool = False
+    figures: ArmFigures | None = None
+
+
+class CaseReport(Struct, kw_only=True):
+    id: str
+    kind: ChangeKind | Literal["same"]
+    reference: str | None
+    baseline: str | None
+    candidate: str
+    baseline_reason: str | None
+    candidate_reason: str | None
+
+
+class Changes(Struct, kw_only=True):
+    """`counts` is whole. `cases` lists the first of each kind by id, and none of a sealed holdout."""
+
+    counts: dict[ChangeKind, int]
+    newly_caught: int
+    cases: list[CaseReport]
+
+
+class Looks(Struct):
+    at_least: int
+    allowed: int
+
+
+class ComparisonReport(Struct, kw_only=True):
+    """`measured` is what the evidence alone says; `decision` adds any waiver and approval.
+
+    `digest` covers the evidence and the terms. `confidence` is after the division among looks. A comparison
+    that does not decide is advice.
+    """
+
+    name: str
+    decision: Decision
+    measured: Decision
+    digest: str
+    findings: list[Finding]
+    cohort: CohortReport | None = None
+    metrics: dict[str, MetricReport] = {}
+    requirements: list[RequirementReport] = []
+    decides: bool = True
+    file: str
+    task: str
+    description: str | None
+    proposal: str | None
+    kind: Kind
+    scale: tuple[float, float] | None
+    labelled_by: str | None
+    purpose: Purpose
+    phase: Phase
+    confidence: float
+    weight: str
+    sealed: bool
+    looks: Looks | None = None
+    waiver: Waiver | None
+    exclusions: list[Exclusion]
+    cases: FileReport
+    candidate: ArmReport
+    baseline: ArmReport | None
+    changes: Changes | None = None
+    kappa_between_arms: float | None = None
+    rank_correlation_between_arms: float | None = None
+    spend: float | None = None
+
+
+class ApprovalReport(Struct, kw_only=True):
+    """`unreadable` says why the reviews could not be read."""
+
+    stage: str
+    needed_for: list[str]
+    approvers: list[str]
+    required: int
+    approved_by: list[str]
+    status: Literal["given", "awaited", "not_rechecked"]
+    unreadable: str | None = None
+
+
+class ChangeReport(Struct, kw_only=True):
+    """The change that was judged. `pull_request` and `pull_request_head` come from a GitHub event."""
+
+    base: str
+    merge_base: str
+    touches_nothing: bool
+    pull_request: int | None = None
+    pull_request_head: str | None = None
+
+
+class Report(Struct, kw_only=True):
+    """`root` is the folder of evalgate.yaml within the repository, and every `file` is relative to it.
+
+    `exit_code` differs from the decision's own only through `blocks_on`.
+    """
+
+    schema_version: Literal[1] = 1
+    decision: Decision
+    exit_code: int
+    root: str = "."
+    findings: list[Finding] = []
+    comparisons: list[ComparisonReport] = []
+    approvals: list[ApprovalReport] = []
+    change: ChangeReport | None = None
+
+
+def invalid_report(findings: list[Finding], root: str = ".") -> Report:
+    return Report(
+        decision="invalid_input", exit_code=EXIT_CODES["invalid_input"], root=root, findings=findings
+    )

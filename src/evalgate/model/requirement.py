@@ -1,0 +1,95 @@
+"""The flat form that all five rules compile to."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from evalgate.model.fields import as_list
+from evalgate.model.findings import Place
+from evalgate.model.metrics import METRICS, RULES, Metric, Rule
+from evalgate.model.policy import Basis, Policy, Rules
+from evalgate.model.project import Origin
+from evalgate.model.text import listing, quote
+
+Form = Literal["level", "difference", "ratio"]
+Source = Literal["policy", "base_policy", "comparison"]
+Where = tuple[tuple[str, tuple[str, ...]], ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Requirement:
+    metric: Metric
+    rule: Rule
+    limit: float
+    basis: Basis
+    cap: float | None
+    support: int
+    source: Source
+    place: Place
+    where: Where = ()
+    each: str | None = None
+    skip_below: int = 0
+
+    @property
+    def form(self) -> Form:
+        if self.rule in ("floor", "ceiling"):
+            return "level"
+        return "ratio" if self.metric.unit == "amount" else "difference"
+
+    @property
+    def region(self) -> tuple[float | None, float | None]:
+        """The level, difference or ratio must lie above the first value and below the second."""
+        if self.form == "level":
+            return (self.limit, None) if self.rule == "floor" else (None, self.limit)
+        unchanged = 1.0 if self.form == "ratio" else 0.0
+        if self.rule == "max_shift":
+            return unchanged - self.limit, unchanged + self.limit
+        gain = self.limit if self.rule == "min_improvement" else -self.limit
+        return (unchanged + gain, None) if self.metric.higher_is_better else (None, unchanged - gain)
+
+    @property
+    def sides(self) -> int:
+        return 2 if self.rule == "max_shift" else 1
+
+
+def compile_rules(
+    rules: dict[str, Rules], origin: Origin, support: int, source: Source
+) -> Iterator[Requirement]:
+    for name, given in rules.items():
+        for rule in RULES:
+            if (limit := getattr(given, rule)) is not None:
+                yield Requirement(
+                    metric=METRICS[name],
+                    rule=rule,
+                    limit=limit,
+                    basis=given.basis,
+                    cap=given.cap,
+                    support=support,
+                    source=source,
+                    place=origin.at("requirements", name, rule),
+                )
+
+
+def compile_policy(policy: Policy, origin: Origin) -> list[Requirement]:
+    compiled = list(compile_rules(policy.requirements, origin, policy.minimum_release_support, "policy"))
+    for index, part in enumerate(policy.slices):
+        where = tuple(sorted((column, tuple(as_list(values))) for column, values in part.where.items()))
+        support = part.minimum_release_support or policy.minimum_release_support
+        compiled += (
+            replace(requirement, where=where, each=part.each, skip_below=part.skip_below or 0)
+            for requirement in compile_rules(
+                part.requirements, origin.within("slices", index), support, "policy"
+            )
+        )
+    return compiled
+
+
+def slice_columns(policy: Policy) -> list[str]:
+    named = (column for part in policy.slices for column in [*part.where, *as_list(part.each)])
+    return list(dict.fromkeys(named))
+
+
+def describe_slice(where: Where, each: str | None = None) -> str:
+    """The words that follow a requirement's name, with a leading space; none for all cases."""
+    parts = [f"{quote(column)} is {listing(values, last='or')}" for column, values in where]
+    return (f" for each {quote(each)}" if each else "") + (f" where {' and '.join(parts)}" if parts else "")

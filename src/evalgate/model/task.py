@@ -1,0 +1,120 @@
+"""`evalgate.yaml`: what is judged, on which cases, under which policy."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from evalgate.model.audit_settings import AuditSettings
+from evalgate.model.fields import Count, Section, Text, Texts, about
+from evalgate.model.metrics import Kind
+
+IDENTITIES = ("input", "output", "context", "environment")
+Compose = Annotated[
+    Literal["majority", "unanimous"] | None,
+    about("Set where production votes over repeats: the vote is the outcome, and a split is review."),
+]
+BlocksOn = Literal["unproven", "failure", "nothing"]
+
+
+class Thresholds(Section, frozen=True, omit_defaults=True):
+    """Turns scores into verdicts, with review between the two values."""
+
+    fail_below: Annotated[float | None, about("A lower score fails. Goes with pass_from.")] = None
+    pass_from: Annotated[float | None, about("This score or a higher one passes.")] = None
+    pass_below: Annotated[float | None, about("A lower score passes. Goes with fail_from.")] = None
+    fail_from: Annotated[float | None, about("This score or a higher one fails.")] = None
+
+
+class ResultColumns(Section, frozen=True, omit_defaults=True):
+    """The file's own names for evalgate's columns. A name may be a dotted path into nested JSON."""
+
+    id: Annotated[Text | None, about("The case's id.")] = None
+    verdict: Annotated[Text | None, about("The judge's pass, fail, review or error.")] = None
+    label: Annotated[Text | None, about("The judge's label.")] = None
+    score: Annotated[Text | None, about("The judge's score.")] = None
+    error: Annotated[Text | None, about("Filled when the judge broke.")] = None
+    repeat: Annotated[Text | None, about("Numbers the runs of one case.")] = None
+    attempt: Annotated[Text | None, about("Numbers the steps of a fallback chain.")] = None
+    final: Annotated[Text | None, about("The outcome that production recorded.")] = None
+    order: Annotated[Text | None, about("The order in which a pairwise judge saw the answers.")] = None
+    cost: Annotated[Text | None, about("What this call to the judge cost.")] = None
+    latency: Annotated[Text | None, about("How long this call to the judge took.")] = None
+    workflow_latency: Annotated[Text | None, about("How long the whole workflow took.")] = None
+    reason: Annotated[Text | None, about("The judge's explanation.")] = None
+    model: Annotated[Text | None, about("The model that answered.")] = None
+    fingerprint: Annotated[Text | None, about("The fingerprint of the judge that answered.")] = None
+    input: Annotated[Text | None, about("The application's input.")] = None
+    output: Annotated[Text | None, about("The application's output, which is judged.")] = None
+    context: Annotated[Text | None, about("What else the judge saw.")] = None
+    environment: Annotated[Text | None, about("The environment of the case.")] = None
+    input_sha256: Annotated[Text | None, about("SHA-256 of the input.")] = None
+    output_sha256: Annotated[Text | None, about("SHA-256 of the output.")] = None
+    context_sha256: Annotated[Text | None, about("SHA-256 of the context.")] = None
+    environment_sha256: Annotated[Text | None, about("SHA-256 of the environment.")] = None
+
+
+class Columns(ResultColumns, frozen=True):
+    """The files' own names for evalgate's columns. A name may be a dotted path into nested JSON."""
+
+    reference: Annotated[
+        Texts | None, about("The cases' true answer. Of several columns, words vote and scores are averaged.")
+    ] = None
+    group: Annotated[Text | None, about("Cases that share it count as one independent unit.")] = None
+    partition: Annotated[Text | None, about("development, calibration or holdout.")] = None
+    feature: Annotated[Text | None, about("For audit: the product feature that a case covers.")] = None
+    guideline_version: Annotated[Text | None, about("For audit: the guideline behind a label.")] = None
+    labelled_at: Annotated[Text | None, about("For audit: the date of a label's last review.")] = None
+    output_length: Annotated[Text | None, about("For audit: the length of the judged output.")] = None
+
+
+class Judge(Section, frozen=True):
+    """The active judge, which the gate protects."""
+
+    files: Annotated[
+        Texts | None, about("What defines the judge: paths, globs, or FILE#KEY for one key of YAML or JSON.")
+    ] = None
+    model: Annotated[Text | None, about("The judge's model, with its version.")] = None
+    thresholds: Annotated[Thresholds | None, about("Turns the judge's scores into verdicts.")] = None
+    compose: Compose = None
+
+
+class Task(Section, frozen=True):
+    """One question that a judge answers."""
+
+    cases: Annotated[Text, about("The table of cases and their references.")]
+    policy: Annotated[Text, about("The name of a file in policies/, without its ending.")]
+    description: Annotated[str | None, about("The question, for readers of the report.")] = None
+    kind: Annotated[Kind, about("What the judge answers: pass or fail, a label, or a score.")] = "verdict"
+    labelled_by: Annotated[
+        Literal["human", "verifiable", "model"] | None, about("Where the references come from.")
+    ] = None
+    judge: Annotated[Judge | None, about("The active judge, which the gate protects.")] = None
+    columns: Annotated[Columns, about("Column names, where they differ from the standard.")] = Columns()
+    values: Annotated[
+        dict[str, Text | list[Text]], about("Further spellings of each outcome, such as fail: [refused].")
+    ] = {}
+    scale: Annotated[
+        tuple[float, float] | None, about("The lowest and the highest score. Required for kind: score.")
+    ] = None
+    blocks_on: Annotated[
+        BlocksOn, about("What stops a pull request: all that is not proven, only a failure, or neither.")
+    ] = "unproven"
+    audit: Annotated[AuditSettings, about("What `evalgate audit` needs to know.")] = AuditSettings()
+
+
+class Stage(Section, frozen=True):
+    """A group of people whose approving reviews authorise a change."""
+
+    approvers: Annotated[list[Text], Meta(min_length=1), about("GitHub logins.")]
+    required: Annotated[Count, about("How many of them must approve.")] = 1
+
+
+class Settings(Section, frozen=True):
+    """What is judged, on which cases, under which policy."""
+
+    version: Annotated[Literal[1], about("The version of this file's format.")]
+    tasks: Annotated[dict[str, Task], about("The tasks, by name.")]
+    approval_stages: Annotated[dict[str, Stage], about("Groups of approvers, by name.")] = {}
+    override_approval_stage: Annotated[
+        Text | None, about("The stage that must agree to a loosening or a waiver.")
+    ] = None

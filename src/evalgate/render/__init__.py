@@ -1,0 +1,1 @@
+"""Turns report values into text. Renderers decide nothing."""

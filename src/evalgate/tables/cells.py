@@ -1,0 +1,42 @@
+"""What a single cell means."""
+
+import json
+import re
+
+BLANKS = frozenset({"", "None", "NONE", "null", "Null", "NULL", "nan", "NaN", "NAN"})
+_FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
+_WHOLE = re.compile(r"-?\d+(?=\.0+$)")
+
+
+def as_text(cell: object) -> str:
+    """A cell as text, so that JSON `7` and CSV `7` are the same."""
+    if isinstance(cell, str):
+        return cell
+    if cell is None:
+        return ""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, bool | dict | list):
+        return json.dumps(cell, sort_keys=True, separators=(",", ":"), ensure_ascii=False, default=str)
+    return str(cell)
+
+
+def header_key(name: str) -> str:
+    """Column names ignore case and surrounding space, and `Case ID` is `case_id`."""
+    return "_".join(name.casefold().split())
+
+
+def word_key(word: str) -> str:
+    """Outcome words and slice values ignore case and surrounding space, and `1.0` is `1`."""
+    word = word.strip().casefold()
+    whole = _WHOLE.match(word)
+    return whole[0] if whole else word
+
+
+def guard_formula(cell: object) -> object:
+    """Puts an apostrophe before text that a spreadsheet would run."""
+    return "'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def unguard_formula(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

@@ -1,0 +1,46 @@
+"""Rows to CSV or JSON Lines."""
+
+import csv
+import gzip
+import io
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+
+from evalgate.model.files import replacing
+from evalgate.model.findings import invalid
+from evalgate.model.text import quote
+from evalgate.tables.cells import guard_formula
+
+Row = Mapping[str, object]
+
+
+def csv_text(columns: Sequence[str], rows: Iterable[Row]) -> str:
+    """CSV that is safe to open in a spreadsheet: no cell starts a formula."""
+    text = io.StringIO()
+    # With this terminator the writer quotes a cell that holds either of its characters.
+    writer = csv.writer(text, lineterminator="\r\n")
+    writer.writerow(map(guard_formula, columns))
+    writer.writerows([guard_formula(row.get(column)) for column in columns] for row in rows)
+    return text.getvalue()
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    """Writes a table that `check` reads, in the format of the file's ending."""
+    name = path.name.lower()
+    ending = Path(name.removesuffix(".gz")).suffix
+    if ending not in (".csv", ".jsonl"):
+        raise invalid(
+            "usage", f"A table cannot be written as {quote(path)}.", "End it in `.csv` or `.jsonl`."
+        )
+    encode = json.JSONEncoder(separators=(",", ":")).encode
+    with (
+        replacing(path) as file,
+        gzip.GzipFile("", "wb", 6, file, mtime=0) if name.endswith(".gz") else nullcontext(file) as stream,
+    ):
+        if ending == ".csv":
+            stream.write(csv_text(columns, rows).encode("utf-8", "replace"))
+        else:
+            for row in rows:
+                stream.write(encode({column: row.get(column) for column in columns}).encode() + b"\n")
