@@ -1,0 +1,100 @@
+"""Which arm and which judge of an export to import, and what to call each case."""
+
+from hashlib import sha256
+
+from evalgate.importers.export import Export, Record
+from evalgate.importers.redaction import Redactor
+from evalgate.model.findings import invalid
+from evalgate.model.text import joined, listing, quote, suggestion
+from evalgate.tables.cells import BLANKS, as_text
+
+CONTENT = "content"  # as `--id`
+_LONGEST_ID = 1000
+
+
+def digest(text: str) -> str:
+    return sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
+
+
+def choose_arm(records: list[Record], wanted: int | None, redactor: Redactor) -> list[Record]:
+    arms = list(dict.fromkeys(record.arm for record in records))
+    if wanted is None and len(arms) == 1:
+        return records
+    if wanted is not None and 1 <= wanted <= len(arms):
+        return [record for record in records if record.arm == arms[wanted - 1]]
+    menu = [f"{n} for {quote(redactor.name(arm), 70)}" for n, arm in enumerate(arms[:40], 1)]
+    if len(arms) == 1:
+        raise invalid("usage", "The export has only one arm.", "Leave out `--arm`.")
+    raise invalid(
+        "usage",
+        f"The export has {len(arms):,} arms, each a provider with a prompt, and a table holds one.",
+        f"Choose with `--arm NUMBER`: {joined(menu, 'or')}.",
+    )
+
+
+def choose_metric(records: list[Record], wanted: str | None) -> str:
+    kinds = {grade.metric: grade.kind for record in records for grade in record.grades}
+    if wanted in kinds:
+        return wanted
+    fitting = [name for name, kind in kinds.items() if wanted in (None, kind)]
+    if len(fitting) == 1:
+        return fitting[0]
+    if fitting:
+        problem = f"The export has {len(fitting):,} metrics, and a table holds one."
+    else:
+        problem = f"The export has no metric {quote(wanted)}."
+    names = listing(sorted(fitting or kinds), most=40, last="or")
+    raise invalid("usage", problem, f"Choose with `--metric NAME`: {names}.")
+
+
+def field(record: Record, name: str) -> object:
+    """A field by its name or its dotted path."""
+    if name in record.fields:
+        return record.fields[name]
+    value: object = record.fields
+    for step in name.removeprefix("testCase.").split("."):
+        value = value.get(step) if isinstance(value, dict) else None
+    return value
+
+
+def plain_fields(records: list[Record]) -> list[str]:
+    names = {name for record in records[:1000] for name, value in record.fields.items() if _usable(value)}
+    return sorted(names)
+
+
+def choose_ids(
+    export: Export, records: list[Record], wanted: str | None, redactor: Redactor
+) -> tuple[str, list[str]]:
+    """The field that names the cases, and each record's id."""
+    usual = (name for name in export.id_fields if any(_usable(field(record, name)) for record in records))
+    name = wanted or next(usual, CONTENT)
+    if name == CONTENT:
+        return name, [content_id(record) for record in records]
+    values = [field(record, name) for record in records]
+    other = "`--id content` makes ids from each case's input and output."
+    if lacking := sum(not _usable(value) for value in values):
+        others = [one for one in plain_fields(records) if one != name]
+        raise invalid(
+            "usage",
+            f"{lacking:,} of {len(records):,} rows have no {quote(name)} that can serve as an id.",
+            f"Name another field with `--id`. {suggestion(name, others)} {other}",
+        )
+    ids = [as_text(value) for value in values]
+    if private := next((one for one in ids if redactor.name(one) != one), None):
+        raise invalid(
+            "usage",
+            f"The id {quote(redactor.name(private))} holds an API key or a home folder.",
+            f"Name another field with `--id`. {other}",
+        )
+    return name, ids
+
+
+def content_id(record: Record) -> str:
+    return digest(digest(as_text(record.asked)) + digest(as_text(record.answered)))[:16]
+
+
+def _usable(value: object) -> bool:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        return False
+    text = as_text(value)
+    return len(text) <= _LONGEST_ID and text.strip() not in BLANKS

@@ -1,0 +1,75 @@
+"""JSON to typed values. Fields that a type does not name are skipped unread."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from evalgate.model import limits
+from evalgate.model.findings import InvalidInputError, Place, invalid
+from evalgate.model.text import quote
+
+Shape = TypeVar("Shape")
+
+
+class WrongShapeError(Exception):
+    """The file is not what the tool writes. The fix is always to export it again."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message)
+        self.message, self.line = message, line
+
+
+def too_large(what: str, limit: int, path: Path, line: int | None = None) -> InvalidInputError:
+    size = f"{limit >> 30} GiB" if limit >> 30 else f"{limit >> 20} MiB"
+    fix = "Export a smaller run, or one without images and long transcripts."
+    return invalid("limit-exceeded", f"{what} is over the limit of {size}.", fix, Place(str(path), line))
+
+
+def check_row_count(rows: int, path: Path) -> None:
+    if rows > limits.TABLE_ROWS:
+        message = f"The export has over {limits.TABLE_ROWS:,} rows, which is the limit."
+        raise invalid("limit-exceeded", message, "Export a smaller run.", Place(str(path)))
+
+
+def decode(data: bytes, shape: type[Shape], what: str = "The file", line: int | None = None) -> Shape:
+    """`line` is where the data stands in the file: 0 for a member of an archive."""
+    try:
+        try:
+            return msgspec.json.decode(data, type=shape)
+        except msgspec.DecodeError:
+            # Python writes bare NaN, and JavaScript half a surrogate pair. Only `json` reads those.
+            return msgspec.convert(json.loads(data), shape)
+    except msgspec.ValidationError as error:
+        problem = f"is not laid out as this tool writes it: {quote(str(error).replace('`', ''), 200)}"
+    except json.JSONDecodeError as error:
+        problem = f"is not JSON, or is cut short: {quote(error.msg)}" if data.strip() else "is empty"
+        line = error.lineno if line is None else line
+    except UnicodeError:
+        problem = "is not UTF-8 text"
+    except (RecursionError, OverflowError, ValueError):
+        problem = "is nested too deeply, or holds a number that is too long"
+    raise WrongShapeError(f"{what} {problem}.", line or None)
+
+
+def read_json(path: Path, shape: type[Shape]) -> Shape:
+    _check_size(path)
+    return decode(path.read_bytes(), shape)
+
+
+def read_lines(path: Path, shape: type[Shape]) -> Iterator[Shape]:
+    _check_size(path)
+    with path.open("rb") as stream:
+        for number, line in enumerate(iter(lambda: stream.readline(limits.ROW_BYTES + 1), b""), 1):
+            if len(line) > limits.ROW_BYTES:
+                raise too_large("This line", limits.ROW_BYTES, path, number)
+            check_row_count(number, path)
+            if not line.isspace():
+                yield decode(line, shape, "This line", number)
+
+
+def _check_size(path: Path) -> None:
+    if path.stat().st_size > limits.TABLE_BYTES:
+        raise too_large("The file", limits.TABLE_BYTES, path)

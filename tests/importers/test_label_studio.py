@@ -1,0 +1,36 @@
+def task(case, *values, **data):
+    result = [{"from_name": name, "value": value} for name, value in values]
+    return {"data": {"id": case, **data}, "annotations": [{"result": result}]}
+
+
+def test_raters_get_a_column_each(exports):
+    table = exports.imported("label-studio", "synthetic.json")
+    assert {row["id"]: [row[f"rater_{n}"] for n in (1, 2, 3)] for row in table.rows} == {
+        "007": ["pass", "pass", ""],
+        "wrong": ["fail", "", ""],  # the other was cancelled
+        "wavering": ["pass", "", ""],  # the ground truth stands alone
+        "garbled": ["fail", "fail", "pass"],
+        "down": ["", "", ""],  # it has only a prediction
+    }
+    assert "columns: {reference: [rater_1, rater_2, rater_3]}" in table.said
+    assert "@" not in table.text
+
+
+def test_the_grouping_is_kept_and_other_fields_are_offered(exports):
+    table = exports.imported("label-studio", "synthetic.json")
+    assert table.rows[0]["group"] == "g0" and "leaves out `language`" in table.said
+    table = exports.imported("label-studio", "synthetic.json", "--keep", "language")
+    assert table.column("language") == ["en"] * 5 and "leaves out" not in table.said
+
+
+def test_a_question_is_chosen_by_its_name(exports):
+    tasks = [task(7, ("safe", {"choices": ["Yes"]}), ("stars", {"rating": 4}), ("note", {"text": ["x"]}))]
+    assert "`safe` or `stars`" in exports.refused("label-studio", tasks, code="usage")
+    assert exports.imported("label-studio", tasks, "--metric", "stars").rows == [
+        {"id": "7", "reference": "4"}
+    ]
+
+
+def test_ambiguous_answers_are_refused(exports):
+    assert "`A` and `B` in one" in exports.refused("label-studio", [task(1, ("q", {"choices": ["A", "B"]}))])
+    assert "stands for 2 rows" in exports.refused("label-studio", [task(1, ("q", {"choices": ["A"]}))] * 2)
