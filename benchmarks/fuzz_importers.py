@@ -27,7 +27,9 @@ from evalgate.model.findings import InvalidInputError
 FIXTURES = Path(__file__).parent.parent / "tests/importers/fixtures"
 HANG_SECONDS = 5
 KEY, HOME = "sk-stub-0123456789abcdefghij", "/home/someone"
+DEEP = "stands for valid JSON, nested about as deeply as a parser can bear"
 ODD_VALUES = [
+    DEEP,
     *(None, True, False, 0, 1, -1, 2, 0.5, 2**63, 10**400, float("nan"), float("inf"), -1e308),
     *("", " ", "None", "C", "P", "__invalid__", "=1+1", "\ud800", "\x00", "a\r\nb", "`", "content"),
     *(KEY, f"{HOME}/x", "1a" * 50_000, "sk-" * 30_000, "\n " * 50_000, "Traceback (most recent call last)"),
@@ -94,6 +96,11 @@ def mutate_bytes(data, rng):
     return bytes(data)
 
 
+def dump(value, rng):
+    depth = rng.randint(960, 1000)
+    return json.dumps(value).replace(json.dumps(DEEP), "[" * depth + "]" * depth)
+
+
 def mutant(path, rng):
     if rng.random() < (0.5 if path.suffix == ".eval" else 0.1):
         return mutate_bytes(path.read_bytes(), rng)
@@ -103,12 +110,12 @@ def mutant(path, rng):
         packed = io.BytesIO()
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
             for name, value in tree.items():
-                archive.writestr(zipfile.ZipInfo(name), json.dumps(value), zipfile.ZIP_DEFLATED, 1)
+                archive.writestr(zipfile.ZipInfo(name), dump(value, rng), zipfile.ZIP_DEFLATED, 1)
         return mutate_bytes(packed.getvalue(), rng) if rng.random() < 0.3 else packed.getvalue()
     text = path.read_text(encoding="utf-8")
     tree = [json.loads(piece) for piece in (text.splitlines() if path.suffix == ".jsonl" else [text])]
     mutate_tree(tree, rng)
-    return "\n".join(map(json.dumps, tree)).encode()
+    return "\n".join(dump(value, rng) for value in tree).encode()
 
 
 def play(seed, number, sources, folder):

@@ -102,3 +102,13 @@ def test_a_second_of_fuzzing():
     fuzzer = [sys.executable, PROJECT / "benchmarks/fuzz_importers.py", "--seconds", "1"]
     done = subprocess.run(fuzzer, capture_output=True, text=True)
     assert done.returncode == 0 and " 0 faults" in done.stdout, done.stdout + done.stderr
+
+
+def test_nesting_that_parses_and_cannot_be_written_back(exports):
+    """The fuzzer found a few depths that the parser bears and the encoder does not."""
+    row = '{"success": true, "vars": {"a": %s}, "gradingResult": {"componentResults": [%s]}}'
+    grade = '{"pass": true, "assertion": {"type": "equals"}}'
+    limit = sys.getrecursionlimit()
+    for depth in range(limit - 150, limit):
+        result = exports.run("promptfoo", (row % ("[" * depth + "]" * depth, grade)).encode())
+        assert result.status == 0 or "nested too deeply" in result.err

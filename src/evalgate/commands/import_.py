@@ -56,8 +56,8 @@ def run(
     Example:
       evalgate import promptfoo results.json --metric correct --output evidence/new.csv
     """
-    from evalgate.importers.table import Options, build_table
-    from evalgate.importers.tools import read_export
+    from evalgate.importers.table import Options
+    from evalgate.importers.tools import import_table
     from evalgate.render.diagnostics import diagnostics
     from evalgate.render.inline import plain
     from evalgate.tables.write import write_table
@@ -68,7 +68,7 @@ def run(
             "usage", f"{quote(output)} is {what}.", "Give `--output` a new `.csv` or `.jsonl` file."
         )
     options = Options(id_field, metric, arm, tuple(keep or ()), not no_identity, allow_incomplete)
-    table = build_table(read_export(tool, file), file, options)
+    table = import_table(tool, file, options)
     write_table(output, table.columns, table.rows)
 
     sys.stderr.write(diagnostics(table.warnings))

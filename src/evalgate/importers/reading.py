@@ -49,8 +49,8 @@ def decode(data: bytes, shape: type[Shape], what: str = "The file", line: int | 
         line = error.lineno if line is None else line
     except UnicodeError:
         problem = "is not UTF-8 text"
-    except (RecursionError, OverflowError, ValueError):
-        problem = "is nested too deeply, or holds a number that is too long"
+    except (OverflowError, ValueError):
+        problem = "holds a number that is too long"
     raise WrongShapeError(f"{what} {problem}.", line or None)
 
 

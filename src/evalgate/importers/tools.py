@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from evalgate.importers import deepeval, inspect_ai, label_studio, openai_evals, promptfoo
-from evalgate.importers.export import Export
 from evalgate.importers.reading import WrongShapeError
+from evalgate.importers.table import Options, Table, build_table
 from evalgate.model.findings import Place, invalid
 from evalgate.model.text import quote, suggestion
 
@@ -18,7 +18,7 @@ TOOLS = {
 _PLAIN_TABLES = ("ragas", "langsmith", "braintrust")
 
 
-def read_export(tool: str, path: Path) -> Export:
+def import_table(tool: str, path: Path, options: Options) -> Table:
     name = tool.casefold().replace("_", "-")
     if name in _PLAIN_TABLES:
         raise invalid(
@@ -33,8 +33,9 @@ def read_export(tool: str, path: Path) -> Export:
         problem = "is not a file" if path.exists() else "does not exist"
         raise invalid("missing-file", f"{quote(path)} {problem}.", importer.how_to_export)
     try:
-        return importer.read(path)
+        return build_table(importer.read(path), path, options)
     except WrongShapeError as error:
-        raise invalid(
-            "unreadable-export", error.message, importer.how_to_export, Place(str(path), error.line)
-        ) from None
+        message, line = error.message, error.line
+    except RecursionError:  # from parsing a value, or from comparing or hashing one that just parsed
+        message, line = "The file is nested too deeply.", None
+    raise invalid("unreadable-export", message, importer.how_to_export, Place(str(path), line))
