@@ -80,7 +80,9 @@ class Comparison(Section, frozen=True):
 
     @property
     def arms(self) -> dict[Role, Arm]:
-        return {"candidate": self.candidate} | ({"baseline": self.baseline} if self.baseline else {})
+        if self.baseline is None:
+            return {"candidate": self.candidate}
+        return {"candidate": self.candidate, "baseline": self.baseline}
 
     @property
     def can_qualify(self) -> bool:

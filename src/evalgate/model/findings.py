@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 Code = Literal[
     # Configuration
@@ -94,12 +94,23 @@ class Finding(Struct, frozen=True, kw_only=True):
     count: int | None = None
     examples: tuple[Example, ...] = ()
 
+    @property
+    def place(self) -> Place:
+        return Place(self.file, self.line, self.column)
+
 
 def finding(
     code: Code, message: str, fix: str = "", at: Place = NOWHERE, severity: Severity = "error"
 ) -> Finding:
     return Finding(
         code=code, severity=severity, message=message, fix=fix, file=at.file, line=at.line, column=at.column
+    )
+
+
+def sealed(item: Finding) -> Finding:
+    """The finding with only the line numbers of its rows."""
+    return structs.replace(
+        item, examples=tuple(Example(example.file, example.line) for example in item.examples)
     )
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from evalgate.model.comparison import Comparison
-from evalgate.model.findings import Finding, Place
+from evalgate.model.findings import Finding, Place, errors
 from evalgate.model.policy import Policy
 from evalgate.model.task import Settings, Task
 
@@ -39,6 +39,8 @@ class Terms:
     policy: Policy
     task_origin: Origin
     policy_origin: Origin
+    # Places of errors. The sound rules of a broken base stay in force, and the rules here do not.
+    void: frozenset[Place] = frozenset()
 
     @property
     def is_sealed(self) -> bool:
@@ -69,7 +71,8 @@ class Project:
         if task is None or task.policy not in self.policies:
             return None
         policy, policy_origin = self.policies[task.policy]
-        return Terms(name, task, policy, self.origin.within("tasks", name), policy_origin)
+        void = frozenset(item.place for item in errors(self.findings))
+        return Terms(name, task, policy, self.origin.within("tasks", name), policy_origin, void)
 
     def records_of(self, task: str) -> list[Record]:
         return [record for record in self.records.values() if record.comparison.task == task]

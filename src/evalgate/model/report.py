@@ -227,11 +227,15 @@ class ApprovalReport(Struct, kw_only=True):
 
 
 class ChangeReport(Struct, kw_only=True):
-    """The change that was judged. `pull_request` and `pull_request_head` come from a GitHub event."""
+    """The change that was judged. `edits` tells what it does to the gate, apart from any loosening.
+
+    `pull_request` and `pull_request_head` come from a GitHub event.
+    """
 
     base: str
     merge_base: str
     touches_nothing: bool
+    edits: list[str] = []
     pull_request: int | None = None
     pull_request_head: str | None = None
 
@@ -252,7 +256,5 @@ class Report(Struct, kw_only=True):
     change: ChangeReport | None = None
 
 
-def invalid_report(findings: list[Finding], root: str = ".") -> Report:
-    return Report(
-        decision="invalid_input", exit_code=EXIT_CODES["invalid_input"], root=root, findings=findings
-    )
+def invalid_report(findings: list[Finding]) -> Report:
+    return Report(decision="invalid_input", exit_code=EXIT_CODES["invalid_input"], findings=findings)

@@ -8,8 +8,8 @@ from evalgate.model.fields import as_list
 from evalgate.model.findings import Place
 from evalgate.model.metrics import METRICS, RULES, Metric, Rule
 from evalgate.model.policy import Basis, Policy, Rules
-from evalgate.model.project import Origin
-from evalgate.model.text import listing, quote
+from evalgate.model.project import Origin, Record, Terms
+from evalgate.model.text import listing, number, percent, quote
 
 Form = Literal["level", "difference", "ratio"]
 Source = Literal["policy", "base_policy", "comparison"]
@@ -48,6 +48,12 @@ class Requirement:
         return (unchanged + gain, None) if self.metric.higher_is_better else (None, unchanged - gain)
 
     @property
+    def written_limit(self) -> str:
+        """The limit as a person would write it."""
+        is_share = self.metric.unit == "rate" or self.form == "ratio"
+        return percent(self.limit, 6) if is_share else number(self.limit, 7)
+
+    @property
     def sides(self) -> int:
         return 2 if self.rule == "max_shift" else 1
 
@@ -84,9 +90,26 @@ def compile_policy(policy: Policy, origin: Origin) -> list[Requirement]:
     return compiled
 
 
+def policy_requirements(terms: Terms) -> list[Requirement]:
+    return [
+        item for item in compile_policy(terms.policy, terms.policy_origin) if item.place not in terms.void
+    ]
+
+
+def all_requirements(terms: Terms, record: Record) -> list[Requirement]:
+    """The policy's requirements, then the comparison's own."""
+    support = terms.policy.minimum_release_support
+    own = compile_rules(record.comparison.requirements, record.origin, support, "comparison")
+    return [*policy_requirements(terms), *own]
+
+
 def slice_columns(policy: Policy) -> list[str]:
     named = (column for part in policy.slices for column in [*part.where, *as_list(part.each)])
     return list(dict.fromkeys(named))
+
+
+def slice_fields(where: Where) -> dict[str, str | list[str]] | None:
+    return {name: values[0] if len(values) == 1 else list(values) for name, values in where} or None
 
 
 def describe_slice(where: Where, each: str | None = None) -> str:

@@ -24,6 +24,12 @@ class Thresholds(Section, frozen=True, omit_defaults=True):
     pass_below: Annotated[float | None, about("A lower score passes. Goes with fail_from.")] = None
     fail_from: Annotated[float | None, about("This score or a higher one fails.")] = None
 
+    @property
+    def cuts(self) -> list[float]:
+        """The values that are set: for a valid pair, the lower and then the higher."""
+        values = (self.fail_below, self.pass_from, self.pass_below, self.fail_from)
+        return [value for value in values if value is not None]
+
 
 class ResultColumns(Section, frozen=True, omit_defaults=True):
     """The file's own names for evalgate's columns. A name may be a dotted path into nested JSON."""
@@ -77,6 +83,10 @@ class Judge(Section, frozen=True):
     thresholds: Annotated[Thresholds | None, about("Turns the judge's scores into verdicts.")] = None
     compose: Compose = None
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.files or self.model or self.thresholds or self.compose)
+
 
 class Task(Section, frozen=True):
     """One question that a judge answers."""
@@ -107,6 +117,10 @@ class Stage(Section, frozen=True):
 
     approvers: Annotated[list[Text], Meta(min_length=1), about("GitHub logins.")]
     required: Annotated[Count, about("How many of them must approve.")] = 1
+
+    @property
+    def logins(self) -> set[str]:
+        return {login.removeprefix("@").lower() for login in self.approvers}
 
 
 class Settings(Section, frozen=True):

@@ -13,6 +13,12 @@ def one_line(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", " ".join(text.split())).replace("##[", "## [")
 
 
+def inert(text: str) -> str:
+    """One line that is also safe at the very start of a log's line."""
+    line = one_line(text)
+    return "'" + line if line.startswith("::") else line
+
+
 def quote(value: object, longest: int = 120) -> str:
     """A Markdown code span that the value cannot close. It reads well on a terminal too."""
     text = one_line(str(value)[: longest * 4])

@@ -1,0 +1,79 @@
+"""The tree that merging a change would give, without touching the repository."""
+
+import io
+import posixpath
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from evalgate.git.history import changed_paths
+from evalgate.git.tree import CommitTree, EntryKind, Tree
+from evalgate.model.source import Source
+
+_MERGED_BYTES = 64 << 20
+
+
+class MergedTree(Tree):
+    """The base's tip, overlaid with what the head changed since the merge base."""
+
+    def __init__(self, base: CommitTree, head: Tree, merge_base: str) -> None:
+        self.repo, self._base, self._head = base.repo, base, head
+        self._ancestor = CommitTree(self.repo, merge_base)
+        self.changed = changed_paths(
+            self.repo, merge_base, head.commit if isinstance(head, CommitTree) else None
+        )
+        is_behind = merge_base != base.commit
+        self._contested = (
+            self.changed & changed_paths(self.repo, merge_base, base.commit) if is_behind else set()
+        )
+        self._merges: dict[str, tuple[str, bytes] | None] = {}
+        self._changed_children: dict[str, set[str]] = {}
+        for path in self.changed:
+            while path:
+                path, name = posixpath.split(path)
+                self._changed_children.setdefault(path, set()).add(name)
+
+    def _side(self, path: str) -> Tree:
+        return self._head if path in self.changed else self._base
+
+    def _merge(self, path: str) -> tuple[str, bytes] | None:
+        """The id and bytes of a file that both sides edited. After a conflict, the head's version stands."""
+        if path in self._contested and path not in self._merges:
+            self._merges[path] = None
+            trees = (self._head, self._ancestor, self._base)
+            if all(tree.kind(path) == "file" for tree in trees):
+                versions = [tree.read(path, _MERGED_BYTES) for tree in trees]
+                with tempfile.TemporaryDirectory() as folder:
+                    files = [Path(folder, str(index)) for index in range(3)]
+                    for file, version in zip(files, versions, strict=True):
+                        file.write_bytes(version)
+                    conflicts, merged, _ = self.repo.attempt("merge-file", "-p", *map(str, files))
+                if not conflicts and max(map(len, versions)) < _MERGED_BYTES:
+                    blob = self.repo.run("hash-object", "--stdin", f"--path={path}", given=merged).strip()
+                    self._merges[path] = blob, merged
+        return self._merges.get(path)
+
+    def kind(self, path: str) -> EntryKind | None:
+        if path in self._changed_children and any(self.children(path)):
+            return "folder"
+        return self._side(path).kind(path)
+
+    def children(self, folder: str) -> Iterable[str]:
+        names = {*self._base.children(folder), *self._changed_children.get(folder, ())}
+        return (name for name in names if self.kind(posixpath.join(folder, name)))
+
+    def object_ids(self, paths: list[str]) -> list[str]:
+        self._head.object_ids([path for path in paths if path in self.changed])  # one process hashes them all
+        return [
+            merge[0] if (merge := self._merge(path)) else self._side(path).object_ids([path])[0]
+            for path in paths
+        ]
+
+    def read(self, path: str, most: int) -> bytes:
+        return merge[1][:most] if (merge := self._merge(path)) else self._side(path).read(path, most)
+
+    def source(self, path: str, name: str) -> Source:
+        if merge := self._merge(path):
+            blob, merged = merge
+            return Source(name, blob, len(merged), lambda: io.BytesIO(merged))
+        return self._side(path).source(path, name)

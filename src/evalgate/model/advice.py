@@ -1,0 +1,49 @@
+"""What `plan` and `calibrate` report."""
+
+from msgspec import Struct
+
+from evalgate.model.metrics import Rule
+from evalgate.model.policy import Basis
+from evalgate.model.report import RequirementReport
+from evalgate.model.requirement import Form
+from evalgate.model.task import Thresholds
+
+
+class PlannedRequirement(Struct, kw_only=True):
+    """`units_needed` and `tightest_limit` are for the best judge there could be; null for cost and latency.
+
+    That is a flawless one for a floor or ceiling, one that answers as the baseline does for a regression or a
+    shift, and one that gains twice the margin and loses nothing for an improvement. `active` is how the active
+    judge's stored results fare.
+    """
+
+    metric: str
+    slice: dict[str, str | list[str]] | None
+    rule: Rule
+    limit: float
+    form: Form
+    basis: Basis
+    units: int
+    units_needed: int | None
+    tightest_limit: float | None
+    active: RequirementReport | None = None
+
+
+class Plan(Struct, kw_only=True):
+    task: str
+    cases: int
+    units: int
+    confidence: float
+    requirements: list[PlannedRequirement]
+
+
+class Calibration(Struct, kw_only=True):
+    """If no thresholds meet the policy, these are the nearest that were tried."""
+
+    comparison: str
+    task: str
+    cases: int
+    meets_policy: bool
+    thresholds: Thresholds
+    review_referral: float
+    requirements: list[RequirementReport]

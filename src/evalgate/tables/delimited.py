@@ -1,0 +1,90 @@
+"""CSV and TSV, as programs and spreadsheets write them."""
+
+import csv
+import io
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
+from operator import itemgetter
+
+from evalgate.model import limits
+from evalgate.model.text import plural
+from evalgate.tables.batch import Batch
+from evalgate.tables.header import SEARCHED_ROWS, header_index, likeness, refuse_data_above
+from evalgate.tables.stream import BLOCK_BYTES, Stream, count_lines, long_row, not_utf8, unreadable
+
+_SEPARATORS = ",;\t|"
+
+
+class _Lines:
+    """Feeds the parser, and knows how much it has been fed."""
+
+    def __init__(self, stream: Stream) -> None:
+        self.stream = stream
+        self.fed = 0
+        self.fed_at_last_row = 0
+
+    def blocks(self) -> Iterator[io.StringIO]:
+        for line, block in self.stream.line_blocks():
+            if self.fed - self.fed_at_last_row > limits.ROW_BYTES + BLOCK_BYTES:
+                raise long_row(self.stream.source, line)
+            self.fed += len(block)
+            try:
+                yield io.StringIO(block.decode("utf-8-sig"), newline="")
+            except UnicodeDecodeError as error:
+                raise not_utf8(self.stream.source, line + count_lines(block[: error.start])) from None
+
+
+def read_delimited(stream: Stream, expected: Collection[str]) -> Iterator[Batch]:
+    source = stream.source
+    csv.field_size_limit(limits.ROW_BYTES)
+    feed = _Lines(stream)
+    lines = chain.from_iterable(feed.blocks())
+    top = list(islice(lines, SEARCHED_ROWS))
+    if not top:
+        return
+    separator, above = _find_header(stream, top, expected)
+    # Only a header that is typed with spaces says that the spaces are not part of the text.
+    spaced = separator != "\t" and separator + " " in top[above]
+    reader = csv.reader(chain(top[above:], lines), delimiter=separator, strict=True, skipinitialspace=spaced)
+
+    def batch() -> Batch:
+        cells = rows
+        return Batch(numbers, names, lambda index: list(map(itemgetter(index), cells)), skipped, separator)
+
+    rows: list[list[str]] = []
+    numbers: list[int] = []
+    skipped, line = 0, above + 1
+    try:
+        names = next(reader)
+        width, line = len(names), above + reader.line_num + 1
+        for row in reader:
+            if not (row and row[0].strip()) and not "".join(row).strip():
+                skipped += 1
+            elif len(row) == width:
+                rows.append(row)
+                numbers.append(line)
+            else:
+                message = f"This row has {plural(len(row), 'cell')}, and the header has {width}."
+                fix = "Put quotes around a cell that holds the separator. If the file was cut short, save it again."
+                raise unreadable(source, line, message, fix)
+            line = above + reader.line_num + 1
+            if feed.fed != feed.fed_at_last_row:
+                yield batch()
+                rows, numbers, skipped, feed.fed_at_last_row = [], [], 0, feed.fed
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise long_row(source, line) from None
+        fix = "Close the quote, and double any quote inside a cell. If the file was cut short, save it again."
+        raise unreadable(source, line, "This row has a stray quote.", fix) from None
+    yield batch()
+
+
+def _find_header(stream: Stream, top: list[str], expected: Collection[str]) -> tuple[str, int]:
+    """The separator, and the number of lines above the header."""
+    grids = {
+        mark: [next(csv.reader([line[:100_000]], delimiter=mark), []) for line in top] for mark in _SEPARATORS
+    }
+    headers = {mark: header_index(grid, expected) for mark, grid in grids.items()}
+    separator = max(grids, key=lambda mark: likeness(grids[mark][headers[mark]], expected))
+    refuse_data_above(stream.source, grids[separator], headers[separator])
+    return separator, headers[separator]

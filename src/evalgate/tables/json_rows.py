@@ -1,0 +1,121 @@
+"""JSON Lines and JSON arrays of objects, streamed."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
+from typing import Any
+
+import msgspec
+
+from evalgate.model import limits
+from evalgate.model.findings import InvalidInputError
+from evalgate.model.source import Source
+from evalgate.tables.batch import Batch
+from evalgate.tables.stream import Stream, long_row, not_utf8, unreadable
+
+Row = dict[str, Any]
+_DECODER = msgspec.json.Decoder(dict)
+_SPACE = re.compile(r"[ \t\r\n]*")
+
+
+def read_json(stream: Stream) -> Iterator[Batch]:
+    return (
+        _read_array(stream)
+        if stream.peek().lstrip(codecs.BOM_UTF8 + b" \t\r\n")[:1] == b"["
+        else _read_lines(stream)
+    )
+
+
+def _not_json(source: Source, line: int, problem: str) -> InvalidInputError:
+    fix = "Write one JSON object a line, or one array of objects. If the file was cut short, save it again."
+    return unreadable(source, line, f"This is not a row of JSON: {problem}.", fix)
+
+
+def _problem(error: Exception) -> str:
+    return (
+        error.msg.lower().removesuffix(" at")
+        if isinstance(error, json.JSONDecodeError)
+        else "it is too deep or too long"
+    )
+
+
+def _read_lines(stream: Stream) -> Iterator[Batch]:
+    for first, block in stream.line_blocks():
+        block = block.removeprefix(codecs.BOM_UTF8)
+        rows: list[Row] = []
+        with suppress(ValueError, RecursionError):
+            rows = _DECODER.decode_lines(block)
+        if rows and len(rows) == block.count(b"\n"):
+            yield Batch.of_objects(range(first, first + len(rows)), rows)
+            continue
+        lines = block.splitlines()
+        filled = {number: line for number, line in enumerate(lines, first) if line.strip()}
+        rows = [_decode_line(stream.source, number, line) for number, line in filled.items()]
+        yield Batch.of_objects(list(filled), rows, skipped=len(lines) - len(filled))
+
+
+def _decode_line(source: Source, number: int, line: bytes) -> Row:
+    with suppress(ValueError, RecursionError):
+        return _DECODER.decode(line)
+    try:
+        # Python's own writer emits NaN and lone surrogates, which only its own parser reads.
+        row = json.loads(line.decode())
+    except UnicodeDecodeError:
+        raise not_utf8(source, number) from None
+    except (ValueError, RecursionError) as error:
+        raise _not_json(source, number, _problem(error)) from None
+    if not isinstance(row, dict):
+        raise _not_json(source, number, "it is not an object")
+    return row
+
+
+def _read_array(stream: Stream) -> Iterator[Batch]:
+    source, decode = stream.source, json.JSONDecoder().raw_decode
+    decoder = codecs.getincrementaldecoder("utf-8-sig")()
+    text, line, expects, retry_at = "", 1, "[", 0
+    for block in chain(stream.blocks(), [b""]):
+        try:
+            text += decoder.decode(block, final=not block)
+        except UnicodeDecodeError as error:
+            raise not_utf8(source, line + text.count("\n") + block.count(b"\n", 0, error.start)) from None
+        if block and len(text) < retry_at:  # a long row is parsed again only once it has doubled
+            continue
+        rows: list[Row] = []
+        numbers: list[int] = []
+        counted = position = retry_at = 0
+        while (position := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+            line += text.count("\n", counted, position)
+            counted, mark = position, text[position]
+            if mark not in expects:
+                raise _not_json(source, line, "the array must hold only objects, with commas between them")
+            if mark != "{":
+                expects = {"[": "{]", ",": "{", "]": ""}[mark]
+                position += 1
+                continue
+            try:
+                row, position = decode(text, position)
+            except (ValueError, RecursionError) as error:
+                pending = len(text) - position
+                # Only an open string, or an error at the very end, can be cured by more text.
+                is_cut = isinstance(error, json.JSONDecodeError) and (
+                    error.pos > len(text) - 12 or error.msg.startswith("Unterminated")
+                )
+                if not (block and is_cut):
+                    raise _not_json(source, line, _problem(error)) from None
+                if pending > limits.ROW_BYTES:
+                    raise long_row(source, line) from None
+                retry_at = min(2 * pending, limits.ROW_BYTES)
+                break
+            if position - counted > limits.ROW_BYTES:
+                raise long_row(source, line)
+            rows.append(row)
+            numbers.append(line)
+            expects = ",]"
+        line += text.count("\n", counted, position)
+        text = text[position:]
+        yield Batch.of_objects(numbers, rows)
+    if expects:
+        raise _not_json(source, line, "the array is never closed")

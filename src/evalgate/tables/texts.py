@@ -1,0 +1,56 @@
+"""Columns of free text. They wait in a temporary file, since a report quotes only a few cells."""
+
+import marshal
+import tempfile
+import weakref
+from bisect import bisect_right
+from collections.abc import Iterable
+from itertools import groupby
+
+import numpy as np
+
+from evalgate.stats.arrays import Floats
+from evalgate.tables.batch import Cells
+from evalgate.tables.cells import BLANKS, unguard_formula
+from evalgate.tables.words import cell_texts
+
+
+class Texts:
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(4 << 20)  # noqa: SIM115 (it lives as long as the column)
+        weakref.finalize(self, self._file.close)
+        self._first_rows = [0]
+        self._offsets = [0]
+        self._is_guarded = False
+
+    def add(self, cells: Cells, separator: str | None) -> None:
+        self._is_guarded |= separator is not None
+        written = self._file.write(marshal.dumps(list(cells if separator else cell_texts(cells))))
+        self._offsets.append(self._offsets[-1] + written)
+        self._first_rows.append(self._first_rows[-1] + len(cells))
+
+    def finish(self) -> "Texts":
+        return self
+
+    def fetch(self, rows: Iterable[int]) -> dict[int, str]:
+        """The text of those rows that have one."""
+        found: dict[int, str] = {}
+        for part, wanted in groupby(sorted(rows), lambda row: bisect_right(self._first_rows, row) - 1):
+            self._file.seek(self._offsets[part])
+            cells = marshal.loads(self._file.read(self._offsets[part + 1] - self._offsets[part]))
+            found |= {row: cells[row - self._first_rows[part]] for row in wanted}
+        clean = unguard_formula if self._is_guarded else str
+        return {row: clean(text) for row, text in found.items() if text.strip() not in BLANKS}
+
+
+class LengthsBuilder:
+    """Keeps only each text's length, which is NaN for an empty cell."""
+
+    def __init__(self) -> None:
+        self._parts: list[Floats] = [np.empty(0)]
+
+    def add(self, cells: Cells, separator: str | None) -> None:
+        self._parts.append(np.array([np.nan if text in BLANKS else len(text) for text in cell_texts(cells)]))
+
+    def finish(self) -> Floats:
+        return np.concatenate(self._parts)
