@@ -1,0 +1,125 @@
+"""One YAML file as a typed value, with every error located."""
+
+import math
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, Generic, TypeVar, cast
+
+import msgspec
+
+from evalgate.config.nodes import Node, decode, parse
+from evalgate.config.schemas import Schema, strict_schema
+from evalgate.model.findings import Code, Finding, InvalidInputError, Place, finding
+from evalgate.model.project import KeyPath, Origin
+from evalgate.model.text import quote, suggestion
+
+Shape = TypeVar("Shape")
+_NUMBER = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?) ?(%?)", re.ASCII)
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_JSON_TYPES = {"map": "object", "list": "array"}
+_LARGEST = 1e15
+
+
+@dataclass(frozen=True)
+class Document(Generic[Shape]):
+    """With errors, `value` holds what was sound, so that further checks can still run."""
+
+    value: Shape | None
+    origin: Origin
+    findings: list[Finding]
+
+
+def read_document(data: bytes, file: str, shape: type[Shape]) -> Document[Shape]:
+    reader = _Reader(file)
+    try:
+        root = parse(decode(data, file), file, reader.findings)
+    except InvalidInputError as error:
+        return Document(None, reader.origin, reader.findings + error.findings)
+    schema = strict_schema(cast(type, shape))
+    plain = reader.convert(root, schema, ())
+    # msgspec knows the same constraints and is far quicker, but it stops at the first error.
+    with suppress(msgspec.ValidationError):
+        return Document(msgspec.convert(plain, shape), reader.origin, reader.findings)
+
+    from evalgate.config.violations import prune_violations
+
+    reader.findings += prune_violations(plain, schema, reader.origin, reader.explained)
+    try:
+        return Document(msgspec.convert(plain, shape), reader.origin, reader.findings)
+    except msgspec.ValidationError as error:
+        unexplained = finding("invalid-value", f"{error}.", "Correct the value.", reader.origin.at())
+        return Document(None, reader.origin, reader.findings or [unexplained])
+
+
+class _Reader:
+    """Gives each scalar the type that the schema expects there, so `0123456` and `no` can stay text."""
+
+    def __init__(self, file: str) -> None:
+        self.origin = Origin(file)
+        self.findings: list[Finding] = []
+        # Keys that are absent because of an error that is already reported.
+        self.explained: set[KeyPath] = set()
+
+    def _report(self, code: Code, message: str, fix: str, node: Node) -> None:
+        self.findings.append(finding(code, message, fix, Place(self.origin.file, node.line, node.column)))
+
+    def convert(self, node: Node, schema: Schema, path: KeyPath) -> Any:
+        if node.tag and not node.tag.startswith("tag:yaml.org,2002:"):
+            self._report(
+                "invalid-value", f"The tag {quote(node.tag)} means nothing here.", "Quote the value.", node
+            )
+        if "anyOf" in schema:
+            wanted = _JSON_TYPES.get(node.kind, "string")
+            schema = next((option for option in schema["anyOf"] if option.get("type") == wanted), {})
+        if node.kind == "scalar":
+            return None if node.is_null else _scalar(node.text, schema)
+        if schema.get("type") != _JSON_TYPES[node.kind]:
+            return {} if node.kind == "map" else []
+        if node.kind == "map":
+            return self._map(node, schema, path)
+        self.origin.positions.update(
+            ((*path, index), (item.line, item.column)) for index, item in enumerate(node.children)
+        )
+        return [
+            self.convert(item, schema["items"], (*path, index)) for index, item in enumerate(node.children)
+        ]
+
+    def _map(self, node: Node, schema: Schema, path: KeyPath) -> dict[str, Any]:
+        known, converted = schema.get("properties", {}), {}
+        for name, (key, value) in node.entries().items():
+            self.origin.positions[(*path, name)] = key.line, key.column
+            inner = known.get(name) or schema.get("additionalProperties")
+            if not inner:
+                fix = (
+                    "Write decimals with a point: `0.9`."
+                    if name.rstrip("%").isdigit()
+                    else suggestion(name, known)
+                )
+                self._report("unknown-key", f"The key {quote(name)} is not known here.", fix, key)
+                self.explained.update(
+                    (*path, meant) for meant in known if fix == f"Did you mean {quote(meant)}?"
+                )
+            elif value.is_null:
+                self._report(
+                    "invalid-value", f"{quote(name)} has no value.", "Give it one, or remove it.", key
+                )
+                self.explained.add((*path, name))
+            else:
+                converted[name] = self.convert(value, inner, (*path, name))
+        return converted
+
+
+def _scalar(text: str, schema: Schema) -> object:
+    """A value that does not fit stays text, for the schema to refuse."""
+    if "enum" in schema:
+        return next((choice for choice in schema["enum"] if str(choice) == text.strip().lower()), text)
+    wanted = schema.get("type")
+    if wanted == "boolean":
+        return _BOOLEANS.get(text.lower(), text)
+    if wanted in ("number", "integer") and (written := _NUMBER.fullmatch(text.strip())):
+        value = float(Decimal(written[1]) / 100) if written[2] else float(written[1])
+        if math.isfinite(value) and abs(value) < _LARGEST:
+            return int(value) if wanted == "integer" and value.is_integer() else value
+    return text

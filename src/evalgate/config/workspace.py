@@ -1,0 +1,98 @@
+"""Finds evalgate.yaml, in the working copy or in a commit."""
+
+import posixpath
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from evalgate.config.load import load_project
+from evalgate.git.folder import Folder
+from evalgate.git.history import named_commit
+from evalgate.git.repo import Repo
+from evalgate.git.tree import CommitTree, Tree, WorkingTree
+from evalgate.model.findings import InvalidInputError, errors, invalid
+from evalgate.model.project import SETTINGS_FILE, Project, Record, Terms
+from evalgate.model.text import quote, suggestion
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Where a command was started."""
+
+    tree: Tree
+    # From the top of the repository.
+    start: str
+    searches_upward: bool
+
+    @property
+    def start_folder(self) -> Folder:
+        return Folder(self.tree, self.start)
+
+    def find(self, tree: Tree | None = None) -> Folder | None:
+        tree, root = tree or self.tree, self.start
+        while tree.kind(posixpath.join(root, SETTINGS_FILE)) is None:
+            if not root or not self.searches_upward:
+                return None
+            root = posixpath.dirname(root)
+        return Folder(tree, root)
+
+    def not_found(self) -> InvalidInputError:
+        where = "here or in a folder above" if self.searches_upward else f"in {quote(self.start or '.')}"
+        fix = "Give its folder with `--root`, or run `evalgate init --cases FILE --candidate FILE`."
+        return invalid("missing-file", f"There is no `evalgate.yaml` {where}.", fix)
+
+    def load(self) -> "Site":
+        if (folder := self.find()) is None:
+            raise self.not_found()
+        return Site(folder, load_project(folder))
+
+
+@dataclass(frozen=True)
+class Site:
+    """A project, and the folder that it was read from."""
+
+    folder: Folder
+    project: Project
+
+    def valid(self) -> "Site":
+        if found := errors(self.project.findings):
+            raise InvalidInputError(*found)
+        return self
+
+    def path(self, file: str = ".") -> Path:
+        """Where a file is on the disk."""
+        return self.folder.tree.repo.top / self.folder.locate(file)
+
+    def terms(self, task: str) -> Terms:
+        if terms := self.project.terms(task):
+            return terms
+        raise invalid(
+            "usage", f"There is no task {quote(task)}.", suggestion(task, self.project.settings.tasks)
+        )
+
+    def record(self, name: str) -> Record:
+        """Takes a comparison's name, or the path of its file."""
+        records = self.project.records
+        bare = posixpath.splitext(name.replace("\\", "/").rpartition("comparisons/")[2])[0]
+        if found := records.get(name) or (
+            records.get(bare) if name.lower().endswith((".yaml", ".yml")) else None
+        ):
+            return found
+        fix = suggestion(name, records) or "Run `evalgate new TASK --candidate FILE`."
+        raise invalid("usage", f"There is no comparison {quote(name)}.", fix)
+
+
+@contextmanager
+def open_workspace(root: Path | None = None, rev: str | None = None) -> Iterator[Workspace]:
+    start = (root or Path()).resolve()
+    if start.name == SETTINGS_FILE:
+        start = start.parent
+    # The folder itself may be missing from the working copy, and present in a commit.
+    with closing(Repo(next(folder for folder in (start, *start.parents) if folder.is_dir()))) as repo:
+        if not repo.exists and root is None:
+            repo.top = next(
+                (folder for folder in (start, *start.parents) if (folder / SETTINGS_FILE).exists()), start
+            )
+        tree = CommitTree(repo, named_commit(repo, rev, "--rev")) if rev is not None else WorkingTree(repo)
+        yield Workspace(tree, "/".join(start.relative_to(repo.top.resolve()).parts), root is None)
