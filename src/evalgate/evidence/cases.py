@@ -1,0 +1,128 @@
+"""The cases file, checked and in the order of its ids."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalgate.evidence.layout import Layout, cases_layout, wants
+from evalgate.evidence.lexicon import UNKNOWN, Lexicon
+from evalgate.evidence.library import Library
+from evalgate.evidence.sheet import Sheet, repeated
+from evalgate.model.findings import Finding, InvalidInputError
+from evalgate.model.project import Terms
+from evalgate.model.source import Source
+from evalgate.model.task import IDENTITIES
+from evalgate.model.text import number, quote
+from evalgate.stats.arrays import Floats, Indexes, mean_of_known
+from evalgate.tables.cells import word_key
+from evalgate.tables.digests import Digests
+from evalgate.tables.words import Words
+
+PARTITIONS = ("development", "calibration", "holdout")
+HOLDOUT = PARTITIONS.index("holdout")
+
+
+@dataclass(frozen=True)
+class Cases:
+    """All partitions. `rows` leads from a case back to its row in the sheet."""
+
+    sheet: Sheet
+    rows: Indexes
+    ids: Words
+    lexicon: Lexicon
+    # NaN where unresolved; None if the file has no such column.
+    references: Floats | None
+    groups: Words | None
+    # Positions in PARTITIONS.
+    partitions: Floats | None
+    identity: dict[str, Digests]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def words(self, key: str) -> Words | None:
+        column = self.sheet.words(key)
+        return column and column.take(self.rows)
+
+
+def read_cases(
+    library: Library, source: Source, terms: Terms, findings: list[Finding], extra: Layout | None = None
+) -> Cases:
+    """Adds to `findings`, and raises only where nothing more could be checked."""
+    layout = cases_layout(terms, extra)
+    sheet = Sheet(library.table(source, wants(layout)), layout, findings)
+    sheet.flag_blank_ids()
+    twice = repeated(sheet.ids.codes) & ~sheet.ids.is_blank
+    sheet.flag(
+        "duplicate-case", twice, "the id of an earlier case", "Give each case its own id, or remove the copy."
+    )
+    raters = [key for key in sheet.names if key.startswith("reference:")]
+    labelled = [column for key in raters if terms.task.kind == "label" and (column := sheet.words(key))]
+    lexicon = Lexicon(terms.task, labelled)
+    references = _references(sheet, raters, terms, lexicon)
+    partitions = _partitions(sheet)
+    identity = {name: digests for name in IDENTITIES if (digests := sheet.identity(name))}
+    if twice.any() or sheet.ids.is_blank.any():
+        raise InvalidInputError(*findings)
+    rows = library.by_id(sheet.ids)
+    groups = sheet.words("group")
+    return Cases(
+        sheet,
+        rows,
+        sheet.ids.take(rows),
+        lexicon,
+        None if references is None else references[rows],
+        groups.take(rows) if groups and not groups.is_blank.all() else None,
+        None if partitions is None else partitions[rows],
+        {name: digests.take(rows) for name, digests in identity.items()},
+    )
+
+
+def _references(sheet: Sheet, raters: list[str], terms: Terms, lexicon: Lexicon) -> Floats | None:
+    if not raters:
+        return None
+    if terms.task.kind == "score":
+        return mean_of_known(np.stack([_reference_scores(sheet, key, terms) for key in raters], axis=1))
+    votes = []
+    for key in raters:
+        if words := sheet.words(key):
+            codes = words.mapped(lexicon.reference)
+            problem = f"a word in {quote(sheet.names[key])} that is not known"
+            sheet.flag("unreadable-value", codes == UNKNOWN, problem, lexicon.remedy(True), words.text)
+            votes.append(np.where(codes == UNKNOWN, np.nan, codes))
+    return votes[0] if len(votes) == 1 else plurality(np.stack(votes, axis=1))[0]
+
+
+def _reference_scores(sheet: Sheet, key: str, terms: Terms) -> Floats:
+    scores = sheet.numbers(key)
+    if scores is None:
+        return np.full(len(sheet.table), np.nan)
+    low, high = terms.task.scale or (-math.inf, math.inf)
+    outside = (scores < low) | (scores > high)
+    if outside.any():
+        problem = f"a {quote(sheet.names[key])} outside the scale {number(low)} to {number(high)}"
+        fix = "Correct the value or the task's `scale`, or leave the cell empty."
+        sheet.flag("unreadable-value", outside, problem, fix, lambda row: f"{scores[row]:g}")
+    return scores
+
+
+def plurality(votes: Floats) -> tuple[Floats, Indexes]:
+    """Each row's most common value, or NaN on a tie, and how many votes that is. NaN is no vote."""
+    support = np.stack([(votes == votes[:, [index]]).sum(axis=1) for index in range(votes.shape[1])], axis=1)
+    most = support.max(axis=1)
+    winner = votes[np.arange(len(votes)), support.argmax(axis=1)]
+    is_alone = (support == most[:, None]).sum(axis=1) == most
+    return np.where(is_alone, winner, np.nan), most
+
+
+def _partitions(sheet: Sheet) -> Floats | None:
+    words = sheet.words("partition")
+    if words is None:
+        return None
+    codes = words.mapped(
+        lambda text: PARTITIONS.index(key) if (key := word_key(text)) in PARTITIONS else UNKNOWN
+    )
+    fix = "Write `development`, `calibration` or `holdout` in every row, or rename the column."
+    sheet.flag("unreadable-value", codes == UNKNOWN, "no known partition", fix, words.text)
+    return codes

@@ -1,0 +1,222 @@
+"""Sound evidence. `build_cohort` is the only way to it, and raises if any check fails."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalgate.evidence.cases import HOLDOUT, PARTITIONS, Cases, read_cases
+from evalgate.evidence.identity import Identities
+from evalgate.evidence.layout import Layout, cases_layout, results_layout, wants
+from evalgate.evidence.lexicon import Lexicon
+from evalgate.evidence.library import Library
+from evalgate.evidence.outcomes import outcome_key
+from evalgate.evidence.results import read_runs
+from evalgate.evidence.runs import Runs
+from evalgate.evidence.sheet import Sheet
+from evalgate.evidence.sources import Sources
+from evalgate.evidence.units import ask_about_grouping, find_units, flag_partition_leaks
+from evalgate.model.comparison import Phase, Role
+from evalgate.model.findings import Example, Finding, InvalidInputError, errors, finding, invalid, sealed
+from evalgate.model.metrics import Kind
+from evalgate.model.project import Record, Terms
+from evalgate.model.report import UnitRule
+from evalgate.model.task import IDENTITIES, ResultColumns
+from evalgate.model.text import plural, quote
+from evalgate.stats.arrays import Floats, Indexes, Mask
+from evalgate.tables.words import Words
+
+_PARTITION_NAMES = {"qualification": "holdout", "shadow": "development and calibration"}
+
+
+@dataclass(frozen=True)
+class Population:
+    """Some cases, in the order of their ids."""
+
+    ids: Words
+    # NaN where unresolved.
+    references: Floats
+    # The columns to slice by, under the names that the policy uses.
+    columns: dict[str, Words]
+
+    def __len__(self) -> int:
+        return len(self.references)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cohort:
+    """The measured cases. `units`, `rows` and the arms' arrays are aligned with them."""
+
+    cases: Population
+    excluded: Population
+    units: Indexes
+    unit_rule: UnitRule
+    arms: dict[Role, Runs]
+    kind: Kind
+    scale: tuple[float, float] | None
+    lexicon: Lexicon
+    compares_systems: bool
+    has_references: bool
+    compared_identity: list[str]
+    partition: str | None
+    # The cases file, and each case's row in it.
+    sheet: Sheet
+    rows: Indexes
+    warnings: list[Finding]
+
+
+def announce(
+    library: Library, sources: Sources, terms: Terms, record: Record, extra: Layout | None = None
+) -> None:
+    library.expect(sources.cases, wants(cases_layout(terms, extra)))
+    for role, source in sources.arms.items():
+        library.expect(source, wants(results_layout(terms, record, role)))
+
+
+def build_cohort(
+    library: Library,
+    sources: Sources,
+    terms: Terms,
+    record: Record,
+    *,
+    extra: Layout | None = None,
+    by_score: bool = False,
+) -> Cohort:
+    """`extra` adds columns of the cases. `by_score` reads scores even where no thresholds are set."""
+    findings: list[Finding] = []
+    try:
+        announce(library, sources, terms, record, extra)
+        cases = read_cases(library, sources.cases, terms, findings, extra)
+        return _join(library, sources, terms, record, cases, by_score)
+    except InvalidInputError as error:
+        found = list(dict.fromkeys(findings + error.findings))
+        raise InvalidInputError(*(map(sealed, found) if terms.is_sealed else found)) from None
+
+
+def in_phase(cases: Cases, phase: Phase) -> Mask:
+    if cases.partitions is None:
+        return np.ones(len(cases), bool)
+    if phase == "shadow":
+        return np.not_equal(cases.partitions, HOLDOUT)
+    return np.equal(cases.partitions, HOLDOUT if phase == "qualification" else PARTITIONS.index(phase))
+
+
+def _join(
+    library: Library, sources: Sources, terms: Terms, record: Record, cases: Cases, by_score: bool
+) -> Cohort:
+    comparison, findings = record.comparison, cases.sheet.findings
+    compares_systems = comparison.purpose == "system_comparison"
+    planned = in_phase(cases, comparison.phase)
+    excluded = planned & _exclusions(cases, record)
+    measured = planned & ~excluded
+    partition = None if cases.partitions is None else _PARTITION_NAMES.get(comparison.phase, comparison.phase)
+    if not measured.any() and not findings:
+        if excluded.any():
+            raise invalid(
+                "too-many-exclusions",
+                "Every case is excluded.",
+                "Exclude fewer.",
+                record.origin.at("exclusions"),
+            )
+        message = f"The phase `{comparison.phase}` reads the {partition} cases, and there are none."
+        raise invalid(
+            "unmeasurable", message, "Add such cases, or choose another phase.", record.origin.at("phase")
+        )
+
+    sheets: dict[Role, tuple[Sheet, str]] = {}
+    for role, source in sources.arms.items():
+        layout = results_layout(terms, record, role)
+        try:
+            sheet = Sheet(library.table(source, wants(layout)), layout, findings)
+            reads_scores = (by_score and role == "candidate") or comparison.arms[role].thresholds is not None
+            sheets[role] = sheet, outcome_key(sheet, cases, terms, reads_scores, record.origin.at(role))
+        except InvalidInputError as error:
+            findings += error.findings
+    lexicon = cases.lexicon
+    if terms.task.kind == "label" and cases.references is None and not terms.task.values:
+        lexicon = Lexicon(
+            terms.task, [words for sheet, key in sheets.values() if (words := sheet.words(key))]
+        )
+
+    identities = Identities(cases, compares_systems, terms.policy.verify_identity)
+    arms = {
+        role: runs
+        for role, (sheet, key) in sheets.items()
+        if (runs := read_runs(sheet, key, comparison.arms[role], terms, cases, lexicon, measured, identities))
+    }
+    units, unit_rule = find_units(cases, cases.identity | identities.known)
+    flag_partition_leaks(cases, units)
+    if errors(findings):
+        raise InvalidInputError
+
+    warnings = _unused_columns(terms, record, [cases.sheet, *(sheet for sheet, _ in sheets.values())])
+    if not cases.groups and np.array_equal(units, np.arange(len(cases))):
+        warnings += ask_about_grouping(cases, terms.task_origin.at("columns"))
+    return Cohort(
+        cases=population(cases, measured),
+        excluded=population(cases, excluded),
+        units=units[measured],
+        unit_rule=unit_rule,
+        arms=arms,
+        kind=terms.task.kind,
+        scale=terms.task.scale,
+        lexicon=lexicon,
+        compares_systems=compares_systems,
+        has_references=cases.references is not None and not compares_systems,
+        compared_identity=[name for name in IDENTITIES if name in identities.compared],
+        partition=partition,
+        sheet=cases.sheet,
+        rows=cases.rows[measured],
+        warnings=warnings,
+    )
+
+
+def population(cases: Cases, members: Mask) -> Population:
+    references = np.full(members.sum(), np.nan) if cases.references is None else cases.references[members]
+    columns = {
+        key.removeprefix("slice:"): words.take(members)
+        for key in cases.sheet.names
+        if key.startswith("slice:") and (words := cases.words(key))
+    }
+    return Population(cases.ids.take(members), references, columns)
+
+
+def _exclusions(cases: Cases, record: Record) -> Mask:
+    excluded = np.zeros(len(cases), bool)
+    names = [exclusion.id.strip() for exclusion in record.comparison.exclusions]
+    rows = cases.ids.rows_of(Words(cases.ids.vocabulary.encode(names), cases.ids.vocabulary))
+    excluded[rows[rows >= 0]] = True
+    if unknown := np.flatnonzero(rows < 0).tolist():
+        places = [record.origin.at("exclusions", index) for index in unknown[:5]]
+        cases.sheet.findings.append(
+            Finding(
+                code="unplanned-case",
+                severity="error",
+                message=f"{plural(len(unknown), 'exclusion names', 'exclusions name')} no case.",
+                fix="Correct the id, or remove the exclusion.",
+                file=record.origin.file,
+                line=places[0].line,
+                count=len(unknown),
+                examples=tuple(
+                    Example(record.origin.file, at.line, names[i])
+                    for i, at in zip(unknown, places, strict=False)
+                ),
+            )
+        )
+    return excluded
+
+
+def _unused_columns(terms: Terms, record: Record, sheets: list[Sheet]) -> list[Finding]:
+    return [
+        finding(
+            "unused-column",
+            f"None of the files has the column {quote(name)}, which is named for `{key}`.",
+            "Correct the name, or remove it.",
+            terms.task_origin.at("columns", key),
+            "warning",
+        )
+        for key in ResultColumns.__struct_fields__
+        if (name := getattr(terms.task.columns, key))
+        and len(sheets) > 1
+        and not any(sheet.names.get(key) == name for sheet in sheets)
+        and not all(getattr(arm.columns, key) for arm in record.comparison.arms.values())
+    ]

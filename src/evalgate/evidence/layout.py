@@ -1,0 +1,86 @@
+"""Which of a file's columns stand for which of evalgate's."""
+
+from dataclasses import dataclass
+
+from evalgate.model.comparison import Arm, Role
+from evalgate.model.fields import as_list
+from evalgate.model.findings import Place
+from evalgate.model.project import Record, Terms
+from evalgate.model.requirement import slice_columns
+from evalgate.model.task import IDENTITIES
+from evalgate.tables.cells import header_key
+from evalgate.tables.table import Holding, Want
+
+_SHARED: dict[str, Holding] = {"id": "ids"}
+_SHARED |= dict.fromkeys(IDENTITIES, "text_digests")
+_SHARED |= {f"{name}_sha256": "hex_digests" for name in IDENTITIES}
+_CASES: dict[str, Holding] = _SHARED | {"group": "words", "partition": "words"}
+_RESULTS: dict[str, Holding] = _SHARED | {"reason": "texts"}
+_RESULTS |= dict.fromkeys(("verdict", "label", "error", "final", "order", "model", "fingerprint"), "words")
+_RESULTS |= dict.fromkeys(("score", "repeat", "attempt", "cost", "latency", "workflow_latency"), "numbers")
+
+
+@dataclass(frozen=True)
+class Column:
+    """The names that it may have, in order. With `demanded_at`, the file must have one of them."""
+
+    names: tuple[str, ...]
+    holding: Holding
+    demanded_at: Place | None = None
+
+
+Layout = dict[str, Column]
+
+
+def wants(layout: Layout) -> list[Want]:
+    return [(name, column.holding) for column in layout.values() for name in column.names]
+
+
+def _columns(
+    standard: dict[str, Holding], mapped: dict[str, str | None], demanded: dict[str, Place]
+) -> Layout:
+    """The task's names serve three files, so a file that lacks one may use the standard name."""
+    taken = {header_key(name) for name in mapped.values() if name}
+    layout = {}
+    for key, holding in standard.items():
+        names = as_list(mapped.get(key)) + ([] if key in demanded or key in taken else [key])
+        layout[key] = Column(tuple(names), holding, demanded.get(key))
+    return layout
+
+
+def _reference_holding(terms: Terms) -> Holding:
+    return "numbers" if terms.task.kind == "score" else "words"
+
+
+def reference_names(terms: Terms) -> list[str]:
+    return as_list(terms.task.columns.reference) or ["reference"]
+
+
+def cases_layout(terms: Terms, extra: Layout | None = None) -> Layout:
+    """Raters are `reference:0` and up, and the columns to slice by are `slice:NAME`."""
+    columns, origin = terms.task.columns, terms.task_origin.within("columns")
+    mapped = {key: getattr(columns, key) for key in _CASES}
+    layout = _columns(_CASES, mapped, {key: origin.at(key) for key in ("group", "partition") if mapped[key]})
+    for index, name in enumerate(reference_names(terms)):
+        demanded_at = origin.at("reference") if columns.reference else None
+        layout[f"reference:{index}"] = Column((name,), _reference_holding(terms), demanded_at)
+    for name in slice_columns(terms.policy):
+        layout[f"slice:{name}"] = slice_column(terms, name)
+    return layout | (extra or {})
+
+
+def slice_column(terms: Terms, name: str) -> Column:
+    """A slice may use the file's name for a column, or the standard one."""
+    columns = terms.task.columns
+    mapped = getattr(columns, name) if name in columns.__struct_fields__ else None
+    return Column((name, mapped) if isinstance(mapped, str) else (name,), "words")
+
+
+def results_layout(terms: Terms, record: Record, role: Role) -> Layout:
+    arm: Arm = record.comparison.arms[role]
+    own = {key: getattr(arm.columns, key) for key in _RESULTS}
+    mapped = {key: own[key] or getattr(terms.task.columns, key) for key in _RESULTS}
+    demanded = {key: record.origin.at(role, "columns", key) for key in _RESULTS if own[key]}
+    return _columns(_RESULTS, mapped, demanded) | {
+        "reference": Column(("reference",), _reference_holding(terms))
+    }

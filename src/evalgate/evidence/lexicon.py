@@ -1,0 +1,55 @@
+"""What the words in reference and outcome columns mean."""
+
+import math
+from collections.abc import Iterable
+
+from evalgate.model.fields import as_list
+from evalgate.model.metrics import FAIL, PASS, REVIEW, VERDICTS
+from evalgate.model.task import Task
+from evalgate.model.text import listing
+from evalgate.tables.cells import BLANKS, word_key
+from evalgate.tables.words import Words
+
+UNKNOWN = -1.0
+_NO_ANSWER = {"review": REVIEW, "escalate": REVIEW, "error": math.nan, "none": math.nan}
+
+
+class Lexicon:
+    """Verdicts have their fixed codes. A label task's labels follow them, in sorted order."""
+
+    def __init__(self, task: Task, labelled: Iterable[Words]) -> None:
+        self._is_verdict = task.kind != "label"
+        self._spellings = {
+            word_key(spelling): word_key(outcome)
+            for outcome, spellings in task.values.items()
+            for spelling in [outcome, *as_list(spellings)]
+        }
+        self.names = list(VERDICTS)
+        self._answers = {"pass": PASS, "fail": FAIL}
+        if not self._is_verdict:
+            declared = set(self._spellings.values()) - {"review", "escalate", "error"}
+            seen = {self._word(text) for column in labelled for text in column.distinct()}
+            labels = sorted((declared | seen) - {""})
+            self._answers = {label: float(code) for code, label in enumerate(labels, len(self.names))}
+            self.names += labels
+
+    def _word(self, text: str) -> str:
+        key = word_key(text)
+        return self._spellings.get(key, "" if text in BLANKS else key)
+
+    def reference(self, text: str) -> float:
+        word = self._word(text)
+        return self._answers.get(word, math.nan if word in ("", "none") else UNKNOWN)
+
+    def outcome(self, text: str) -> float:
+        word = self._word(text)
+        return self._answers.get(word, _NO_ANSWER.get(word, UNKNOWN) if word else math.nan)
+
+    def name(self, code: float) -> str:
+        return "error" if math.isnan(code) else self.names[int(code)]
+
+    def remedy(self, is_reference: bool) -> str:
+        if not self._is_verdict:
+            return f"The labels are {listing(self._answers)}. Add others to the task's `values`: `LABEL: [SPELLING]`."
+        words = "`pass` or `fail`" if is_reference else "`pass`, `fail`, `review` or `error`"
+        return f"Write {words}, or say what the word means in the task: `values: {{fail: [WORD], pass: [WORD]}}`."

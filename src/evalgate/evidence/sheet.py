@@ -1,0 +1,137 @@
+"""A table under evalgate's column names, which gathers what is wrong with its rows."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from evalgate.evidence.layout import Layout
+from evalgate.model.findings import Code, Example, Finding, InvalidInputError, Place, finding
+from evalgate.model.text import listing, plural, quote, suggestion
+from evalgate.stats.arrays import Floats, Indexes, Mask
+from evalgate.tables.cells import header_key
+from evalgate.tables.digests import Digests
+from evalgate.tables.table import Table
+from evalgate.tables.texts import Texts
+from evalgate.tables.words import Words
+
+_EXAMPLES = 5
+
+
+class Sheet:
+    def __init__(self, table: Table, layout: Layout, findings: list[Finding]) -> None:
+        self.table, self.findings = table, findings
+        self.file = table.source.name
+        # The file's own name for each column that it has.
+        self.names: dict[str, str] = {}
+        for key, column in layout.items():
+            if name := next((name for name in column.names if table.has(name, column.holding)), None):
+                self.names[key] = name
+        if not len(table):
+            raise InvalidInputError(
+                finding("unreadable-table", "The table has no rows.", "Export it again.", Place(self.file))
+            )
+        missing = [
+            self.missing(
+                column.names[0],
+                f"Correct the name. {suggestion(column.names[0], self._keys)}",
+                column.demanded_at,
+            )
+            for key, column in layout.items()
+            if column.demanded_at and key not in self.names
+        ]
+        if "id" not in self.names and not layout["id"].demanded_at:
+            name = next(iter(layout["id"].names), "id")
+            missing.append(self.missing(name, "Name the column of case ids with `columns: {id: NAME}`."))
+        if missing:
+            raise InvalidInputError(*missing)
+        self.ids: Words = table.words(self.names["id"], "ids")  # type: ignore[assignment]
+
+    @property
+    def _keys(self) -> list[str]:
+        return list(map(header_key, self.table.names))
+
+    def missing(self, name: str, fix: str, at: Place | None = None) -> Finding:
+        message = (
+            f"{quote(self.file)} has no column {quote(name)}. It has {listing(self.table.names, most=12)}."
+        )
+        return finding("missing-column", message, fix, at or Place(self.file, 1))
+
+    def words(self, key: str) -> Words | None:
+        return self.table.words(self.names[key]) if key in self.names else None
+
+    def texts(self, key: str) -> Texts | None:
+        return self.table.texts(self.names[key]) if key in self.names else None
+
+    def numbers(self, key: str, among: Mask | bool = True) -> Floats | None:
+        """None also for a column that is wholly empty."""
+        column = self.table.numbers(self.names[key]) if key in self.names else None
+        if column is None:
+            return None
+        problem = f"a {quote(self.names[key])} that is not a number, or could be read two ways"
+        fix = "Write numbers as `1234.5`, with no unit. Leave the cell empty if the value is unknown."
+        self.flag("unreadable-value", column.unreadable & among, problem, fix, column.samples.get)
+        return None if np.isnan(column.values).all() else column.values
+
+    def identity(self, name: str, among: Mask | bool = True) -> Digests | None:
+        """The digests of an identity column, whether the file has its text or its SHA-256."""
+        hashed = f"{name}_sha256"
+        texts = self.table.digests(self.names[name], "text_digests") if name in self.names else None
+        hashes = self.table.digests(self.names[hashed], "hex_digests") if hashed in self.names else None
+        if hashes:
+            problem = f"a {quote(self.names[hashed])} that is not a SHA-256"
+            self.flag(
+                "unreadable-value", hashes.unreadable & among, problem, "Write all 64 hexadecimal digits."
+            )
+        if texts and hashes:
+            problem = f"a {quote(self.names[hashed])} that is not the SHA-256 of the text beside it"
+            fix = "Hash the exact UTF-8 text again, or remove one of the two columns."
+            self.flag("identity-mismatch", texts.differs_from(hashes) & among, problem, fix)
+            texts = texts.filled_from(hashes)
+        found = texts or hashes
+        return found if found and found.is_known.any() else None
+
+    def flag(
+        self,
+        code: Code,
+        rows: Mask | Indexes,
+        problem: str,
+        fix: str,
+        value: Callable[[int], str | None] = lambda _: None,
+        noun: str = "row",
+    ) -> None:
+        """Records that these rows have a problem. Ids and values go only into the examples."""
+        numbers = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp)
+        if not len(numbers):
+            return
+        examples = self.examples(numbers, value)
+        message = f"{plural(len(numbers), noun)} {'has' if len(numbers) == 1 else 'have'} {problem}."
+        self.findings.append(
+            Finding(
+                code=code,
+                severity="error",
+                message=message,
+                fix=fix,
+                file=self.file,
+                line=examples[0].line,
+                count=len(numbers),
+                examples=examples,
+            )
+        )
+
+    def examples(
+        self, rows: Indexes, value: Callable[[int], str | None] = lambda _: None
+    ) -> tuple[Example, ...]:
+        first = np.sort(rows)[:_EXAMPLES].tolist()
+        return tuple(self.table.example(row, self.ids.text(row) or None, value(row)) for row in first)
+
+    def flag_blank_ids(self) -> None:
+        self.flag("unreadable-value", self.ids.is_blank, "no id", "Give every row an id, or remove it.")
+
+
+def repeated(keys: Indexes) -> Mask:
+    """The entries whose key an earlier entry has too. Keys are small and not negative."""
+    later = np.zeros(len(keys), bool)
+    if len(keys) and np.bincount(keys).max() > 1:
+        later[:] = True
+        later[np.unique(keys, return_index=True)[1]] = False
+    return later

@@ -1,0 +1,74 @@
+"""Which cases count as one independent unit."""
+
+import re
+
+import numpy as np
+
+from evalgate.evidence.cases import Cases
+from evalgate.model.findings import Finding, Place, finding
+from evalgate.model.report import UnitRule
+from evalgate.model.text import quote
+from evalgate.stats.arrays import Indexes, Mask, connected
+from evalgate.tables.cells import header_key
+from evalgate.tables.digests import Digests
+
+GROUPING = re.compile(
+    r"(conversation|conv|session|thread|dialog|dialogue|chat|document|doc|article|source|user|customer|patient"
+    r"|prompt|question|trace|ticket|group|cluster|parent)[_.-]?id|conversation|session|thread|cluster"
+)
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _links(keys: Indexes, among: Mask) -> tuple[Indexes, Indexes]:
+    """Links between neighbours, once the cases are sorted by key."""
+    members = np.flatnonzero(among)
+    members = members[np.argsort(keys[members])]
+    sorted_keys = keys[members]
+    same = sorted_keys[1:] == sorted_keys[:-1]
+    return members[1:][same], members[:-1][same]
+
+
+def find_units(cases: Cases, identity: dict[str, Digests]) -> tuple[Indexes, UnitRule]:
+    """Each case's unit, named by the unit's first case."""
+    rule: UnitRule = "case"
+    ungrouped = np.ones(len(cases), bool)
+    links = []
+    if cases.groups:
+        rule, ungrouped = "group", cases.groups.is_blank
+        links.append(_links(cases.groups.codes, ~ungrouped))
+    if (inputs := identity.get("input")) and (loose := ungrouped & inputs.is_known).any():
+        rule = "group" if cases.groups else "input"
+        sharing = np.isin(inputs.with_lf, inputs.with_lf[loose]) if cases.groups else loose
+        links.append(_links(inputs.with_lf, sharing))
+    # A copied row adds no support, whatever group it claims.
+    if judged := [identity[name] for name in ("input", "output") if name in identity]:
+        content = judged[0].with_lf if len(judged) == 1 else judged[0].with_lf * _ODD + judged[1].with_lf
+        links.append(_links(content, judged[0].is_known & judged[-1].is_known))
+    if not links:
+        return np.arange(len(cases)), rule
+    left, right = (np.concatenate(side) for side in zip(*links, strict=True))
+    return connected(len(cases), left, right), rule
+
+
+def flag_partition_leaks(cases: Cases, units: Indexes) -> None:
+    if cases.partitions is not None:
+        leaking = np.isin(units, units[cases.partitions != cases.partitions[units]])
+        problem = "a group, or an input, that is also in another partition"
+        fix = "Keep all the cases of one unit in one partition."
+        cases.sheet.flag("partition-leak", cases.rows[leaking], problem, fix, noun="case")
+
+
+def ask_about_grouping(cases: Cases, at: Place) -> list[Finding]:
+    used = {header_key(name) for key, name in cases.sheet.names.items() if not key.startswith("slice:")}
+    names = (name for name in cases.sheet.table.names if header_key(name) not in used)
+    return [
+        finding(
+            "possible-grouping",
+            f"Each case counts as independent. Do cases that share a {quote(name)} belong together?",
+            f"If so, the bounds are too narrow: add {quote(f'columns: {{group: {name}}}')} to the task.",
+            at,
+            "warning",
+        )
+        for name in names
+        if GROUPING.fullmatch(header_key(name))
+    ][:1]

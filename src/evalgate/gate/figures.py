@@ -1,0 +1,115 @@
+"""Figures that a report displays and no rule can require."""
+
+import numpy as np
+
+from evalgate.evidence.cohort import Cohort
+from evalgate.evidence.runs import Runs, flat
+from evalgate.gate.measure import tidy
+from evalgate.model.metrics import FAIL, PASS
+from evalgate.model.report import ArmFigures, CohortReport, Histogram, Percentiles, TradeOff
+from evalgate.stats.arrays import Floats, mean_of_known
+from evalgate.stats.association import cohen_kappa, rank_correlation
+
+_MOST_LABELS = 30
+_BINS = 20
+_TRADE_OFF_POINTS = 41
+
+
+def describe_cohort(cohort: Cohort) -> CohortReport:
+    references, sizes = cohort.cases.references, np.bincount(cohort.units)
+    resolved = references[~np.isnan(references)]
+    has_classes = cohort.kind != "score" and cohort.has_references
+    counts = np.bincount(resolved.astype(np.intp)) if has_classes else np.zeros(0)
+    named = {cohort.lexicon.name(code): int(count) for code, count in enumerate(counts) if count}
+    return CohortReport(
+        cases=len(references),
+        units=int(np.count_nonzero(sizes)),
+        excluded=len(cohort.excluded),
+        unresolved_references=len(references) - len(resolved) if cohort.has_references else 0,
+        unit_rule=cohort.unit_rule,
+        largest_unit_share=tidy(sizes.max() / len(references)) or 0.0,
+        references=dict(sorted(named.items())) if len(named) <= _MOST_LABELS else {},
+        identity=cohort.compared_identity,
+        partition=cohort.partition,
+    )
+
+
+def describe_arm(runs: Runs, cohort: Cohort, is_sealed: bool) -> ArmFigures:
+    references = cohort.cases.references
+    figures = ArmFigures(
+        repeats=runs.rows.shape[2],
+        orders=runs.rows.shape[1],
+        errors=int(runs.broke.sum()),
+        latency=_percentiles(runs.amount("latency")),
+        workflow_latency=_percentiles(runs.amount("workflow_latency")),
+        spend=tidy(runs.spend),
+    )
+    if cohort.has_references and cohort.kind != "score" and runs.decided is not None:
+        figures.confusion = _confusion(flat(runs.decided), cohort)
+        figures.kappa = tidy(cohen_kappa(flat(runs.decided), references[:, None]))
+    if runs.scores is not None and len(scored := runs.scores[~np.isnan(runs.scores)]):
+        counts, edges = np.histogram(np.clip(scored, -1e12, 1e12), _BINS, cohort.scale)
+        figures.scores = Histogram([tidy(edge) or 0.0 for edge in edges], counts.tolist())
+        if cohort.has_references and cohort.kind == "score":
+            figures.rank_correlation = tidy(rank_correlation(mean_of_known(flat(runs.scores)), references))
+        elif cohort.has_references and not is_sealed:  # the curve would invite tuning on the holdout
+            figures.trade_off = _trade_off(flat(runs.scores), references)
+    return figures
+
+
+def between_arms(cohort: Cohort) -> tuple[float | None, float | None]:
+    """Kappa on the arms' first runs, and the rank correlation of their scores."""
+    if len(cohort.arms) < 2 or cohort.compares_systems:
+        return None, None
+    new, old = cohort.arms["candidate"], cohort.arms["baseline"]
+    kappa = correlation = None
+    if new.decided is not None and old.decided is not None:
+        kappa = cohen_kappa(new.decided[:, :, 0], old.decided[:, :, 0])
+    if new.scores is not None and old.scores is not None:
+        correlation = rank_correlation(mean_of_known(flat(new.scores)), mean_of_known(flat(old.scores)))
+    return tidy(kappa), tidy(correlation)
+
+
+def _percentiles(amounts: Floats | None) -> Percentiles | None:
+    if amounts is None or np.isnan(amounts).all():
+        return None
+    median, high = np.nanpercentile(amounts, [50, 95])
+    return Percentiles(tidy(median) or 0.0, tidy(high) or 0.0)
+
+
+def _confusion(outcomes: Floats, cohort: Cohort) -> dict[str, dict[str, int]] | None:
+    names = [*cohort.lexicon.names, "error"]
+    if len(names) > _MOST_LABELS:
+        return None
+    resolved = ~np.isnan(cohort.cases.references)
+    cells = cohort.cases.references[resolved, None] * len(names) + np.nan_to_num(
+        outcomes[resolved], nan=len(names) - 1
+    )
+    table = np.bincount(cells.astype(np.intp).ravel(), minlength=len(names) ** 2).reshape(len(names), -1)
+    shown = sorted(
+        np.flatnonzero(table.any(axis=0) | table.any(axis=1)), key=lambda code: not table[code].any()
+    )
+    return {
+        names[row]: {names[column]: int(table[row, column]) for column in shown}
+        for row in shown
+        if table[row].any()
+    }
+
+
+def low_scores_fail(scores: Floats, references: Floats) -> bool:
+    """Which way the scores point, by the mean score of each reference."""
+    failing, passing = (scores[references == code] for code in (FAIL, PASS))
+    failing, passing = failing[~np.isnan(failing)], passing[~np.isnan(passing)]
+    return not (len(failing) and len(passing)) or bool(failing.mean() <= passing.mean())
+
+
+def _trade_off(scores: Floats, references: Floats) -> list[TradeOff]:
+    failing, passing = (scores[references == code].ravel() for code in (FAIL, PASS))
+    if not (len(failing) and len(passing)):
+        return []
+    fails = np.less if low_scores_fail(scores, references) else np.greater_equal
+    cuts = np.unique(np.nanquantile(scores, np.linspace(0, 1, _TRADE_OFF_POINTS), method="nearest"))
+    return [
+        TradeOff(float(cut), tidy(fails(failing, cut).mean()) or 0.0, tidy(fails(passing, cut).mean()) or 0.0)
+        for cut in cuts
+    ]

@@ -1,0 +1,117 @@
+"""One metric on one cohort: each arm's level, and the paired change."""
+
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+from msgspec import structs
+
+from evalgate.evidence.cohort import Cohort
+from evalgate.gate.measure import Measurement, measure_mean, measure_ratio, tidy
+from evalgate.gate.slices import Part
+from evalgate.gate.values import UnmeasurableError, Values, case_values, denominator, difference
+from evalgate.model.comparison import Role
+from evalgate.model.metrics import Metric
+from evalgate.model.report import Figure, MetricReport
+from evalgate.model.requirement import Requirement, Where
+from evalgate.model.text import number
+
+
+class Gauge:
+    def __init__(self, metric: Metric, cohort: Cohort, by_unit: bool) -> None:
+        self._metric, self._cohort, self._by_unit = metric, cohort, by_unit
+        self._span = metric.span(cohort.scale)
+        self._values: dict[Role, Values] = {}
+        self._measured: dict[tuple[str, Where, float | None], Measurement] = {}
+
+    def values(self, role: Role) -> Values:
+        if role not in self._values:
+            if role == "baseline" and self._metric.against == "baseline":
+                raise UnmeasurableError("it already compares the two arms", "Use `floor`.")
+            self._values[role] = case_values(self._metric, self._cohort, role)
+        return self._values[role]
+
+    @cached_property
+    def _difference(self) -> Values:
+        return difference(self.values("candidate"), self.values("baseline"))
+
+    def level(self, role: Role, part: Part, cap: float | None = None) -> Measurement:
+        if (key := (role, part.where, cap)) not in self._measured:
+            span = (self._span[0], cap) if cap else self._span
+            is_rate = self._metric.unit == "rate"
+            self._measured[key] = measure_mean(
+                self.values(role), part.rows, self._cohort.units, span, self._by_unit, is_rate
+            )
+        return self._measured[key]
+
+    def baseline_level(self, part: Part) -> Measurement | None:
+        with suppress(UnmeasurableError):
+            return self.level("baseline", part)
+        return None
+
+    def change(self, part: Part, cap: float | None = None) -> Measurement:
+        """The difference or, for an amount, the ratio."""
+        if (key := ("change", part.where, cap)) not in self._measured:
+            units, width = self._cohort.units, self._span[1] - self._span[0]
+            self._measured[key] = (
+                measure_ratio(
+                    self.values("candidate"), self.values("baseline"), part.rows, units, cap, self._by_unit
+                )
+                if self._metric.unit == "amount"
+                else measure_mean(self._difference, part.rows, units, (-width, width), self._by_unit)
+            )
+        return self._measured[key]
+
+    def measure(self, requirement: Requirement, part: Part) -> tuple[Measurement, int]:
+        """What the requirement is about, and how many of its cases the baseline left unanswered."""
+        if self._metric.unit == "amount":
+            self._check_cap(requirement, part)
+        is_level = requirement.form == "level"
+        measured = (
+            self.level("candidate", part, requirement.cap) if is_level else self.change(part, requirement.cap)
+        )
+        if requirement.form == "ratio" and not measured.total:
+            raise UnmeasurableError(
+                f"the baseline's {self._metric.name} is zero or unknown", "Use `ceiling` instead."
+            )
+        cases = int(denominator(self._metric, self._cohort.cases.references[part.rows]).sum())
+        return measured, cases - measured.total
+
+    def _check_cap(self, requirement: Requirement, part: Part) -> None:
+        amounts = self.values("candidate").lowest[part.rows]
+        if requirement.cap and amounts.max() > requirement.cap * (1 + 1e-12):
+            lack = f"one case took {number(float(amounts.max()), 6)}, more than the `cap`"
+            raise UnmeasurableError(lack, "Set `cap` to the most that one case can take.")
+        if (
+            not requirement.cap
+            and requirement.basis == "bound"
+            and self._cohort.arms["candidate"].has_attempts
+        ):
+            lack = "a fallback chain may have an expensive path that was never sampled"
+            raise UnmeasurableError(lack, "Add `cap:` beside the rule, with the most that one case can take.")
+
+    def report(self, alpha: float, is_required: bool, cap: float | None) -> MetricReport | None:
+        """Over all cases. None if neither arm has anything to measure."""
+        everything = Part((), np.arange(len(self._cohort.cases)))
+        candidate = None
+        with suppress(UnmeasurableError):
+            candidate = self.level("candidate", everything, cap)
+        baseline = self.baseline_level(everything)
+        new, old = (level.figure(alpha) if level and level.total else None for level in (candidate, baseline))
+        if new is None and old is None:
+            return None
+        report = MetricReport(claim=self._metric.claim, required=is_required, candidate=new, baseline=old)
+        if new and old and (change := self.change(everything, cap)).total:
+            report.difference = change.figure(alpha)
+            if self._metric.unit == "amount":
+                report.ratio, report.difference = report.difference, _as_difference(report.difference, old)
+        return report
+
+
+def _as_difference(ratio: Figure, baseline: Figure) -> Figure:
+    def scaled(value: float | None) -> float | None:
+        return None if value is None else tidy((value - 1) * (baseline.estimate or 0))
+
+    return structs.replace(
+        ratio, estimate=scaled(ratio.estimate), lower=scaled(ratio.lower), upper=scaled(ratio.upper)
+    )

@@ -1,0 +1,73 @@
+"""The cases that a requirement covers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalgate.evidence.cohort import Population
+from evalgate.model import limits
+from evalgate.model.findings import InvalidInputError, Place, invalid
+from evalgate.model.requirement import Requirement, Where
+from evalgate.model.text import quote
+from evalgate.stats.arrays import Indexes, Mask
+from evalgate.tables.cells import BLANKS, word_key
+from evalgate.tables.words import Words
+
+
+@dataclass(frozen=True)
+class Part:
+    """`where` names one slice in full, with the value of an `each` column."""
+
+    where: Where
+    rows: Indexes
+
+
+def too_many_slices(at: Place) -> InvalidInputError:
+    fix = "Slice by a column with fewer values, or name the ones that matter with `where`."
+    return invalid("limit-exceeded", f"The policy makes more than {limits.SLICES:,} slices.", fix, at)
+
+
+def matching(words: Words, values: tuple[str, ...]) -> Mask:
+    wanted = set(map(word_key, values))
+    return (words.mapped(lambda text: word_key(text) in wanted) > 0) & ~words.is_blank
+
+
+class Slicer:
+    def __init__(self, population: Population) -> None:
+        self._population = population
+        self._parts: dict[tuple[Where, str | None], dict[str, Part]] = {}
+
+    def _column(self, name: str, at: Place) -> Words:
+        if name not in self._population.columns:
+            fix = "Add the column to the cases, or correct the slice."
+            raise invalid("unmeasurable", f"The cases have no column {quote(name)} to slice by.", fix, at)
+        return self._population.columns[name]
+
+    def parts(self, requirement: Requirement) -> dict[str, Part]:
+        """By the folded value of the `each` column; without one, a single part under the empty key."""
+        where, each = requirement.where, requirement.each
+        if (where, each) not in self._parts:
+            inside = np.ones(len(self._population), bool)
+            for name, values in where:
+                inside &= matching(self._column(name, requirement.place), values)
+            rows = np.flatnonzero(inside)
+            self._parts[where, each] = (
+                self._split(requirement, each, rows) if each else {"": Part(where, rows)}
+            )
+        return self._parts[where, each]
+
+    def _split(self, requirement: Requirement, each: str, rows: Indexes) -> dict[str, Part]:
+        words = self._column(each, requirement.place).take(rows)
+        rows, words = rows[~words.is_blank], words.take(~words.is_blank)
+        spellings = dict(
+            sorted({word_key(text): text for text in words.distinct() if text not in BLANKS}.items())
+        )
+        if len(spellings) > limits.SLICES:
+            raise too_many_slices(requirement.place)
+        positions = {key: position for position, key in enumerate(spellings)}
+        codes = words.mapped(lambda text: positions.get(word_key(text), 0)).astype(np.int16)
+        groups = np.split(rows[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
+        return {
+            key: Part((*requirement.where, (each, (spelling,))), members)
+            for (key, spelling), members in zip(spellings.items(), groups, strict=False)
+        }

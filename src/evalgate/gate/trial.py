@@ -1,0 +1,165 @@
+"""One comparison under one set of terms, from its pins to its report."""
+
+from dataclasses import dataclass, replace
+
+import msgspec
+from msgspec import structs
+
+from evalgate.config.fingerprint import digest, run_part
+from evalgate.evidence.cohort import Cohort, build_cohort
+from evalgate.evidence.library import Library
+from evalgate.evidence.sources import Sources
+from evalgate.gate.changes import describe_changes
+from evalgate.gate.evaluate import evaluate
+from evalgate.gate.figures import between_arms, describe_arm, describe_cohort
+from evalgate.gate.measure import tidy
+from evalgate.model.comparison import Arm
+from evalgate.model.findings import Finding, InvalidInputError, errors, finding, sealed
+from evalgate.model.policy import Policy
+from evalgate.model.project import Record, Terms
+from evalgate.model.report import ArmReport, ComparisonReport, FileReport, Looks
+from evalgate.model.requirement import all_requirements
+from evalgate.model.source import Source
+from evalgate.model.task import Judge
+
+
+@dataclass(frozen=True)
+class Trial:
+    terms: Terms
+    record: Record
+    # None if there is no evidence to read; `findings` or a waiver then tells why.
+    sources: Sources | None
+    findings: tuple[Finding, ...] = ()
+    # The qualifications of this task in one change, which share alpha.
+    rivals: int = 1
+    looks: Looks | None = None
+
+    @property
+    def alpha(self) -> float:
+        return shared_alpha(self.terms.policy, self.rivals)
+
+
+def shared_alpha(policy: Policy, rivals: int = 1) -> float:
+    """Each look at the cases is another chance of a lucky pass, so the looks share the error rate."""
+    return (1 - policy.confidence) / max(policy.holdout.max_looks if policy.holdout else 1, rivals)
+
+
+def with_judge_defaults(record: Record, judge: Judge, fingerprints: list[str | None]) -> Record:
+    """An arm with one of these fingerprints reads its results as the judge does, unless it says otherwise."""
+
+    def filled(arm: Arm) -> Arm:
+        if arm.fingerprint not in fingerprints:
+            return arm
+        return structs.replace(
+            arm, thresholds=arm.thresholds or judge.thresholds, compose=arm.compose or judge.compose
+        )
+
+    arms = {str(role): filled(arm) for role, arm in record.comparison.arms.items()}
+    return replace(record, comparison=structs.replace(record.comparison, **arms))
+
+
+def run_trial(library: Library, trial: Trial) -> ComparisonReport:
+    """What the evidence says. Waivers and approvals come later."""
+    terms, record = trial.terms, trial.record
+    report = _unmeasured(trial)
+    report.findings += _check_fixed_judge(record)
+    if trial.sources is None or errors(report.findings):
+        return report
+    try:
+        cohort = build_cohort(library, trial.sources, terms, record)
+        requirements = all_requirements(terms, record)
+        evaluation = evaluate(requirements, cohort, terms.policy, trial.alpha, record.origin.at("exclusions"))
+    except InvalidInputError as error:
+        report.findings += map(sealed, error.findings) if terms.is_sealed else error.findings
+        return report
+    report.decision = report.measured = evaluation.decision
+    report.findings += cohort.warnings + evaluation.findings
+    report.requirements, report.metrics = evaluation.requirements, evaluation.metrics
+    report.sealed = hides_cases(terms, cohort)
+    _add_displayed(report, cohort, trial.sources)
+    return report
+
+
+def hides_cases(terms: Terms, cohort: Cohort) -> bool:
+    """Without a partition column, every case is the holdout."""
+    return terms.is_sealed and cohort.partition in (None, "holdout")
+
+
+def _add_displayed(report: ComparisonReport, cohort: Cohort, sources: Sources) -> None:
+    report.cohort = describe_cohort(cohort)
+    for arm, role in zip((report.candidate, report.baseline), cohort.arms, strict=False):
+        if arm:
+            arm.figures = describe_arm(cohort.arms[role], cohort, report.sealed)
+    report.changes = describe_changes(cohort, report.sealed)
+    report.kappa_between_arms, report.rank_correlation_between_arms = between_arms(cohort)
+    # Two arms may be one run.
+    spends = {(sources.arms[role].key, runs.spend) for role, runs in cohort.arms.items()}
+    known = [spend for _, spend in spends if spend is not None]
+    report.spend = tidy(sum(known)) if len(known) == len(spends) else None
+
+
+def _check_fixed_judge(record: Record) -> list[Finding]:
+    arms = record.comparison.arms.values()
+    judges = {run_part(arm.fingerprint) for arm in arms if arm.fingerprint}
+    is_fixed = len(judges) <= 1 and len({(arm.thresholds, arm.compose) for arm in arms}) == 1
+    if record.comparison.purpose != "system_comparison" or is_fixed:
+        return []
+    message = "A comparison of systems needs one fixed judge, and these arms name two."
+    return [
+        finding("fingerprint-mismatch", message, "Judge both systems alike.", record.origin.at("baseline"))
+    ]
+
+
+def _unmeasured(trial: Trial) -> ComparisonReport:
+    terms, comparison, sources = trial.terms, trial.record.comparison, trial.sources
+    arms = {
+        role: _arm_report(arm, sources.arms[role] if sources else None)
+        for role, arm in comparison.arms.items()
+    }
+    cases = FileReport(
+        path=terms.task.cases,
+        rev=comparison.cases.rev,
+        blob=sources.cases.key if sources else comparison.cases.blob,
+        pinned=comparison.cases.is_pinned,
+    )
+    inputs = [terms.task, terms.policy, comparison, cases.blob, [arm.blob for arm in arms.values()]]
+    return ComparisonReport(
+        name=trial.record.name,
+        decision="invalid_input",
+        measured="invalid_input",
+        digest=digest(msgspec.to_builtins(inputs)),
+        findings=list(trial.findings),
+        file=trial.record.origin.file,
+        task=terms.name,
+        description=terms.task.description,
+        proposal=comparison.decision,
+        kind=terms.task.kind,
+        scale=terms.task.scale,
+        labelled_by=terms.task.labelled_by,
+        purpose=comparison.purpose,
+        phase=comparison.phase,
+        confidence=tidy(1 - trial.alpha) or 0.0,
+        weight=terms.policy.weight,
+        sealed=terms.is_sealed,
+        looks=trial.looks,
+        waiver=comparison.waiver,
+        exclusions=[] if terms.is_sealed else comparison.exclusions,
+        cases=cases,
+        candidate=arms["candidate"],
+        baseline=arms.get("baseline"),
+    )
+
+
+def _arm_report(arm: Arm, source: Source | None) -> ArmReport:
+    return ArmReport(
+        path=arm.path,
+        rev=arm.rev,
+        blob=source.key if source else arm.blob,
+        pinned=arm.is_pinned,
+        name=arm.name,
+        model=arm.model,
+        fingerprint=arm.fingerprint,
+        thresholds=arm.thresholds,
+        compose=arm.compose,
+        reran=arm.reran,
+    )
