@@ -1,7 +1,7 @@
 """Options and output that several commands share."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -11,6 +11,8 @@ import typer
 from evalgate.model.files import write_text
 from evalgate.model.findings import invalid
 from evalgate.model.text import listing, quote
+from evalgate.render.blocks import Block, Heading
+from evalgate.render.inline import plain
 
 Value = TypeVar("Value")
 
@@ -36,6 +38,19 @@ RootOption = Annotated[
     Path | None,
     typer.Option("--root", metavar="DIR", help="The folder of evalgate.yaml. By default it is found upward."),
 ]
+TaskArgument = Annotated[str, typer.Argument(metavar="TASK", help="A task in evalgate.yaml.")]
+NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="A comparison in comparisons/.")]
+PinBaseOption = Annotated[
+    str | None,
+    typer.Option(
+        "--base",
+        metavar="REV",
+        help="Where the active judge is. By default, the remote's default branch, else main.",
+    ),
+]
+ReranOption = Annotated[
+    bool, typer.Option("--reran", help="Record that an identical file really is a new run.")
+]
 FormatOption = Annotated[Format, typer.Option("--format", help="What goes to standard output.")]
 OutputOption = Annotated[
     list[Path] | None,
@@ -43,6 +58,23 @@ OutputOption = Annotated[
         "--output", metavar="FILE", help="Also write this file, in the format of its ending. Repeatable."
     ),
 ]
+
+
+def say(sentence: str) -> None:
+    print(plain(sentence))
+
+
+def page_renderers(page: Callable[[Value], Iterable[Heading | Block]]) -> dict[str, Callable[[Value], str]]:
+    """Text and Markdown for a value that is told as one page of blocks, and its JSON."""
+    from evalgate.render.json import render_json
+    from evalgate.render.markdown import markdown_blocks
+    from evalgate.render.text import text_blocks
+
+    return {
+        "text": lambda value: text_blocks(page(value)),
+        "markdown": lambda value: markdown_blocks(page(value)),
+        "json": render_json,
+    }
 
 
 def emitter(

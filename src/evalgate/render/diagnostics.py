@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from evalgate.model.findings import Example, Finding
-from evalgate.model.text import one_line, quote
+from evalgate.model.text import inert, quote
 from evalgate.render.inline import plain
 
 
@@ -21,10 +21,8 @@ def describe_example(example: Example) -> str:
 def diagnostics(findings: Iterable[Finding]) -> str:
     lines = []
     for item in findings:
-        where = one_line(location(item))
-        if where.startswith(":"):  # a line that starts with :: is a workflow command
-            where = "./" + where
-        lines.append(f"{where + ': ' if where else ''}{item.severity}[{item.code}]: {plain(item.message)}")
+        where = inert(location(item) + ": ") + " " if item.file else ""
+        lines.append(f"{where}{item.severity}[{item.code}]: {plain(item.message)}")
         lines += (f"    at {describe_example(example)}" for example in item.examples)
         if item.fix:
             lines.append(f"    fix: {plain(item.fix)}")

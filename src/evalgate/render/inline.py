@@ -43,7 +43,8 @@ def _code_span(text: str) -> str:
 
 
 def _markdown_words(text: str) -> str:
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for link in _LINKED.finditer(text):
         pieces += _MARKUP.sub(r"\\\g<0>", text[position : link.start()]), _code_span(link[0])
         position = link.end()

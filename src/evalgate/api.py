@@ -1,0 +1,57 @@
+"""evalgate from Python. `check` returns the report that the command prints."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from evalgate.config.workspace import open_workspace
+from evalgate.model.findings import Finding, InvalidInputError, SurroundingsError
+from evalgate.model.report import Report, invalid_report
+from evalgate.model.reviews import Reviews
+
+__all__ = ["Finding", "Report", "Reviews", "SurroundingsError", "check", "validate"]
+
+
+def _no_reviews() -> Reviews:
+    return Reviews(unreadable="Reviews are read only on a GitHub pull request.")
+
+
+def validate(root: str | Path | None = None, *, rev: str | None = None) -> list[Finding]:
+    """Every error and warning in the YAML. It reads no evidence."""
+    try:
+        with open_workspace(None if root is None else Path(root), rev) as workspace:
+            return workspace.load().project.findings
+    except InvalidInputError as error:
+        return error.findings
+
+
+def check(
+    names: Sequence[str] = (),
+    *,
+    root: str | Path | None = None,
+    base: str | None = None,
+    rev: str | None = None,
+    reviews: Callable[[], Reviews] = _no_reviews,
+) -> Report:
+    """Judges stored comparisons or, with `base`, a change.
+
+    Bad input gives a report whose decision is `invalid_input`. Only `SurroundingsError` and `OSError` are
+    raised, when there can be no decision. `reviews` is called only if an approval is needed.
+    """
+    from evalgate.change.proposal import open_proposal
+    from evalgate.change.review import check_change
+    from evalgate.change.stored import check_stored
+
+    names, folder = [names] if isinstance(names, str) else names, ""
+    try:
+        with open_workspace(None if root is None else Path(root), rev) as workspace:
+            folder = (workspace.find() or workspace.start_folder).root
+            if base is None:
+                report = check_stored(workspace.load(), names, reviews)
+            else:
+                proposal = open_proposal(workspace, base)
+                folder = proposal.head.folder.root
+                report = check_change(proposal, names, reviews)
+    except InvalidInputError as error:
+        report = invalid_report(error.findings)
+    report.root = folder or "."
+    return report

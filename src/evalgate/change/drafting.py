@@ -1,0 +1,79 @@
+"""Drafts the comparison for a proposed judge."""
+
+import re
+from itertools import count
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import msgspec
+
+from evalgate.change.active import active_record
+from evalgate.change.pinning import Pinner, with_pins
+from evalgate.config.checks import check_record
+from evalgate.config.document import read_document
+from evalgate.config.edit import block
+from evalgate.config.workspace import Site
+from evalgate.model.comparison import Comparison
+from evalgate.model.findings import InvalidInputError, errors, invalid
+from evalgate.model.project import Record
+from evalgate.model.text import command, quote
+
+_SCHEMA_FILE = ".evalgate/comparison.schema.json"
+
+
+def stored_path(site: Site, file: Path) -> str:
+    """A file named on the command line, as a path from the folder of evalgate.yaml."""
+    top = site.folder.tree.repo.top.resolve()
+    if not file.is_file() and site.folder.file(file.as_posix()):
+        return file.as_posix()
+    if not file.is_file():
+        raise invalid("missing-file", f"There is no file {quote(file)}.", "Check the path.")
+    located = file.parent.resolve() / file.name
+    if not located.is_relative_to(top):
+        raise invalid(
+            "usage",
+            f"{quote(file)} is outside the repository.",
+            "Copy it inside, so that it can be committed.",
+        )
+    return site.folder.relative(located.relative_to(top).as_posix())
+
+
+def choose_name(pinner: Pinner, given: str | None, candidate: str | None) -> str:
+    """Results that are saved under one path each time get numbered names."""
+    records, merged = pinner.site.project.records, pinner.base.project.records if pinner.base else {}
+    if given is not None and not re.fullmatch(r"\w[\w.-]{0,99}", given):
+        raise invalid("usage", f"{quote(given)} cannot name a file.", "Use letters, digits, `-` and `_`.")
+    stem = re.sub(r"\.\w+(\.gz)?$", "", PurePosixPath(candidate or "waiver").name, flags=re.IGNORECASE)
+    stem = re.sub(r"[^\w.-]+", "-", stem).strip("-.")[:80] or "comparison"
+    name = given or next(
+        name for number in count(1) if (name := f"{stem}-{number}" if number > 1 else stem) not in merged
+    )
+    if name in records or pinner.site.path(f"comparisons/{name}.yaml").exists():
+        fix = f"To update it after a new run, use {command('evalgate', 'pin', name)}. Or choose another `--name`."
+        raise invalid("usage", f"The comparison {quote(name)} already exists.", fix)
+    return name
+
+
+def stored_baseline(pinner: Pinner, task: str) -> dict[str, Any] | None:
+    """The results that the base stores for its judge."""
+    record = active_record(pinner.base, task) if pinner.base else None
+    if record is None:
+        return None
+    arm = msgspec.to_builtins(record.comparison.candidate)
+    return {key: value for key, value in arm.items() if value and key != "reran"}
+
+
+def draft(pinner: Pinner, name: str, keys: dict[str, Any], reran: bool = False) -> bytes:
+    """The pinned YAML of a new comparison with these keys."""
+    site, file = pinner.site, f"comparisons/{name}.yaml"
+    schema = (
+        f"# yaml-language-server: $schema=../{_SCHEMA_FILE}\n" if site.path(_SCHEMA_FILE).exists() else ""
+    )
+    text = (schema + block({key: value for key, value in keys.items() if value is not None})).encode()
+    document = read_document(text, file, Comparison)
+    if document.value is None or document.findings:
+        raise InvalidInputError(*document.findings)
+    record = Record(name, document.value, document.origin)
+    if found := errors(check_record(site.folder, site.project, record, is_whole=True)):
+        raise InvalidInputError(*found)
+    return with_pins(text, record, pinner.pin(record, reran))

@@ -1,0 +1,88 @@
+"""Keeps a sealed holdout unseen: counts the looks at it, and finds cases that were moved into it."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+import numpy as np
+
+from evalgate.change.claims import results_of
+from evalgate.config.workspace import Site
+from evalgate.evidence.cases import Cases, read_cases
+from evalgate.evidence.cohort import in_phase
+from evalgate.evidence.layout import results_layout, wants
+from evalgate.evidence.library import Library
+from evalgate.evidence.sheet import Sheet
+from evalgate.evidence.sources import pinned_source
+from evalgate.model.findings import NOWHERE, Finding, InvalidInputError, finding, sealed
+from evalgate.model.project import Record, Terms
+from evalgate.model.report import Looks
+from evalgate.model.source import Source
+from evalgate.stats.arrays import Mask
+
+
+def sharing_units(cases: Cases, others: Cases, among: Mask) -> Mask:
+    """The cases that have the id, the group or the input of one of the chosen others."""
+    shared = np.isin(cases.ids.codes, others.ids.codes[among])
+    if cases.groups and others.groups:
+        groups = set(others.groups.take(among).distinct())
+        shared |= (cases.groups.mapped(groups.__contains__) > 0) & ~cases.groups.is_blank
+    own, theirs = cases.identity.get("input"), others.identity.get("input")
+    if own and theirs:
+        shared |= np.isin(own.with_lf, theirs.with_lf[among]) & own.is_known
+    return shared
+
+
+def find_leaks(old: Cases, new: Cases) -> list[Finding]:
+    leaked = in_phase(new, "qualification") & sharing_units(new, old, ~in_phase(old, "qualification"))
+    before = len(new.sheet.findings)
+    fix = "Move them back. A holdout takes only units that no one has tuned on."
+    new.sheet.flag(
+        "holdout-leak", new.rows[leaked], "moved into the holdout from another partition", fix, noun="case"
+    )
+    return list(map(sealed, new.sheet.findings[before:]))
+
+
+def count_looks(
+    library: Library, terms: Terms, cases: Source, stored: Iterable[tuple[Site, Record]]
+) -> Looks:
+    """The distinct candidates, among the stored comparisons, that have results on this holdout's units."""
+    assert terms.policy.holdout
+    holdout = read_cases(library, cases, terms, [])
+    seen = set()
+    for site, record in stored:
+        arm = record.comparison.candidate
+        if arm.path is None:
+            continue
+        candidate = results_of(site, record, arm) or record.name, arm.thresholds, arm.compose
+        if candidate not in seen and _has_looked(
+            library, site, record, site.project.terms(record.comparison.task) or terms, holdout
+        ):
+            seen.add(candidate)
+    return Looks(len(seen), terms.policy.holdout.max_looks)
+
+
+def _has_looked(library: Library, site: Site, record: Record, terms: Terms, holdout: Cases) -> bool:
+    comparison = record.comparison
+    with suppress(InvalidInputError):
+        cases = pinned_source(site.folder, terms.task.cases, comparison.cases, NOWHERE, record.name)
+        results = pinned_source(
+            site.folder, comparison.candidate.path or "", comparison.candidate, NOWHERE, record.name
+        )
+        layout = {"id": results_layout(terms, record, "candidate")["id"]}
+        ids = Sheet(library.table(results, wants(layout)), layout, []).ids
+        then = read_cases(library, cases, terms, [])
+        sealed_now = in_phase(holdout, "qualification")
+        judged = sharing_units(holdout, then, ids.rows_of(then.ids) >= 0) | (ids.rows_of(holdout.ids) >= 0)
+        return bool((judged & sealed_now).any())
+    return comparison.phase == "qualification"  # what cannot be read may well have looked
+
+
+def spent(looks: Looks, record: Record) -> list[Finding]:
+    if looks.at_least <= looks.allowed:
+        return []
+    message = (
+        f"At least {looks.at_least} candidates have been tried on this holdout, "
+        f"and the policy allows {looks.allowed}."
+    )
+    fix = "Label a fresh holdout in a pull request of its own, and qualify the judge on that."
+    return [finding("holdout-spent", message, fix, record.origin.at("candidate"))]

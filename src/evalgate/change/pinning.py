@@ -1,0 +1,174 @@
+"""Works out a comparison's pins and fingerprints, and writes them into its YAML."""
+
+import codecs
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import structs
+
+from evalgate.change.active import active_judge
+from evalgate.change.claims import Ledger, claims_of, results_of
+from evalgate.config.document import read_document
+from evalgate.config.edit import rewrite
+from evalgate.config.fingerprint import JudgeState, run_part
+from evalgate.config.load import load_project
+from evalgate.config.workspace import Site
+from evalgate.evidence.sources import pinned_blob, pinned_source, tree_source
+from evalgate.git.history import default_base, is_ancestor, named_commit
+from evalgate.model.comparison import Arm, Comparison, Pin
+from evalgate.model.findings import InvalidInputError, Place, invalid
+from evalgate.model.project import SETTINGS_FILE, Record
+
+Pinned = TypeVar("Pinned", bound=Pin)
+_WRITTEN_KEYS = ("rev", "blob", "fingerprint", "thresholds", "compose", "reran")
+
+
+@dataclass(frozen=True)
+class Pinner:
+    site: Site
+    base_commit: str | None
+    # None until the base has an evalgate.yaml.
+    base: Site | None
+
+    @classmethod
+    def against(cls, site: Site, revision: str | None) -> "Pinner":
+        repo = site.folder.tree.repo
+        commit = named_commit(repo, revision, "--base") if revision is not None else default_base(repo)
+        folder = site.folder.at_commit(commit) if commit else None
+        return cls(
+            site,
+            commit,
+            Site(folder, load_project(folder)) if folder and folder.file(SETTINGS_FILE) else None,
+        )
+
+    def open_records(self) -> Iterator[Record]:
+        """Those that are new, edited or unpinned. The others are history, and stay as they are."""
+        for name, record in self.site.project.records.items():
+            comparison, merged = record.comparison, self.base.project.records.get(name) if self.base else None
+            pins = [comparison.cases, *comparison.arms.values()] if comparison.candidate.path else []
+            is_loose = comparison.phase == "qualification" and not all(pin.is_pinned for pin in pins)
+            if merged is None or merged.comparison != comparison or is_loose:
+                yield record
+
+    def pin(self, record: Record, reran: bool) -> Record:
+        comparison, at = record.comparison, record.origin.at
+        judge = active_judge(self.site, comparison.task)
+        pins: dict[str, Any] = {"candidate": _by(comparison.candidate, judge)}
+        if path := comparison.candidate.path:
+            pins["candidate"] = self._pin_file(record, path, pins["candidate"], at("candidate", "path"))
+            pins["cases"] = self._pin_cases(record)
+        if comparison.baseline:
+            old_judge = (
+                judge if comparison.purpose == "system_comparison" else self._base_judge(comparison.task)
+            )
+            pins["baseline"] = _by(
+                self._pin_baseline(record, comparison.baseline, pins.get("cases")), old_judge
+            )
+        for role, arm in comparison.arms.items():
+            same_run = (arm.blob, arm.rev, run_part(arm.fingerprint or "")) == (
+                pins[role].blob,
+                pins[role].rev,
+                run_part(pins[role].fingerprint or ""),
+            )
+            pins[role] = structs.replace(pins[role], reran=arm.reran and same_run)
+        return self._vouched(replace(record, comparison=structs.replace(comparison, **pins)), reran)
+
+    def _base_judge(self, task: str) -> JudgeState | None:
+        with suppress(InvalidInputError):
+            return active_judge(self.base, task) if self.base else None
+        return None
+
+    def _pin_file(self, record: Record, path: str, pin: Pinned, at: Place) -> Pinned:
+        """A commit stays the pin if it is safe in the base. Anything else is pinned by its content."""
+        folder = self.site.folder
+        if pin.rev is None:
+            is_gone = pin.blob and folder.file(path) is None and folder.tree.repo.describe(pin.blob)
+            return pin if is_gone else structs.replace(pin, blob=tree_source(folder, path, at).key)
+        blob, commit = pinned_blob(folder, path, pin), folder.tree.repo.commit(pin.rev)
+        if blob is None and pin.is_pinned and (blob := folder.blob(path)):  # a squash merge took the commit
+            return structs.replace(pin, rev=None, blob=blob)
+        blob = blob or pinned_source(folder, path, pin, at, record.name).key
+        if commit and (self.base_commit is None or is_ancestor(folder.tree.repo, commit, self.base_commit)):
+            return structs.replace(pin, rev=commit)
+        return structs.replace(
+            pin, rev=None, blob=folder.blob(path) if pin.is_pinned and folder.file(path) else blob
+        )
+
+    def _pin_cases(self, record: Record) -> Pin:
+        terms, pin = self.site.terms(record.comparison.task), record.comparison.cases
+        path = terms.task.cases
+        is_outdated = pin.is_pinned and pinned_blob(self.site.folder, path, pin) != self.site.folder.blob(
+            path
+        )
+        return self._pin_file(record, path, Pin() if is_outdated else pin, terms.task_origin.at("cases"))
+
+    def _pin_baseline(self, record: Record, arm: Arm, cases: Pin | None) -> Arm:
+        candidate, path = record.comparison.candidate, arm.path or ""
+        is_overwritten = (arm.path, arm.columns) == (candidate.path, candidate.columns)
+        if self.base and is_overwritten and not arm.rev and (blob := arm.blob or self.base.folder.blob(path)):
+            return structs.replace(arm, blob=blob)
+        if self.base and arm.blob:
+            # The base's record holds, whatever is at the path now, as long as it covers today's cases.
+            results = results_of(self.site, record, arm)
+            for claim in claims_of(self.base):
+                if claim.results == results and self._same_cases(
+                    self.base.project.records[claim.record], record, cases
+                ):
+                    return arm
+        return self._pin_file(record, path, arm, record.origin.at("baseline", "path"))
+
+    def _same_cases(self, merged: Record, record: Record, cases: Pin | None) -> bool:
+        folder, path = self.site.folder, self.site.terms(record.comparison.task).task.cases
+        return pinned_blob(folder, path, merged.comparison.cases) == pinned_blob(folder, path, cases or Pin())
+
+    def _vouched(self, record: Record, reran: bool) -> Record:
+        """Refuses stale results or, with `reran`, marks the arms that would be."""
+        earlier = [*claims_of(self.site), *(claims_of(self.base) if self.base else ())]
+        ledger = Ledger(earlier, claims_of(self.site, [record]))
+        for claim in claims_of(self.site, [record]) if reran else ():
+            if ledger.rival(claim):
+                arm = structs.replace(record.comparison.arms[claim.role], reran=True)
+                record = replace(
+                    record, comparison=structs.replace(record.comparison, **{str(claim.role): arm})
+                )
+                ledger = Ledger(earlier, claims_of(self.site, [record]))
+        if stale := list(ledger.stale(self.site, record)):
+            raise InvalidInputError(*stale)
+        return record
+
+
+def _by(arm: Arm, state: JudgeState | None) -> Arm:
+    if state is None:
+        return arm
+    return structs.replace(
+        arm, fingerprint=state.fingerprint, thresholds=state.judge.thresholds, compose=state.judge.compose
+    )
+
+
+def _written(comparison: Comparison) -> dict[str, Any]:
+    sections: dict[str, Pin] = {str(role): arm for role, arm in comparison.arms.items()} | {
+        "cases": comparison.cases
+    }
+    return {
+        name: {key: msgspec.to_builtins(value) for key in _WRITTEN_KEYS if (value := getattr(pin, key, None))}
+        for name, pin in sections.items()
+    }
+
+
+def with_pins(stored: bytes, old: Record, new: Record) -> bytes:
+    """The file with its new pins. Comments, layout and line ends stay."""
+    mark = codecs.BOM_UTF8 if stored.startswith(codecs.BOM_UTF8) else b""
+    with suppress(InvalidInputError, KeyError):
+        edited = (
+            mark
+            + rewrite(stored.decode("utf-8-sig"), _written(old.comparison), _written(new.comparison)).encode()
+        )
+        if read_document(edited, old.origin.file, Comparison).value == new.comparison:
+            return edited
+    message = "The pins cannot be written without changing something else."
+    raise invalid(
+        "invalid-yaml", message, "Write the arms out in full, without anchors or `<<`.", old.origin.at()
+    )

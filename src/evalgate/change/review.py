@@ -1,0 +1,206 @@
+"""`check --base`: judges a change by the rules at the tip of its base."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from evalgate.change.active import active_fingerprint
+from evalgate.change.both_terms import run_under_both
+from evalgate.change.claims import Ledger, claims_of
+from evalgate.change.judge_change import find_judge_change, protected_judge, unqualified
+from evalgate.change.loosening import project_loosenings
+from evalgate.change.pin_rules import check_pins
+from evalgate.change.proposal import Proposal
+from evalgate.change.settle import LET_THROUGH, Item, Need, need, settle, waive
+from evalgate.change.task_edits import review_task
+from evalgate.change.trials import as_run, prepare, unnamed_waiver
+from evalgate.evidence.library import Library
+from evalgate.gate.trial import Trial, with_judge_defaults
+from evalgate.model.findings import Finding, InvalidInputError, errors, finding
+from evalgate.model.project import SETTINGS_FILE, Record, Terms
+from evalgate.model.report import ChangeReport, ComparisonReport, Report, invalid_report
+from evalgate.model.reviews import Reviews
+from evalgate.model.task import BlocksOn
+from evalgate.model.text import command, listing, quote
+
+
+def check_change(proposal: Proposal, names: Sequence[str], read_reviews: Callable[[], Reviews]) -> Report:
+    """`names` adds comparisons to those that the change touches."""
+    review = _Review(proposal)
+    try:
+        report = review.run(names, read_reviews)
+    except InvalidInputError as error:
+        report = invalid_report(error.findings)
+    report.change = ChangeReport(
+        base=proposal.base_commit,
+        merge_base=proposal.merge_base,
+        touches_nothing=not (report.comparisons or report.findings or review.edits),
+        edits=review.edits,
+    )
+    return report
+
+
+class _Review:
+    def __init__(self, proposal: Proposal) -> None:
+        self._proposal, self._library = proposal, Library()
+        self._base, self._head = proposal.base.project, proposal.head.project
+        self.edits: list[str] = []
+
+    def run(self, names: Sequence[str], read_reviews: Callable[[], Reviews]) -> Report:
+        proposal = self._proposal
+        touched = [record for record in self._head.records.values() if proposal.in_scope(record)]
+        records = list(
+            {record.name: record for record in [*touched, *map(proposal.head.record, names)]}.values()
+        )
+        findings = self._configuration_findings(records)
+        if errors(findings):
+            raise InvalidInputError(*findings)
+
+        trials = self._prepare(records)
+        findings += project_loosenings(proposal)
+        for name in self._head.settings.tasks:
+            if terms := self._head.terms(name):
+                edited = review_task(self._library, proposal, self._base_terms(name), terms)
+                findings += edited.findings
+                self.edits += edited.edits
+        items = [Item("the change", "invalid_input")] if errors(findings) else []
+        if any(item.code == "policy-loosened" for item in findings):
+            items.append(Item("the loosening", "accepted", self._override()))
+
+        reports = [self._judge(trial) for trial in trials]
+        items += (self._item(report) for report in reports if report.decides)
+        for name in self._base.settings.tasks:
+            if refusal := self._guard_judge(name, touched):
+                findings.append(refusal)
+                successor = proposal.successors.get(name)
+                subject = f"the judge of {quote(name)}"
+                items.append(
+                    Item(subject, "rejected", self._needs(name, successor), self._blocks_on(name, successor))
+                )
+        findings += self._adoptions(reports)
+        findings.sort(key=lambda item: item.code != "policy-loosened")
+        return settle(items, reports, findings, read_reviews)
+
+    def _base_terms(self, task: str) -> Terms | None:
+        predecessor = self._proposal.predecessor(task)
+        return self._base.terms(predecessor) if predecessor else None
+
+    def _configuration_findings(self, records: list[Record]) -> list[Finding]:
+        """A fault that the base already has blocks only a change that depends on that file."""
+        proposal, inherited = self._proposal, set(self._base.findings)
+        used = {record.origin.file for record in records}
+        used |= {terms.policy_origin.file for r in records if (terms := self._head.terms(r.comparison.task))}
+        found = [
+            item
+            for item in self._head.findings
+            if item not in inherited
+            or item.file in used
+            or (item.severity == "error" and not (item.file or "").startswith(("policies/", "comparisons/")))
+            or proposal.touches(item.file or SETTINGS_FILE)
+        ]
+        found += (item for record in records for item in unnamed_waiver(proposal.head, record))
+        if repaired := {item.file for item in errors(inherited)} - {
+            item.file for item in errors(self._head.findings)
+        }:
+            message = (
+                f"The base is broken in {listing(sorted(map(str, repaired)))}. "
+                "This change repairs it, and is held to what was sound."
+            )
+            found.append(finding("base-broken", message, severity="warning"))
+        return found
+
+    def _prepare(self, records: list[Record]) -> list[Trial]:
+        proposal = self._proposal
+        if not records:
+            return []
+        ledger = Ledger(claims_of(proposal.base), claims_of(proposal.head, records))
+        qualifications = [record for record in records if record.comparison.phase == "qualification"]
+        rivals = Counter(
+            record.comparison.task for record in qualifications if record.comparison.candidate.path
+        )
+        trials = []
+        for record in records:
+            found, task = list(ledger.stale(proposal.head, record)), record.comparison.task
+            is_qualification = record in qualifications
+            if is_qualification and proposal.predecessor(task) and not record.comparison.waiver:
+                found += check_pins(proposal, record)
+            count = rivals[task] if is_qualification else 1
+            trials.append(prepare(self._library, proposal.head, self._as_run(record), found, count))
+        return trials
+
+    def _as_run(self, record: Record) -> Record:
+        record, old = as_run(self._proposal.head, record), self._base_terms(record.comparison.task)
+        judge = protected_judge(self._proposal, old.name) if old else None
+        return with_judge_defaults(record, judge.judge, [judge.fingerprint]) if judge else record
+
+    def _judge(self, trial: Trial) -> ComparisonReport:
+        report = run_under_both(self._library, self._proposal, trial, self._base_terms(trial.terms.name))
+        report.decides = report.phase == "qualification"
+        if report.waiver:
+            waive(report)
+        return report
+
+    def _item(self, report: ComparisonReport) -> Item:
+        old = self._proposal.predecessor(report.task)
+        needs = self._needs(old, report.task) + (self._override() if report.waiver else [])
+        return Item(quote(report.name), report.decision, needs, self._blocks_on(old, report.task), report)
+
+    def _override(self) -> list[Need]:
+        return need(self._base, self._base.settings.override_approval_stage)
+
+    def _needs(self, old: str | None, new: str | None) -> list[Need]:
+        versions = [
+            (project, project.terms(name)) for project, name in ((self._base, old), (self._head, new)) if name
+        ]
+        return [
+            item
+            for project, terms in versions
+            if terms
+            for item in need(project, terms.policy.required_approval_stage)
+        ]
+
+    def _blocks_on(self, old: str | None, new: str | None) -> BlocksOn:
+        versions = ((self._base, old), (self._head, new))
+        settings = [project.settings.tasks[name].blocks_on for project, name in versions if name]
+        return min(settings, key=list(LET_THROUGH).index)
+
+    def _guard_judge(self, task: str, touched: list[Record]) -> Finding | None:
+        change = find_judge_change(self._proposal, task)
+        if change is None:
+            return None
+        self.edits.append(f"the judge of {quote(task)} changes")
+        offered = [
+            self._as_run(r)
+            for r in touched
+            if r.comparison.task == change.successor and self._proposal.is_edited(r)
+        ]
+        if any(change.objection(record) is None for record in offered):
+            return None
+        return unqualified(self._proposal, change, offered)
+
+    def _adoptions(self, reports: list[ComparisonReport]) -> Iterator[Finding]:
+        for name in self._head.settings.tasks:
+            old = self._proposal.predecessor(name)
+            if old and protected_judge(self._proposal, old):
+                continue
+            fingerprint = active_fingerprint(self._proposal.head, name)
+            if old and fingerprint is None:
+                continue
+            own = [
+                r for r in reports if r.task == name and r.decides and r.candidate.fingerprint == fingerprint
+            ]
+            proof = next(
+                (r.name for r in own if r.measured == "accepted" and r.purpose == "evaluator_comparison"),
+                None,
+            )
+            standing = (
+                f"{quote(proof)} qualifies it"
+                if proof
+                else "It is unqualified until a comparison says otherwise"
+            )
+            fix = (
+                ""
+                if proof
+                else f"To qualify it, run {command('evalgate', 'new', name, '--candidate', 'RESULTS')}."
+            )
+            message = f"The judge of {quote(name)} is adopted as it stands. {standing}."
+            yield finding("judge-adopted", message, fix, self._head.origin.at("tasks", name), "note")

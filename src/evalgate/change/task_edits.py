@@ -1,0 +1,91 @@
+"""What a change does to one task's cases and terms."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from evalgate.change.active import active_record
+from evalgate.change.both_terms import judge_alike
+from evalgate.change.cases_diff import diff_cases
+from evalgate.change.holdout import find_leaks
+from evalgate.change.loosening import loosened, terms_loosenings
+from evalgate.change.proposal import Proposal
+from evalgate.change.trials import prepare
+from evalgate.evidence.cases import Cases, read_cases
+from evalgate.evidence.layout import slice_column
+from evalgate.evidence.library import Library
+from evalgate.evidence.sources import tree_source
+from evalgate.evidence.units import find_units, flag_partition_leaks
+from evalgate.gate.trial import run_trial
+from evalgate.model.findings import Finding, InvalidInputError, Place, finding, sealed
+from evalgate.model.project import Terms
+from evalgate.model.requirement import slice_columns
+from evalgate.model.text import quote
+
+
+@dataclass
+class TaskEdits:
+    findings: list[Finding] = field(default_factory=list)
+    # The edits that loosen nothing.
+    edits: list[str] = field(default_factory=list)
+
+
+def review_task(library: Library, proposal: Proposal, old: Terms | None, new: Terms) -> TaskEdits:
+    result = TaskEdits()
+    if old and not judge_alike(old, new):
+        result.edits.append(f"the terms of {quote(new.name)} are edited")
+        result.findings += _recheck_record(library, proposal, old, new)
+    if old:
+        result.findings += terms_loosenings(old, new)
+    is_moved = old and old.task.cases != new.task.cases
+    if old is None or is_moved or proposal.is_moved or proposal.touches(new.task.cases):
+        _review_cases(library, proposal, old, new, result)
+    return result
+
+
+def _review_cases(
+    library: Library, proposal: Proposal, old: Terms | None, new: Terms, result: TaskEdits
+) -> None:
+    found: list[Finding] = []
+    after: Cases | None = None
+    try:
+        source = tree_source(proposal.head.folder, new.task.cases, new.task_origin.at("cases"))
+        sliced = {
+            f"slice:{name}": slice_column(new, name) for name in (slice_columns(old.policy) if old else [])
+        }
+        after = read_cases(library, source, new, found, sliced)
+        flag_partition_leaks(after, find_units(after, after.identity)[0])
+    except InvalidInputError as error:
+        found += error.findings
+    is_sealed = new.is_sealed or bool(old and old.is_sealed)
+    result.findings += map(sealed, found) if is_sealed else found
+    if old is None or after is None or found:
+        return
+    try:
+        source = tree_source(proposal.base.folder, old.task.cases, Place())
+        before = read_cases(library, source, old, [])
+    except InvalidInputError:
+        message = f"The base's cases for {quote(old.name)} cannot be read, so the new ones were not compared with them."
+        result.findings.append(finding("base-broken", message, "", Place(new.task.cases), "warning"))
+        return
+    diff = diff_cases(before, after, "score" in (old.task.kind, new.task.kind))
+    result.findings += (
+        loosened(f"task {quote(new.name)}: {words}", Place(new.task.cases)) for words in diff.alterations
+    )
+    result.edits += (f"{words} for {quote(new.name)}" for words in diff.additions)
+    if is_sealed:
+        result.findings += find_leaks(before, after)
+
+
+def _recheck_record(library: Library, proposal: Proposal, old: Terms, new: Terms) -> Iterator[Finding]:
+    """Tells reviewers whether the new terms were cut to fit the judge that is running."""
+    with suppress(InvalidInputError):
+        if record := active_record(proposal.base, old.name):
+            trial = prepare(library, proposal.base, record)
+            was, now = (
+                run_trial(library, replace(trial, terms=terms)).measured.replace("_", " ")
+                for terms in (old, new)
+            )
+            fate = f"stay {was}" if was == now else f"go from {was} to {now}"
+            message = f"Under the new terms, the active judge's record {quote(record.name)} would {fate}."
+            yield finding("record-rechecked", message, "", new.policy_origin.at(), "note")

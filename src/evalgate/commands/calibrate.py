@@ -1,0 +1,34 @@
+import typer
+
+from evalgate.commands.shared import (
+    Format,
+    FormatOption,
+    NameArgument,
+    OutputOption,
+    RootOption,
+    emitter,
+    page_renderers,
+)
+from evalgate.model.decision import EXIT_CODES
+
+
+def run(
+    name: NameArgument,
+    root: RootOption = None,
+    shown: FormatOption = Format.text,
+    outputs: OutputOption = None,
+) -> None:
+    """Propose the thresholds that meet the policy with the fewest referrals. It never reads the holdout.
+
+    Example: evalgate calibrate smaller-model
+    """
+    from evalgate.change.advice import calibrate_record
+    from evalgate.config.workspace import open_workspace
+    from evalgate.render.advice import calibration_page
+
+    emit = emitter(page_renderers(calibration_page), shown, outputs)
+    with open_workspace(root) as workspace:
+        site = workspace.load().valid()
+        result = calibrate_record(site, site.record(name))
+    emit(result)
+    raise typer.Exit(0 if result.meets_policy else EXIT_CODES["inconclusive"])

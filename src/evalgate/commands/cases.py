@@ -1,0 +1,77 @@
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from evalgate.commands.shared import NameArgument, OutputOption, RootOption, emitter, page_renderers
+from evalgate.model.findings import invalid
+from evalgate.model.text import inert, quote
+
+
+class Kind(StrEnum):
+    new_miss = "new_miss"
+    new_false_block = "new_false_block"
+    broken = "broken"
+    fixed = "fixed"
+    changed = "changed"
+    disagreement = "disagreement"
+    wrong = "wrong"
+    error = "error"
+    flip = "flip"
+    all = "all"
+
+
+class ListFormat(StrEnum):
+    text = "text"
+    markdown = "markdown"
+    csv = "csv"
+    json = "json"
+
+
+def run(
+    name: NameArgument,
+    kinds: Annotated[
+        list[Kind] | None, typer.Option("--kind", help="Only cases of this kind. Repeatable.")
+    ] = None,
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Only this slice. Repeatable.")
+    ] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="List at most this many.")] = None,
+    root: RootOption = None,
+    shown: Annotated[
+        ListFormat, typer.Option("--format", help="What goes to standard output.")
+    ] = ListFormat.text,
+    outputs: OutputOption = None,
+) -> None:
+    """List the cases behind a number, with both judges' reasons.
+
+    Example: evalgate cases smaller-model --kind new_miss --where language=de --format csv
+    """
+    from msgspec import structs
+
+    from evalgate.change.advice import list_cases
+    from evalgate.config.workspace import open_workspace
+    from evalgate.model.report import CaseReport
+    from evalgate.render.blocks import Block
+    from evalgate.render.details import cases_table
+    from evalgate.tables.write import csv_text
+
+    def table(cases: list[CaseReport]) -> list[Block]:
+        count = f"{len(cases):,} of {total:,} cases." if len(cases) < total else f"{total:,} in all."
+        return [cases_table(cases, cases[0].baseline is not None), count] if cases else ["No such case."]
+
+    def spreadsheet(cases: list[CaseReport]) -> str:
+        rows = ({key: cell and inert(cell) for key, cell in structs.asdict(case).items()} for case in cases)
+        return csv_text(CaseReport.__struct_fields__, rows)
+
+    emit = emitter({**page_renderers(table), "csv": spreadsheet}, shown, outputs)
+    values: dict[str, list[str]] = {}
+    for condition in where or []:
+        column, equals, value = condition.partition("=")
+        if not (column.strip() and equals):
+            raise invalid("usage", f"{quote(condition)} names no slice.", "Write `--where COLUMN=VALUE`.")
+        values.setdefault(column, []).append(value)
+    with open_workspace(root) as workspace:
+        site = workspace.load().valid()
+        cases, total = list_cases(site, site.record(name), list(kinds or []), values, limit)
+    emit(cases)

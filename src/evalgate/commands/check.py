@@ -1,0 +1,49 @@
+from typing import Annotated
+
+import typer
+
+from evalgate.commands.shared import Format, FormatOption, OutputOption, RootOption, emitter
+
+
+def run(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="Comparisons. By default, all.")
+    ] = None,
+    base: Annotated[
+        str | None,
+        typer.Option(
+            metavar="REV",
+            help="Judge the change since this revision. In GitHub Actions it is found from the event.",
+        ),
+    ] = None,
+    rev: Annotated[
+        str | None, typer.Option(metavar="REV", help="Read this commit, not the working tree.")
+    ] = None,
+    details: Annotated[
+        bool, typer.Option("--details", help="In text, show the folded sections too.")
+    ] = False,
+    root: RootOption = None,
+    shown: FormatOption = Format.text,
+    outputs: OutputOption = None,
+) -> None:
+    """Judge stored comparisons, or a whole change.
+
+    Example: evalgate check --base origin/main --format markdown --output report.json
+    """
+    from evalgate import api
+    from evalgate.render.json import render_json
+    from evalgate.render.markdown import render_markdown
+    from evalgate.render.text import render_text
+
+    emit = emitter(
+        {
+            "text": lambda report: render_text(report, details),
+            "markdown": render_markdown,
+            "json": render_json,
+        },
+        shown,
+        outputs,
+    )
+    report = api.check(names or (), root=root, base=base, rev=rev)
+    emit(report)
+    raise typer.Exit(report.exit_code)

@@ -1,0 +1,39 @@
+from typing import Annotated
+
+import typer
+
+from evalgate.commands.shared import PinBaseOption, ReranOption, RootOption, say
+from evalgate.model.files import replacing
+from evalgate.model.text import quote
+
+
+def run(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[NAME]...", help="By default, the new, edited and unpinned ones."),
+    ] = None,
+    base: PinBaseOption = None,
+    reran: ReranOption = False,
+    root: RootOption = None,
+) -> None:
+    """Write the pins and fingerprints of comparisons. Comments and layout stay.
+
+    Example: evalgate pin smaller-model
+    """
+    from evalgate.change.pinning import Pinner, with_pins
+    from evalgate.config.workspace import open_workspace
+
+    with open_workspace(root) as workspace:
+        site = workspace.load().valid()
+        pinner = Pinner.against(site, base)
+        records = list(map(site.record, names) if names else pinner.open_records())
+        # Nothing is written until every file has worked out.
+        stored = {record.origin.file: site.path(record.origin.file).read_bytes() for record in records}
+        edited = {r.origin.file: with_pins(stored[r.origin.file], r, pinner.pin(r, reran)) for r in records}
+    for file, content in edited.items():
+        if content != stored[file]:
+            with replacing(site.path(file)) as stream:
+                stream.write(content)
+        say(f"{'Pinned' if content != stored[file] else 'Already pinned:'} {quote(file)}")
+    if not records:
+        say("No comparison is new, edited or unpinned. To pin a merged one again, name it.")

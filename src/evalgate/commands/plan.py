@@ -1,0 +1,28 @@
+from evalgate.commands.shared import (
+    Format,
+    FormatOption,
+    OutputOption,
+    RootOption,
+    TaskArgument,
+    emitter,
+    page_renderers,
+)
+
+
+def run(
+    task: TaskArgument,
+    root: RootOption = None,
+    shown: FormatOption = Format.text,
+    outputs: OutputOption = None,
+) -> None:
+    """Show the cases that each requirement needs, and the tightest limits that today's could show.
+
+    Example: evalgate plan refusal
+    """
+    from evalgate.change.advice import plan_task
+    from evalgate.config.workspace import open_workspace
+    from evalgate.render.advice import plan_page
+
+    emit = emitter(page_renderers(plan_page), shown, outputs)
+    with open_workspace(root) as workspace:
+        emit(plan_task(workspace.load().valid(), task))

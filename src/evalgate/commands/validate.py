@@ -1,0 +1,65 @@
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from evalgate.commands.shared import Format, FormatOption, RootOption, emitter
+from evalgate.model.decision import EXIT_CODES
+from evalgate.model.findings import Finding, errors
+from evalgate.model.text import plural
+from evalgate.render.diagnostics import diagnostics
+from evalgate.render.json import render_json
+
+
+class SchemaKind(StrEnum):
+    evalgate = "evalgate"
+    policy = "policy"
+    comparison = "comparison"
+    report = "report"
+
+
+def schema_text(kind: SchemaKind) -> str:
+    from evalgate.config.schemas import editor_schema, output_schema
+    from evalgate.model.comparison import Comparison
+    from evalgate.model.policy import Policy
+    from evalgate.model.report import Report
+    from evalgate.model.task import Settings
+
+    inputs: dict[str, type] = {"evalgate": Settings, "policy": Policy, "comparison": Comparison}
+    outputs: dict[str, type] = {"report": Report}
+    return render_json(editor_schema(inputs[kind]) if kind in inputs else output_schema(outputs[kind]))
+
+
+def _text(findings: list[Finding]) -> str:
+    faults = len(errors(findings))
+    warnings = f", with {plural(len(findings) - faults, 'warning')}" if len(findings) > faults else ""
+    return (
+        diagnostics(findings)
+        + (f"Not valid: {plural(faults, 'error')}" if faults else "Valid")
+        + f"{warnings}.\n"
+    )
+
+
+def _json(findings: list[Finding]) -> str:
+    return render_json({"valid": not errors(findings), "findings": findings})
+
+
+def run(
+    schema: Annotated[SchemaKind | None, typer.Option(help="Print this JSON Schema instead.")] = None,
+    root: RootOption = None,
+    shown: FormatOption = Format.text,
+) -> None:
+    """Check evalgate.yaml, policies/ and comparisons/. It reads no evidence.
+
+    Example: evalgate validate --root evals
+    """
+    if schema:
+        sys.stdout.write(schema_text(schema))
+        return
+    from evalgate import api
+
+    emit = emitter({"text": _text, "json": _json}, shown, None)
+    findings = api.validate(root)
+    emit(findings)
+    raise typer.Exit(EXIT_CODES["invalid_input"] if errors(findings) else 0)

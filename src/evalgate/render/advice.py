@@ -1,0 +1,73 @@
+"""What `plan` and `calibrate` say."""
+
+from evalgate.model.advice import Calibration, Plan, PlannedRequirement
+from evalgate.model.metrics import METRICS
+from evalgate.model.report import RequirementReport
+from evalgate.model.text import command, percent, plural, quote
+from evalgate.render.blocks import Block, Heading, Table
+from evalgate.render.figures import amount, beside_limit, demand, size, slice_words, worst_case
+from evalgate.render.tables import STATUS_BADGES
+
+
+def plan_page(plan: Plan) -> list[Heading | Block]:
+    header = ["Requirement", "Needs", "Units today", "Needed at best", "Tightest limit today", "Active judge"]
+    return [
+        Heading(2, f"Cases for {quote(plan.task)}"),
+        (
+            f"{plural(plan.cases, 'case')} in {plural(plan.units, 'independent unit')}, "
+            f"at {percent(plan.confidence, 2)} confidence."
+        ),
+        Table(header, list(map(_plan_row, plan.requirements))),
+        "At best means a flawless judge for a floor or a ceiling, an unchanged one for a regression or a shift, and "
+        "a gain of twice the margin for an improvement. A real judge needs more.",
+    ]
+
+
+def _plan_row(item: PlannedRequirement) -> list[str]:
+    metric = METRICS[item.metric]
+    lacking = (item.units_needed or 0) - item.units
+    needed = f"{item.units_needed:,}" if item.units_needed else "depends on the results"
+    return [
+        f"`{item.metric}`{slice_words(item)}",
+        demand(item),
+        f"{item.units:,}" + (f" labelled `{metric.among}`" if metric.among else ""),
+        needed + (f" (**{lacking:,} more**)" if lacking > 0 else ""),
+        "–" if item.tightest_limit is None else size(metric, item.tightest_limit, item.form),
+        _standing(item.active) if item.active else "–",
+    ]
+
+
+def _standing(item: RequirementReport) -> str:
+    more = f", about {item.more_units:,} more" if item.more_units else ""
+    return f"{STATUS_BADGES[item.status]} at {amount(METRICS[item.metric], item.estimate, item.form)}{more}"
+
+
+def calibration_page(result: Calibration) -> list[Heading | Block]:
+    values = ((key, getattr(result.thresholds, key)) for key in result.thresholds.__struct_fields__)
+    setting = (
+        "`thresholds: {"
+        + ", ".join(f"{key}: {value:.15g}" for key, value in values if value is not None)
+        + "}`"
+    )
+    rows = [
+        [
+            STATUS_BADGES[item.status],
+            f"`{item.metric}`{slice_words(item)}",
+            demand(item),
+            beside_limit(item, item.estimate),
+            worst_case(item),
+        ]
+        for item in result.requirements
+    ]
+    seen = f"sends **{percent(result.review_referral)}** of the {plural(result.cases, 'calibration case')} to a person"
+    if result.meets_policy:
+        title, reason = "These thresholds meet the policy", f"{setting} {seen}, the fewest of those that do."
+        step = (
+            "Put them under the task's `judge`, then qualify them on the holdout: "
+            f"{command('evalgate', 'new', result.task, '--candidate', 'RESULTS')}."
+        )
+    else:
+        title, reason = "No thresholds are shown to meet the policy", f"The nearest, {setting}, {seen}."
+        step = "Add calibration cases where a requirement is not proven, or improve the judge."
+    table = Table(["", "Requirement", "Needs", "Result", "Could be as bad as"], rows)
+    return [Heading(2, title), reason, table, f"**Next:** {step}"]

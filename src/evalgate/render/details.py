@@ -1,0 +1,250 @@
+"""The folded sections of a comparison."""
+
+from collections.abc import Iterator
+
+from evalgate.model.metrics import METRICS, Claim
+from evalgate.model.report import (
+    ArmFigures,
+    ArmReport,
+    CaseReport,
+    ChangeKind,
+    ComparisonReport,
+    FileReport,
+    Report,
+)
+from evalgate.model.requirement import Form
+from evalgate.model.text import command, listing, number, percent, plural, quote
+from evalgate.render.blocks import Block, Bullets, Details, Table, first_few
+from evalgate.render.figures import NOT_MEASURED, amount, interval, level
+from evalgate.render.tables import metric_title
+
+KIND_WORDS: dict[str, str] = {
+    "new_miss": "newly missed",
+    "new_false_block": "newly blocked",
+    "broken": "worse",
+    "fixed": "better",
+    "changed": "changed",
+    "wrong": "differs from the label",
+    "error": "judge error",
+    "flip": "runs disagree",
+    "same": "same",
+}
+_CLAIMS: dict[Claim, str] = {
+    "correctness": "**Correctness**: does it match the labels?",
+    "agreement": "**Agreement**: does it answer as the current one does? That does not make it right.",
+    "repeatability": "**Repeatability**: does it agree with itself? That does not make it right.",
+    "operation": "**Operation**: what does it take to run?",
+}
+_UNIT_RULES = {
+    "group": "Cases that share a group count as one unit",
+    "input": "Cases that share an input count as one unit",
+    "case": "Each distinct case counts as one unit",
+}
+_SHOWN_CASES = 12
+
+
+def changes_summary(item: ComparisonReport) -> str:
+    assert item.changes
+    counts: dict[ChangeKind, int] = item.changes.counts
+    caught = item.changes.newly_caught
+    if item.baseline is None:
+        told = {
+            "unlike the label": counts.get("wrong", 0),
+            "broken": counts["error"],
+            "unsteady": counts["flip"],
+        }
+        return "Cases to look at: " + (
+            ", ".join(f"{count:,} {words}" for words, count in told.items() if count) or "none"
+        )
+    missed, blocked = counts["new_miss"], counts["new_false_block"]
+    named = [f"{plural(caught, 'failure')} newly caught"] * bool(caught)
+    named += [f"{missed:,} newly missed"] * bool(missed) + [f"{blocked:,} newly blocked"] * bool(blocked)
+    better, worse = counts["fixed"], missed + blocked + counts["broken"]
+    totals = {"better": better, "worse": worse, "different": counts["changed"]}
+    overall = ", ".join(f"{count:,} {words}" for words, count in totals.items() if count) or "no answer"
+    return f"What changed: {overall}" + (f" ({', '.join(named)})" if named else "")
+
+
+def cases_table(cases: list[CaseReport], has_baseline: bool, longest: int = 160) -> Table:
+    def answer(outcome: str | None, reason: str | None) -> str:
+        return quote(outcome, 60) + (f": {quote(reason, longest)}" if reason else "")
+
+    rows = [
+        [
+            quote(case.id, 60),
+            KIND_WORDS[case.kind],
+            quote(case.reference, 40) if case.reference else "–",
+            *([answer(case.baseline, case.baseline_reason)] if has_baseline else []),
+            answer(case.candidate, case.candidate_reason),
+        ]
+        for case in cases
+    ]
+    return Table(["Case", "What", "Label", *(["Current"] if has_baseline else []), "New"], rows)
+
+
+def changes_details(item: ComparisonReport) -> Details:
+    assert item.changes
+    if item.sealed:
+        return Details(changes_summary(item), ["The holdout is sealed, so no case is named."])
+    by_kind: dict[str, list[CaseReport]] = {}
+    for case in item.changes.cases:
+        by_kind.setdefault(case.kind, []).append(case)
+    shown = [case for cases in by_kind.values() for case in cases[: max(_SHOWN_CASES // len(by_kind), 3)]]
+    table: list[Block] = [cases_table(shown, item.baseline is not None)] if shown else []
+    return Details(
+        changes_summary(item), [*table, f"List them all with {command('evalgate', 'cases', item.name)}."]
+    )
+
+
+def metrics_details(item: ComparisonReport) -> Details:
+    blocks: list[Block] = []
+    for claim, question in _CLAIMS.items():
+        if claim == "correctness" and item.labelled_by == "model":
+            question = "**Matches model labels**: the labels come from a model, so this shows only agreement with it."
+        rows = [*_metric_rows(item, claim), *_displayed_rows(item, claim)]
+        if not any(METRICS[name].claim == claim for name in item.metrics):
+            blocks.append(f"{question.partition(':')[0]}: {NOT_MEASURED}.")
+            continue
+        header = ["", "Use", "Current", "New", "Likely range", "Change"]
+        kept = range(6) if item.baseline else (0, 1, 3, 4)
+        blocks += question, Table([header[i] for i in kept], [[row[i] for i in kept] for row in rows])
+        if claim == "correctness" and (table := confusion_table(item)):
+            blocks.append(table)
+    spend = NOT_MEASURED if item.spend is None else number(item.spend, 4)
+    blocks.append(f"Total spend on this experiment, which is no arm's cost per case: {spend}.")
+    return Details(
+        "Correctness, agreement, repeatability and cost"
+        if item.labelled_by != "model"
+        else "Model labels, agreement, repeatability and cost",
+        blocks,
+    )
+
+
+def _metric_rows(item: ComparisonReport, claim: Claim) -> Iterator[list[str]]:
+    for name, metric in METRICS.items():
+        report, title = item.metrics.get(name), f"{metric_title(name, item)} `{name}`"
+        if metric.claim != claim:
+            continue
+        if report is None:
+            if metric.unit == "amount":
+                yield [title, "shown only", NOT_MEASURED, NOT_MEASURED, "", ""]
+            continue
+        form: Form = "ratio" if report.ratio else "difference"
+        change = report.ratio or report.difference
+        yield [
+            title,
+            "**required**" if report.required else "shown only",
+            "–" if metric.against == "baseline" else level(metric, report.baseline),
+            level(metric, report.candidate),
+            interval(metric, report.candidate) if report.candidate else "",
+            f"{amount(metric, change.estimate, form)} ({interval(metric, change, form)})" if change else "",
+        ]
+
+
+def _displayed_rows(item: ComparisonReport, claim: Claim) -> Iterator[list[str]]:
+    new, old = item.candidate.figures, item.baseline.figures if item.baseline else None
+    assert new
+    old = old or ArmFigures(repeats=0, orders=0, errors=0)
+    figures: dict[Claim, dict[str, tuple[float | None, float | None]]] = {
+        "correctness": {
+            "Cohen's kappa": (old.kappa, new.kappa),
+            "Rank correlation": (old.rank_correlation, new.rank_correlation),
+        },
+        "agreement": {
+            "Cohen's kappa": (None, item.kappa_between_arms),
+            "Rank correlation": (None, item.rank_correlation_between_arms),
+        },
+    }
+    for title, pair in figures.get(claim, {}).items():
+        if pair != (None, None):
+            yield [title, "shown only", *("–" if value is None else f"{value:.2f}" for value in pair), "", ""]
+    times = {
+        "Judge": (old.latency, new.latency),
+        "Whole workflow": (old.workflow_latency, new.workflow_latency),
+    }
+    for title, spans in times.items() if claim == "operation" else ():
+        cells = (f"{number(span.p50)} / {number(span.p95)}" if span else NOT_MEASURED for span in spans)
+        yield [f"{title} latency, p50 / p95", "shown only", *cells, "", ""]
+
+
+def confusion_table(item: ComparisonReport) -> Table | None:
+    new = item.candidate.figures.confusion if item.candidate.figures else None
+    old = item.baseline.figures.confusion if item.baseline and item.baseline.figures else None
+    if not new:
+        return None
+    outcomes = list(
+        dict.fromkeys(outcome for table in (new, old or {}) for row in table.values() for outcome in row)
+    )
+
+    def cell(label: str, outcome: str) -> str:
+        before = f"{old[label].get(outcome, 0):,} → " if old else ""
+        return f"{before}{new[label].get(outcome, 0):,}"
+
+    header = [
+        "Confusion, shown only" + (" (current → new)" if old else ""),
+        *(f"judged {quote(name, 30)}" for name in outcomes),
+    ]
+    return Table(
+        header, [[f"labelled {quote(label, 30)}", *(cell(label, name) for name in outcomes)] for label in new]
+    )
+
+
+def evidence_details(item: ComparisonReport, report: Report) -> Details:
+    files = {"Cases": item.cases, "New": item.candidate} | (
+        {"Current": item.baseline} if item.baseline else {}
+    )
+    table = Table(["", "File", "Version", "Judge"], [_file_row(role, file) for role, file in files.items()])
+    facts = [f"Task {quote(item.task)}" + (f": {quote(item.description, 300)}" if item.description else "")]
+    if item.proposal:
+        facts.append(f"Proposal: {quote(item.proposal, 300)}")
+    if cohort := item.cohort:
+        weights = "Units weigh the same" if item.weight == "unit" else "Cases weigh the same"
+        facts += [
+            f"Phase `{item.phase}`, on {f'the {cohort.partition} cases' if cohort.partition else 'all cases'}.",
+            (
+                f"{_UNIT_RULES[cohort.unit_rule]}. {weights}, "
+                f"and the largest unit holds {percent(cohort.largest_unit_share)} of them."
+            ),
+            f"The files agree on each case's {listing(cohort.identity)}."
+            if cohort.identity
+            else "Cases are paired by id only: the files share no identity column.",
+            (
+                f"Bounds are one-sided, at {percent(item.confidence, 2)} confidence. In a bar, "
+                "`[ ]` is the likely range, `●` the result and `┃` the limit."
+            ),
+        ]
+    facts += first_few(
+        [f"Excluded {quote(case.id)}: {quote(case.reason, 200)}" for case in item.exclusions], 10
+    )
+    words = ["--base", report.change.base[:12]] if report.change else [item.name]
+    again = command("evalgate", "check", *words, *(["--root", report.root] if report.root != "." else []))
+    return Details(
+        "Evidence, and how to reproduce this",
+        [table, Bullets(facts), f"Reproduce it with {again}. Digest `{item.digest[:16]}`."],
+    )
+
+
+def _file_row(role: str, file: FileReport) -> list[str]:
+    version = (
+        f"commit {quote(file.rev[:12] if file.pinned else file.rev)}"
+        if file.rev
+        else f"blob {quote(file.blob[:12])}"
+        if file.blob
+        else "–"
+    )
+    judge = []
+    if isinstance(file, ArmReport):
+        judge = [quote(text, 60) for text in (file.name, file.model, file.fingerprint) if text]
+        if thresholds := file.thresholds:
+            judge += (
+                f"`{key}: {value:g}`"
+                for key in thresholds.__struct_fields__
+                if (value := getattr(thresholds, key)) is not None
+            )
+        judge += [f"{file.compose} vote"] * bool(file.compose) + ["declared a rerun"] * file.reran
+    return [
+        role,
+        quote(file.path) if file.path else "–",
+        version + ("" if file.pinned or not file.path else ", not pinned"),
+        ", ".join(judge),
+    ]

@@ -1,0 +1,151 @@
+"""What stands in plain view under the headline: the cohort, the requirements and the findings."""
+
+from evalgate.model.findings import Finding
+from evalgate.model.metrics import METRICS
+from evalgate.model.report import ComparisonReport, Report, RequirementReport, Status
+from evalgate.model.text import percent, plural, quote
+from evalgate.render.blocks import Table
+from evalgate.render.diagnostics import describe_example, location
+from evalgate.render.figures import (
+    amount,
+    bar,
+    beside_limit,
+    best_case,
+    demand,
+    level,
+    slice_words,
+    worst_case,
+)
+from evalgate.render.reasons import STATUS_ORDER
+from evalgate.render.story import BADGES, by_urgency
+
+STATUS_BADGES: dict[Status, str] = {
+    "met": "✅ Met",
+    "failed": "❌ Failed",
+    "inconclusive": "🟡 Not proven",
+    "skipped": "➖ Skipped",
+}
+_LABELS = {
+    "human": "human labels",
+    "verifiable": "verifiable labels",
+    "model": "model labels",
+    None: "labels of unstated origin",
+}
+_SOURCES = {"policy": "", "base_policy": " (the base's policy)", "comparison": " (this change's claim)"}
+
+
+def metric_title(name: str, item: ComparisonReport) -> str:
+    title = METRICS[name].title
+    if item.labelled_by == "model" and METRICS[name].needs_reference:
+        return (
+            title.replace("the labels", "model labels")
+            if "the labels" in title
+            else f"{title} (by model labels)"
+        )
+    return title
+
+
+def cohort_line(item: ComparisonReport) -> str:
+    cohort = item.cohort
+    if cohort is None:
+        return ""
+    size = plural(cohort.cases, "independent case")
+    if cohort.units < cohort.cases:
+        size = f"{plural(cohort.cases, 'case')} in {plural(cohort.units, 'independent group')}"
+    classes = ", ".join(
+        f"{count:,} {name if item.kind == 'verdict' else quote(name, 30)}"
+        for name, count in cohort.references.items()
+    )
+    parts = [size + (f" ({classes})" if 0 < len(cohort.references) <= 6 else "")]
+    if any(METRICS[name].needs_reference for name in item.metrics):
+        parts.append(_LABELS[item.labelled_by])
+    errors = item.candidate.figures.errors if item.candidate.figures else 0
+    gaps = [
+        f"{cohort.excluded:,} excluded" * bool(cohort.excluded),
+        f"{cohort.unresolved_references:,} unlabelled" * bool(cohort.unresolved_references),
+        plural(errors, "judge error") * bool(errors),
+    ]
+    parts.append(", ".join(filter(None, gaps)) or "none missing or excluded")
+    if item.looks:
+        parts.append(
+            f"at least {item.looks.at_least} of {plural(item.looks.allowed, 'look')} at the sealed holdout"
+        )
+    if item.candidate.reran or (item.baseline and item.baseline.reran):
+        parts.append("**declared a rerun** that gave an identical file")
+    if any(requirement.basis == "estimate" for requirement in item.requirements):
+        parts.append("**no confidence is claimed** where only the observed value is compared")
+    elif item.confidence != 0.95:
+        parts.append(f"{percent(item.confidence, 2)} confidence")
+    return " · ".join(parts)
+
+
+def sorted_requirements(item: ComparisonReport) -> list[RequirementReport]:
+    return sorted(item.requirements, key=lambda requirement: STATUS_ORDER.index(requirement.status))
+
+
+def requirements_table(item: ComparisonReport, requirements: list[RequirementReport]) -> Table:
+    current = ["Current"] if item.baseline else []
+    return Table(
+        ["", "Requirement", "Needs", *current, "New", "Could be as bad as"],
+        [_row(item, r) for r in requirements],
+    )
+
+
+def _row(item: ComparisonReport, requirement: RequirementReport) -> list[str]:
+    metric, is_level = METRICS[requirement.metric], requirement.form == "level"
+    stress = "**{}**" if requirement.status in ("failed", "inconclusive") else "{}"
+    estimate = requirement.candidate.estimate
+    shown = (
+        beside_limit(requirement, estimate) if is_level and estimate is not None else amount(metric, estimate)
+    )
+    new = level(metric, requirement.candidate, stress.format(shown) if is_level else shown)
+    if not is_level and requirement.estimate is not None:
+        new += ", " + stress.format(beside_limit(requirement, requirement.estimate))
+    if requirement.status == "skipped":
+        bound = f"only {plural(requirement.units, 'unit')}"
+    elif requirement.basis == "estimate":
+        bound = "no confidence claimed"
+    elif requirement.status == "failed":
+        bound = f"at best **{best_case(requirement)}** {bar(requirement)}"
+    else:
+        bound = f"{stress.format(worst_case(requirement))} {bar(requirement)}"
+    if requirement.obstacle == "support":
+        bound += f" ({requirement.units:,} of {requirement.support:,} units)"
+    if requirement.unanswered:
+        bound += f" ({requirement.unanswered:,} unpaired)"
+    name = f"{stress.format(metric_title(metric.name, item))} `{metric.name}`{slice_words(requirement)}"
+    current = (
+        [amount(metric, requirement.baseline.estimate) if requirement.baseline else "–"]
+        if item.baseline
+        else []
+    )
+    return [
+        STATUS_BADGES[requirement.status],
+        name,
+        demand(requirement) + _SOURCES[requirement.source],
+        *current,
+        new,
+        bound,
+    ]
+
+
+def overview_table(report: Report) -> Table:
+    rows = [
+        [
+            " ".join(BADGES[item.decision]) + ("" if item.decides else " (advice)"),
+            quote(item.name, 60),
+            quote(item.task, 30),
+        ]
+        for item in by_urgency(report)
+    ]
+    return Table(["Decision", "Comparison", "Task"], rows)
+
+
+def finding_line(item: Finding, told: bool = False) -> str:
+    """`told` leaves out the words that the headline already has."""
+    examples = f" First: {'; '.join(map(describe_example, item.examples))}." if item.examples else ""
+    if told:
+        return f"`{item.code}`{examples}"
+    where = f" {quote(location(item))}" if item.file else ""
+    icon = {"error": "⛔", "warning": "⚠️", "note": "ℹ️"}[item.severity]
+    return f"{icon} `{item.code}`{where}: {item.message}{examples} {item.fix}"
