@@ -1,8 +1,17 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from evalgate.commands.shared import Format, FormatOption, OutputOption, RootOption, emitter
+
+if TYPE_CHECKING:
+    from evalgate.model.report import Report
+
+
+def _render_html(report: "Report") -> str:
+    from evalgate.render.html import render_html
+
+    return render_html(report)
 
 
 def run(
@@ -40,6 +49,7 @@ def run(
             "text": lambda report: render_text(report, details),
             "markdown": render_markdown,
             "json": render_json,
+            "html": _render_html,
         },
         shown,
         outputs,
