@@ -1,0 +1,133 @@
+"""Charts as values. templates/charts.html.j2 draws them, and every label here is plain text."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from evalgate.model.text import number
+
+Tone = Literal["good", "bad", "unsure", "muted", "accent"]
+_NARROWEST = 1e-9
+
+
+@dataclass(frozen=True)
+class Mark:
+    value: float
+    label: str
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    ticks: Sequence[Mark] = ()
+    title: str = ""
+
+    def at(self, value: float, start: float = 0, end: float = 100) -> float:
+        """Where the value is drawn. What lies beyond the axis is drawn at its end."""
+        share = min(max((value - self.low) / (self.high - self.low), 0), 1)
+        return round(start + share * (end - start), 2)
+
+
+def axis_over(
+    values: Iterable[float | None],
+    label: Callable[[float], str] = number,
+    title: str = "",
+    room: float = 0.0,
+    least_step: float = 0.0,
+    most_ticks: int = 6,
+) -> Axis:
+    """An axis with round ticks that holds the values, with that share of their range free at each end."""
+    known = [value for value in values if value is not None] or [0.0]
+    low, high = min(known), max(known)
+    is_point = high - low <= _NARROWEST * max(abs(low), abs(high), _NARROWEST)
+    margin = (abs(low) / 10 or 1) if is_point else (high - low) * room
+    low, high = low - margin, high + margin
+    finest = max((high - low) / most_ticks * (1 + _NARROWEST), least_step)
+    power = 10 ** math.floor(math.log10(finest))
+    step = next(power * times for times in (1, 2, 5, 10) if power * times >= finest)
+    steps = range(math.ceil(low / step - _NARROWEST), math.floor(high / step + _NARROWEST) + 1)
+    return Axis(
+        low, high, [Mark(index * step, label(float(f"{index * step:.12g}"))) for index in steps], title
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Interval:
+    """An estimate and its range, which should lie above `above` and below `below`. None is no bound."""
+
+    axis: Axis
+    estimate: float | None
+    lower: float | None
+    upper: float | None
+    above: float | None = None
+    below: float | None = None
+    tone: Tone
+    # For a tooltip, and for a screen reader.
+    description: str
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """A table with a chart at the end of each row. Its cells are sentences for `inline`."""
+
+    header: list[str]
+    rows: list[list[str]]
+    intervals: list[Interval]
+    # Where the rows share one axis, the table is a forest plot and the ticks stand once.
+    axis: Axis | None = None
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+    description: str
+    # Where a bar ends.
+    until: float = 0.0
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    tone: Tone
+    shape: Literal["line", "bars"]
+    points: Sequence[Point]
+
+
+@dataclass(frozen=True)
+class Plot:
+    """`cuts` are upright lines across it."""
+
+    title: str
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    cuts: Sequence[Mark] = ()
+
+
+@dataclass(frozen=True)
+class HeatCell:
+    text: str
+    share: float
+    tone: Tone
+
+
+@dataclass(frozen=True)
+class Heat:
+    """A table of counts, each shaded by its share. The headings are sentences for `inline`."""
+
+    title: str
+    columns: list[str]
+    cells: dict[str, list[HeatCell]]
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Charts side by side, under one heading and one sentence."""
+
+    title: str
+    caption: str
+    charts: Sequence[Plot | Heat | Drawn]

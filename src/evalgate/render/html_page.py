@@ -1,0 +1,79 @@
+"""One HTML file that needs nothing else: its shell, and the blocks and charts that fill it."""
+
+import base64
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup
+
+from evalgate.model.text import one_line
+from evalgate.render import inline
+from evalgate.render.blocks import Block, Details, Heading
+from evalgate.render.charts import Drawn, Gallery, Heat, Plot, Tone
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A row of a searchable list. Each cell is a word and a longer text, both as they came from a file."""
+
+    kind: str
+    tone: Tone
+    name: str
+    cells: list[tuple[str, str | None]]
+
+
+@dataclass(frozen=True)
+class Searchable:
+    header: list[str]
+    entries: list[Entry]
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Like `Details`, and may hold charts."""
+
+    summary: str
+    blocks: list["Piece"]
+    is_open: bool = False
+
+
+Piece = Heading | Block | Details | Fold | Drawn | Gallery | Heat | Plot | Searchable
+
+
+def _trusted(name: str) -> tuple[Markup, str]:
+    """A style sheet or script of our own, and the hash by which the page allows it and nothing else."""
+    text = (_TEMPLATES / name).read_text("utf-8")
+    return Markup(text), "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+def html_page(title: str, tone: Tone, headline: Iterable[Piece], body: Iterable[Piece]) -> str:
+    """`title` is a sentence for `inline`. The headline stands in a box of that tone."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "prose": lambda sentence: Markup(inline.hypertext(sentence)),
+        "one_line": one_line,
+        "sort_of": lambda piece: type(piece).__name__,
+    }
+    (style, style_hash), (script, script_hash) = _trusted("page.css"), _trusted("search.js")
+    return environment.get_template("page.html.j2").render(
+        title=inline.plain(title).replace("`", ""),
+        tone=tone,
+        headline=headline,
+        body=body,
+        style=style,
+        style_hash=style_hash,
+        script=script,
+        script_hash=script_hash,
+    )
