@@ -10,3 +10,10 @@ tasks:
     judge:
       files: [judges/refusal]
       model: vendor-small-2026-05-01
+    audit: # its dates end in 2026: try `evalgate audit --as-of 2027-01-01`, and then a later day
+      application_model: other-chat-2026-02-01
+      application_family: other # needed only for names that evalgate does not know
+      judge_family: vendor
+      features: [refunds, exports, accounts, shipping]
+      guideline_version: 3
+      history: evidence/refusal/history.csv

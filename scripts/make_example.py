@@ -73,6 +73,11 @@ JUDGES = {
     "large": ("vendor-large-2026-03-01", 0.08, 0.06, 0.0040, 2.4),
     "small": ("vendor-small-2026-05-01", 0.05, 0.06, 0.0011, 0.9),
 }
+# The history's judges, each with its fingerprint and the Monday on which it took over.
+TENURES = [
+    ("large", "v1.3b8bea395aa5b1fc0faf", date(2026, 10, 5)),
+    ("small", "v1.2e1f0111de86d4b256c3", date(2026, 12, 21)),
+]
 
 
 def make_cases(chance):
@@ -110,16 +115,38 @@ def judge(chance, case, is_tricky, model, slip, referral, cost, latency):
     }
 
 
+def make_history(chance, cases):
+    """Each week, the judge of the day on a sample of the cases."""
+    for week in range(13):
+        day = TENURES[0][2] + timedelta(weeks=week)
+        name, fingerprint, _ = [tenure for tenure in TENURES if tenure[2] <= day][-1]
+        sample = [pair for pair in cases if chance.random() < 0.6]
+        verdicts = [judge(chance, case, is_tricky, *JUDGES[name])["verdict"] for case, is_tricky in sample]
+        yield {
+            "date": day,
+            "eval_score": round(verdicts.count("pass") / len(sample), 6),
+            "human_score": round(sum(case["reference"] == "pass" for case, _ in sample) / len(sample), 6),
+            "cases": len(sample),
+            "fingerprint": fingerprint,
+            "stored_run": None,
+        }
+
+
+def write_csv(path, rows):
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, rows[0], lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
+
+
 def main(folder):
     chance = random.Random(7)
     cases = list(make_cases(chance))
-    with (folder / "cases.csv").open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, cases[0][0], lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(case for case, _ in cases)
+    write_csv(folder / "cases.csv", [case for case, _ in cases])
     for name, traits in JUDGES.items():
         rows = (json.dumps(judge(chance, case, is_tricky, *traits)) + "\n" for case, is_tricky in cases)
         (folder / f"{name}.jsonl").write_bytes("".join(rows).encode())
+    write_csv(folder / "history.csv", list(make_history(chance, cases)))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""Auditing a judge over time, from its cases, results, history and stored comparisons."""

@@ -1,0 +1,32 @@
+"""The checks, in the order of the report. Each is the function `run` in a module of its own."""
+
+from collections.abc import Callable
+
+from evalgate.audit.checks import (
+    annotation_lag,
+    ceiling_bunching,
+    coverage_gap,
+    human_concordance,
+    judge_unqualified,
+    metric_inflation,
+    model_not_pinned,
+    self_preference,
+    stale_labels,
+    verbosity_bias,
+)
+from evalgate.audit.outcome import Outcome
+from evalgate.audit.subject import Subject
+from evalgate.model.audit import CheckCode, CheckSeverity
+
+CHECKS: dict[CheckCode, tuple[CheckSeverity, Callable[[Subject], Outcome]]] = {
+    "model-not-pinned": ("high", model_not_pinned.run),
+    "human-concordance": ("high", human_concordance.run),
+    "metric-inflation": ("high", metric_inflation.run),
+    "judge-unqualified": ("medium", judge_unqualified.run),
+    "stale-labels": ("medium", stale_labels.run),
+    "coverage-gap": ("medium", coverage_gap.run),
+    "ceiling-bunching": ("medium", ceiling_bunching.run),
+    "annotation-lag": ("medium", annotation_lag.run),
+    "self-preference": ("medium", self_preference.run),
+    "verbosity-bias": ("medium", verbosity_bias.run),
+}

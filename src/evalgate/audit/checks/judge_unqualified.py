@@ -1,0 +1,44 @@
+"""The judge that runs must have a record that today's policy accepts."""
+
+from datetime import date
+
+from evalgate.audit.outcome import Outcome, no_key
+from evalgate.audit.subject import Subject
+from evalgate.model.text import command, listing, quote
+
+
+def run(subject: Subject) -> Outcome:
+    standing = subject.standing
+    if standing.accepted and subject.fingerprint is None:
+        raise no_key(
+            "judge", f"the judge's `files` and `model`, which tie {quote(standing.accepted.name)} to it"
+        )
+    if standing.accepted:
+        return Outcome(
+            "ok", f"{quote(standing.accepted.name)} qualifies the active judge under today's policy."
+        )
+
+    qualify = command("evalgate", "new", subject.terms.name, "--candidate", "RESULTS")
+    action = f"Run the judge on today's cases, and qualify it: {qualify}."
+    waivers = [
+        (waiver.expires or date.max, record.name, waiver.reason)
+        for record in standing.waivers
+        if (waiver := record.comparison.waiver)
+    ]
+    if waivers:
+        # A waiver with no end must not hide a later one that has run out.
+        expires, name, reason = max([waiver for waiver in waivers if waiver[0] != date.max] or waivers)
+        is_expired = expires < subject.as_of
+        term = (
+            "has no end" if expires == date.max else f"{'expired' if is_expired else 'expires'} on {expires}"
+        )
+        message = f"The judge runs on the waiver {quote(name)}, which {term}: {quote(reason)}."
+        return Outcome("finding", message, action, severity="high" if is_expired else None)
+
+    stored = standing.latest
+    if stored is None or not stored.record.comparison.can_qualify:
+        return Outcome("finding", "No stored comparison qualifies the active judge.", action)
+    name, codes = stored.record.name, listing(dict.fromkeys(item.code for item in stored.findings))
+    state = f"invalid ({codes})" if stored.findings else stored.decision
+    message = f"The active judge's record {quote(name)} is {state} under today's policy."
+    return Outcome("finding", message, f"{command('evalgate', 'check', name)} tells what it lacks. {action}")

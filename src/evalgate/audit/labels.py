@@ -1,0 +1,95 @@
+"""Today's cases, with the columns that only an audit reads."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalgate.config.workspace import Site
+from evalgate.evidence.cases import Cases, read_cases
+from evalgate.evidence.cohort import in_phase
+from evalgate.evidence.layout import Column, Layout
+from evalgate.evidence.library import Library
+from evalgate.evidence.sheet import Sheet
+from evalgate.evidence.sources import tree_source
+from evalgate.evidence.units import find_units, flag_partition_leaks
+from evalgate.model.findings import Finding, InvalidInputError
+from evalgate.model.project import Terms
+from evalgate.model.text import quote
+from evalgate.stats.arrays import Floats, Indexes, Mask
+from evalgate.tables.dates import AMBIGUOUS, UNREADABLE_FIX, read_dates
+from evalgate.tables.table import Holding
+
+_COLUMNS: dict[str, Holding] = {
+    "feature": "words",
+    "guideline_version": "words",
+    "labelled_at": "words",
+    "output_length": "numbers",
+}
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Every partition. The arrays are aligned with `cases`, and None stands for a missing column."""
+
+    cases: Cases
+    units: Indexes
+    # Those of a sealed holdout, which no output may name.
+    hidden: Mask
+    reviewed_on: Floats | None
+    lengths: Floats | None
+
+    @property
+    def is_labelled(self) -> Mask:
+        references = self.cases.references
+        return np.zeros(len(self.cases), bool) if references is None else ~np.isnan(references)
+
+
+def sealing(site: Site, terms: Terms) -> list[Terms]:
+    """The tasks that seal these cases' holdout. One task must not give away another's."""
+    file = site.folder.file(terms.task.cases)
+    tasks = map(site.terms, site.project.settings.tasks)
+    return [other for other in tasks if other.is_sealed and site.folder.file(other.task.cases) == file]
+
+
+def audit_columns(terms: Terms) -> Layout:
+    names, origin = terms.task.columns, terms.task_origin.within("columns")
+    layout = {
+        key: Column((name or key,), holding, origin.at(key) if name else None)
+        for key, holding in _COLUMNS.items()
+        for name in [getattr(names, key)]
+    }
+    return layout | {"output_text": Column((names.output or "output", "output"), "lengths")}
+
+
+def read_labels(library: Library, site: Site, terms: Terms) -> Labels:
+    findings: list[Finding] = []
+    source = tree_source(site.folder, terms.task.cases, terms.task_origin.at("cases"))
+    cases = read_cases(library, source, terms, findings, audit_columns(terms))
+    units = find_units(cases, cases.identity)[0]
+    flag_partition_leaks(cases, units)
+    days, lengths = _review_days(cases.sheet), _lengths(cases.sheet)
+    if findings:
+        raise InvalidInputError(*findings)
+    hidden = np.zeros(len(cases), bool)
+    for other in sealing(site, terms):
+        theirs = cases if other.name == terms.name else read_cases(library, source, other, [])
+        hidden[theirs.rows[in_phase(theirs, "qualification")]] = True
+    days, lengths = (None if values is None else values[cases.rows] for values in (days, lengths))
+    return Labels(cases, units, hidden[cases.rows], days, lengths)
+
+
+def _review_days(sheet: Sheet) -> Floats | None:
+    words = sheet.words("labelled_at")
+    if words is None or words.is_blank.all():
+        return None
+    dates, name = read_dates(words), quote(sheet.names["labelled_at"])
+    for rows, problem in ((dates.unreadable, "is not a date"), (dates.ambiguous, AMBIGUOUS)):
+        sheet.flag("unreadable-value", rows, f"a {name} that {problem}", UNREADABLE_FIX, words.text)
+    return dates.days
+
+
+def _lengths(sheet: Sheet) -> Floats | None:
+    lengths = sheet.numbers("output_length")
+    if lengths is None and "output_text" in sheet.names:
+        return sheet.table.lengths(sheet.names["output_text"])
+    return lengths

@@ -1,0 +1,94 @@
+"""What a check can conclude, and the steps that several checks share."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from evalgate.audit.answers import Answers
+from evalgate.audit.subject import Subject
+from evalgate.gate.measure import tidy
+from evalgate.model.audit import CheckFigure, CheckSeverity, CheckStatus
+from evalgate.model.text import command, quote
+from evalgate.stats.arrays import Floats, Mask
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: CheckStatus
+    message: str
+    action: str | None = None
+    figure: CheckFigure | None = None
+    needs: list[str] = field(default_factory=list)
+    cases: list[str] = field(default_factory=list)
+    # Where it differs from the check's own.
+    severity: CheckSeverity | None = None
+
+
+class NotMeasuredError(Exception):
+    """Ends a check that lacks these columns or keys."""
+
+    def __init__(self, message: str, action: str, *needs: str, figure: CheckFigure | None = None) -> None:
+        self.outcome = Outcome("not_measured", message, action, figure, list(needs))
+
+
+def figure(name: str, key: str, limit: float, estimate: float, *bounds: float) -> CheckFigure:
+    lower, upper = map(tidy, bounds) if bounds else (None, None)
+    return CheckFigure(
+        name=name, estimate=tidy(estimate), lower=lower, upper=upper, limit=tidy(limit) or 0.0, key=key
+    )
+
+
+def no_column(subject: Subject, key: str, meaning: str) -> NotMeasuredError:
+    action = f"Add it to {quote(subject.task.cases)} with {meaning}, or name yours with `columns: {{{key}: NAME}}`."
+    return NotMeasuredError(f"It needs the column `{key}` in the cases.", action, key)
+
+
+def no_key(key: str, meaning: str) -> NotMeasuredError:
+    return NotMeasuredError(f"It needs the key `{key}` in the task.", f"Set it to {meaning}.", key)
+
+
+def need_answers(subject: Subject) -> Answers:
+    if subject.answers is None:
+        action = (
+            f"Run the judge, then {command('evalgate', 'audit', subject.terms.name, '--results', 'FILE')}."
+        )
+        raise NotMeasuredError(
+            "It needs `--results`: the active judge has no usable stored results.", action, "--results"
+        )
+    return subject.answers
+
+
+def need_order(subject: Subject) -> None:
+    if subject.task.kind == "label":
+        action = (
+            "If some labels are better than others, audit them as a task of `kind: verdict` or `kind: score`."
+        )
+        raise NotMeasuredError(
+            "It needs a `verdict` or a `score`, since labels have no high or low.", action, "kind"
+        )
+
+
+def need_labelled(subject: Subject) -> Mask:
+    labelled = subject.labels.is_labelled
+    if not labelled.any():
+        raise no_column(subject, "reference", "each case's true answer")
+    return labelled
+
+
+def to_relabel(subject: Subject, due: Mask, ages: Floats | None) -> tuple[list[str], str]:
+    """The oldest cases that may be named, from as many units as possible, and a sentence about them.
+
+    The judge's answers play no part: relabelling only where it disagrees would move the labels towards it.
+    """
+    labels = subject.labels
+    rows = np.flatnonzero(due & ~labels.hidden)
+    if ages is not None:
+        rows = rows[np.argsort(np.nan_to_num(ages[rows]), kind="stable")]
+    is_repeat = np.ones(len(rows), bool)
+    is_repeat[np.unique(labels.units[rows], return_index=True)[1]] = False
+    chosen = rows[np.argsort(is_repeat, kind="stable")][: subject.settings.cases_to_relabel]
+    ids = [labels.cases.ids.text(row) for row in chosen.tolist()]
+    words = f" Start with the {len(ids):,} listed." if ids else ""
+    if hidden := int((due & labels.hidden).sum()):
+        words += f" The sealed holdout has {hidden:,} of those that are due, and they are not named."
+    return ids, words

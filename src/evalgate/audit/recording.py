@@ -1,0 +1,151 @@
+"""`record`: adds the day's scores to the history."""
+
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from evalgate.audit.answers import Answers, fresh_answers
+from evalgate.audit.appending import with_row
+from evalgate.audit.history import history_source, read_history
+from evalgate.audit.labels import read_labels
+from evalgate.audit.standing import find_standing
+from evalgate.audit.subject import keeping_sealed, stored_answers
+from evalgate.change.active import active_fingerprint
+from evalgate.config.fingerprint import digest
+from evalgate.config.workspace import Site
+from evalgate.evidence.library import Library
+from evalgate.model.audit import HistoryRow
+from evalgate.model.files import replacing
+from evalgate.model.findings import Place, invalid
+from evalgate.model.project import Terms
+from evalgate.model.source import Source
+from evalgate.model.text import quote
+
+
+@dataclass(frozen=True)
+class Recorded:
+    file: str
+    row: HistoryRow
+    cases: int
+    is_new: bool
+    # An earlier date with the same stored results and references.
+    repeats: date | None
+
+
+def record(site: Site, task: str, day: date, results: Path | None) -> Recorded:
+    terms = site.terms(task)
+    name = terms.task.audit.history
+    if name is None:
+        fix = f"Add {quote(f'audit: {{history: evidence/{task}/history.csv}}', 300)} to it."
+        raise invalid(
+            "missing-key", f"The task {quote(task)} names no history.", fix, terms.task_origin.at("audit")
+        )
+    if terms.task.kind == "label":
+        message = "Labels have no high or low, so there is no score to record."
+        raise invalid(
+            "unmeasurable",
+            message,
+            "Record a task of kind `verdict` or `score`.",
+            terms.task_origin.at("kind"),
+        )
+    row, cases = _measure(site, terms, day, _answers(site, terms, results))
+    with _alone(site.path()):
+        source = history_source(site, terms)
+        history = read_history(source, terms.task) if source else None
+        rows = history.rows if history else []
+        repeats = next(
+            (
+                old.date
+                for old in rows
+                if row.stored_run and old.stored_run == row.stored_run and old.date != day
+            ),
+            None,
+        )
+        if old := next((old for old in rows if old.date == day), None):
+            if _scores(old) != _scores(row) or old.fingerprint not in (None, row.fingerprint):
+                message = (
+                    f"The history already has a different row for {day}: judge {old.eval_score}, humans "
+                    f"{old.human_score}. This one has {row.eval_score} and {row.human_score}"
+                    f"{', from another judge' if _scores(old) == _scores(row) else ''}."
+                )
+                raise invalid(
+                    "duplicate-result",
+                    message,
+                    "Give another `--date`, or remove that row first.",
+                    Place(name),
+                )
+            return Recorded(name, row, cases, False, repeats)
+        cells = {
+            "date": str(day),
+            "eval_score": row.eval_score,
+            "human_score": row.human_score,
+            "cases": cases,
+        }
+        data = with_row(name, history, cells | {"fingerprint": row.fingerprint, "stored_run": row.stored_run})
+        # The file is replaced only by one that reads as the old rows and the new.
+        written = read_history(Source(name, "", len(data), lambda: io.BytesIO(data)), terms.task).rows
+        if sorted(map(_scores, written)) != sorted(map(_scores, [*rows, row])):
+            message = "The row cannot be added without changing how the file reads."
+            raise invalid("unreadable-table", message, "Save the history as plain CSV.", Place(name))
+        with replacing(site.path(name)) as file:
+            file.write(data)
+    return Recorded(name, row, cases, True, repeats)
+
+
+def _scores(row: HistoryRow) -> tuple[date, float | None, float | None]:
+    return row.date, row.eval_score, row.human_score
+
+
+def _answers(site: Site, terms: Terms, results: Path | None) -> Answers:
+    library = Library()
+    with keeping_sealed(site, terms):
+        labels = read_labels(library, site, terms)
+        if results:
+            return fresh_answers(library, site, terms, labels, results)
+        if answers := stored_answers(labels, find_standing(library, site, terms.name)):
+            return answers
+    raise invalid(
+        "usage", "The active judge has no usable stored results.", "Run it, and give `--results FILE`."
+    )
+
+
+def _measure(site: Site, terms: Terms, day: date, answers: Answers) -> tuple[HistoryRow, int]:
+    """Both means are over the same cases, or a run with errors would move the gap."""
+    judge, human = answers.levels(terms.task.kind)
+    both = ~np.isnan(judge) & ~np.isnan(human)
+    if not both.any():
+        fix = "Label the cases, and rerun those on which the judge broke."
+        raise invalid(
+            "unmeasurable", "No case has both an answer and a reference.", fix, Place(answers.source.name)
+        )
+    low, high = terms.task.scale if terms.task.kind == "score" and terms.task.scale else (0, 1)
+    eval_score, human_score = (
+        min(max(round(float(scores[both].mean()), 6), low), high) for scores in (judge, human)
+    )
+    run = "run-" + digest([answers.source.key, eval_score, human_score])[:12] if answers.comparison else None
+    return HistoryRow(day, eval_score, human_score, active_fingerprint(site, terms.name), run), int(
+        both.sum()
+    )
+
+
+@contextmanager
+def _alone(folder: Path) -> Iterator[None]:
+    """Two runs at once would each add a row to the old file, and one row would be lost."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

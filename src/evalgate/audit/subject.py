@@ -1,0 +1,109 @@
+"""Everything that is known of one task's judge. The checks read this, and no file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from evalgate.audit.answers import Answers, beside_labels, fresh_answers
+from evalgate.audit.history import history_source, read_history
+from evalgate.audit.labels import Labels, read_labels, sealing
+from evalgate.audit.standing import Standing, find_standing
+from evalgate.audit.window import read_window
+from evalgate.change.active import active_fingerprint
+from evalgate.config.workspace import Site
+from evalgate.evidence.library import Library
+from evalgate.model.audit import Trend
+from evalgate.model.audit_settings import AuditSettings
+from evalgate.model.findings import InvalidInputError, sealed
+from evalgate.model.project import Terms
+from evalgate.model.task import Judge, Task
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subject:
+    terms: Terms
+    as_of: date
+    fingerprint: str | None
+    labels: Labels
+    answers: Answers | None
+    standing: Standing
+    trend: Trend | None
+
+    @property
+    def task(self) -> Task:
+        return self.terms.task
+
+    @property
+    def settings(self) -> AuditSettings:
+        return self.task.audit
+
+    @property
+    def judge(self) -> Judge:
+        return self.task.judge or Judge()
+
+    @property
+    def alpha(self) -> float:
+        return 1 - self.terms.policy.confidence
+
+    @property
+    def high_scores_fail(self) -> bool:
+        return self.judge.thresholds is not None and self.judge.thresholds.fail_from is not None
+
+    @property
+    def leniency(self) -> int:
+        """The sign of a change towards the good end, in the terms of `Answers.levels`."""
+        return -1 if self.task.kind == "score" and self.high_scores_fail else 1
+
+    @property
+    def references(self) -> str:
+        """What a message calls them."""
+        return {"human": "human labels", "model": "model labels"}.get(
+            self.task.labelled_by or "", "references"
+        )
+
+
+@contextmanager
+def keeping_sealed(site: Site, terms: Terms) -> Iterator[None]:
+    try:
+        yield
+    except InvalidInputError as error:
+        raise InvalidInputError(
+            *(map(sealed, error.findings) if sealing(site, terms) else error.findings)
+        ) from None
+
+
+def stored_answers(labels: Labels, standing: Standing) -> Answers | None:
+    stored = standing.latest
+    if stored is None:
+        return None
+    if stored.results is None:
+        if stored.record.comparison.waiver:  # it was let through with this evidence, on the record
+            return None
+        raise InvalidInputError(*stored.findings)
+    answers = beside_labels(labels, *stored.results, stored.record.name)
+    return answers if len(answers.cases) else None
+
+
+def load_subject(site: Site, terms: Terms, as_of: date, results: Path | None) -> Subject:
+    library, source = Library(), history_source(site, terms)
+    trend = read_window(site, terms, read_history(source, terms.task), as_of) if source else None
+    with keeping_sealed(site, terms):
+        labels = read_labels(library, site, terms)
+        standing = find_standing(library, site, terms.name)
+        answers = (
+            fresh_answers(library, site, terms, labels, results)
+            if results
+            else stored_answers(labels, standing)
+        )
+    fingerprint = active_fingerprint(site, terms.name)
+    return Subject(
+        terms=terms,
+        as_of=as_of,
+        fingerprint=fingerprint,
+        labels=labels,
+        answers=answers,
+        standing=standing,
+        trend=trend,
+    )
