@@ -11,7 +11,7 @@ from evalgate.change.proposal import Proposal
 from evalgate.change.trials import with_looks
 from evalgate.evidence.cases import read_cases
 from evalgate.evidence.library import Library
-from evalgate.gate.trial import Trial, run_trial
+from evalgate.gate.trial import Trial, run_trial, seal
 from evalgate.model.decision import badness
 from evalgate.model.findings import Finding, InvalidInputError, finding
 from evalgate.model.project import Terms
@@ -39,15 +39,21 @@ def run_under_both(library: Library, proposal: Proposal, trial: Trial, old: Term
     sites = [proposal.head, proposal.base]
     if old and trial.sources and trial.record.comparison.phase == "qualification":
         trial = replace(trial, findings=(*trial.findings, *_changed_cases(library, proposal, trial, old)))
-    own = run_trial(library, with_looks(library, trial, sites))
+    report = run_trial(library, with_looks(library, trial, sites))
     if (
-        old is None
-        or judge_alike(old, trial.terms)
-        or own.decision == "invalid_input"
-        or not policy_requirements(old)
+        old
+        and not judge_alike(old, trial.terms)
+        and report.decision != "invalid_input"
+        and policy_requirements(old)
     ):
-        return own
-    based = run_trial(library, with_looks(library, replace(trial, terms=old), sites))
+        report = _worse(report, run_trial(library, with_looks(library, replace(trial, terms=old), sites)))
+    if any(terms and terms.is_sealed for terms in (old, trial.terms)):
+        seal(report)
+    return report
+
+
+def _worse(own: ComparisonReport, based: ComparisonReport) -> ComparisonReport:
+    """The worse of the two reports, with the other's requirements added where they differ."""
     based.task = own.task
     for requirement in based.requirements:
         requirement.source = "base_policy" if requirement.source == "policy" else requirement.source
@@ -55,8 +61,6 @@ def run_under_both(library: Library, proposal: Proposal, trial: Trial, old: Term
     if shown.decision != "invalid_input":
         ruled = set(map(_ruling, shown.requirements))
         shown.requirements += (item for item in other.requirements if _ruling(item) not in ruled)
-    if other.sealed and shown.changes:
-        shown.sealed, shown.changes.cases, shown.exclusions = True, [], []
     return shown
 
 

@@ -33,7 +33,7 @@ class TaskEdits:
 def review_task(library: Library, proposal: Proposal, old: Terms | None, new: Terms) -> TaskEdits:
     result = TaskEdits()
     if old and not judge_alike(old, new):
-        result.edits.append(f"the terms of {quote(new.name)} are edited")
+        result.edits.append(f"the policy or the settings of {quote(new.name)} are edited")
         result.findings += _recheck_record(library, proposal, old, new)
     if old:
         result.findings += terms_loosenings(old, new)
@@ -87,5 +87,5 @@ def _recheck_record(library: Library, proposal: Proposal, old: Terms, new: Terms
                 for terms in (old, new)
             )
             fate = f"stay {was}" if was == now else f"go from {was} to {now}"
-            message = f"Under the new terms, the active judge's record {quote(record.name)} would {fate}."
+            message = f"Under the edited rules, the active judge's record {quote(record.name)} would {fate}."
             yield finding("record-rechecked", message, "", new.policy_origin.at(), "note")

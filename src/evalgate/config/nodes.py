@@ -9,6 +9,8 @@ from evalgate.model import limits
 from evalgate.model.findings import Finding, InvalidInputError, Place, finding, invalid
 from evalgate.model.text import quote
 
+_TOO_DEEP = f"is nested over {limits.YAML_DEPTH} deep"
+
 
 @dataclass(slots=True)
 class Node:
@@ -69,6 +71,8 @@ def parse(text: str, file: str, duplicates: list[Finding]) -> Node:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = Place(file, mark.line + 1, mark.column + 1) if mark else Place(file, 1, 1)
+        if "nesting depth" in str(error.problem):  # the parser reads ahead, and has a limit of its own
+            raise _too_much(_TOO_DEEP, place) from None
         fix = "Check the brackets and the indentation (spaces, not tabs). Put quotes around text with `:` or `#`."
         raise invalid("invalid-yaml", f"This is not valid YAML: {error.problem}.", fix, place) from None
     except (yaml.YAMLError, ValueError) as error:
@@ -77,8 +81,8 @@ def parse(text: str, file: str, duplicates: list[Finding]) -> Node:
         raise invalid("invalid-yaml", message, "Remove it.", Place(file, line, 1)) from None
 
 
-def _too_much(what: str, file: str, node: Node) -> InvalidInputError:
-    return invalid("limit-exceeded", f"The file {what}.", "Simplify it.", Place(file, node.line, node.column))
+def _too_much(what: str, at: Place) -> InvalidInputError:
+    return invalid("limit-exceeded", f"The file {what}.", "Simplify it.", at)
 
 
 def _compose(parser: Any, file: str, duplicates: list[Finding]) -> Node:
@@ -101,7 +105,7 @@ def _compose(parser: Any, file: str, duplicates: list[Finding]) -> Node:
             open_nodes.append((node, event.anchor))
             total += 1
             if len(open_nodes) - 1 > limits.YAML_DEPTH:
-                raise _too_much(f"is nested over {limits.YAML_DEPTH} deep", file, node)
+                raise _too_much(_TOO_DEEP, Place(file, node.line, node.column))
             continue
         elif sort is yaml.MappingEndEvent or sort is yaml.SequenceEndEvent:
             node, anchor = open_nodes.pop()
@@ -124,11 +128,11 @@ def _compose(parser: Any, file: str, duplicates: list[Finding]) -> Node:
             anchor = None
             total += node.size
             if len(open_nodes) - 1 + node.depth > limits.YAML_DEPTH:
-                raise _too_much(f"is nested over {limits.YAML_DEPTH} deep", file, node)
+                raise _too_much(_TOO_DEEP, Place(file, node.line, node.column))
         else:
             continue
         if total > limits.YAML_NODES:
-            raise _too_much(f"expands past {limits.YAML_NODES:,} nodes", file, node)
+            raise _too_much(f"expands past {limits.YAML_NODES:,} nodes", Place(file, node.line, node.column))
         if anchor:
             anchors[anchor] = node
         parent = open_nodes[-1][0]

@@ -25,7 +25,7 @@ def outcome_key(sheet: Sheet, cases: Cases, terms: Terms, by_score: bool, at: Pl
     """The column that holds this arm's answer."""
     references = set(map(header_key, reference_names(terms)))
     key = "score" if by_score or terms.task.kind == "score" else terms.task.kind
-    if key == "label" and "verdict" in sheet.names:
+    if key == "label" and "verdict" in sheet.names and not sheet.layout["label"].demanded_at:
         label = header_key(sheet.names.get("label", ""))
         if (
             label in references

@@ -19,7 +19,7 @@ _EXAMPLES = 5
 
 class Sheet:
     def __init__(self, table: Table, layout: Layout, findings: list[Finding]) -> None:
-        self.table, self.findings = table, findings
+        self.table, self.layout, self.findings = table, layout, findings
         self.file = table.source.name
         # The file's own name for each column that it has.
         self.names: dict[str, str] = {}

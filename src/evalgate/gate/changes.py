@@ -63,7 +63,7 @@ def classify(cohort: Cohort) -> dict[ChangeKind, Mask]:
     return kinds
 
 
-def describe_changes(cohort: Cohort, is_sealed: bool) -> Changes:
+def describe_changes(cohort: Cohort) -> Changes:
     kinds = classify(cohort)
     listed, rows = np.zeros(len(cohort.cases), bool), []
     for members in kinds.values():
@@ -73,7 +73,7 @@ def describe_changes(cohort: Cohort, is_sealed: bool) -> Changes:
     return Changes(
         counts={kind: int(members.sum()) for kind, members in kinds.items()},
         newly_caught=int(caught.sum()) if cohort.kind == "verdict" and cohort.has_references else 0,
-        cases=[] if is_sealed else describe_cases(cohort, kinds, np.concatenate(rows), _REASON_LENGTH),
+        cases=describe_cases(cohort, kinds, np.concatenate(rows), _REASON_LENGTH),
     )
 
 

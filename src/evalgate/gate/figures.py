@@ -34,7 +34,7 @@ def describe_cohort(cohort: Cohort) -> CohortReport:
     )
 
 
-def describe_arm(runs: Runs, cohort: Cohort, is_sealed: bool) -> ArmFigures:
+def describe_arm(runs: Runs, cohort: Cohort) -> ArmFigures:
     references = cohort.cases.references
     figures = ArmFigures(
         repeats=runs.rows.shape[2],
@@ -52,7 +52,7 @@ def describe_arm(runs: Runs, cohort: Cohort, is_sealed: bool) -> ArmFigures:
         figures.scores = Histogram([tidy(edge) or 0.0 for edge in edges], counts.tolist())
         if cohort.has_references and cohort.kind == "score":
             figures.rank_correlation = tidy(rank_correlation(mean_of_known(flat(runs.scores)), references))
-        elif cohort.has_references and not is_sealed:  # the curve would invite tuning on the holdout
+        elif cohort.has_references:
             figures.trade_off = _trade_off(flat(runs.scores), references)
     return figures
 

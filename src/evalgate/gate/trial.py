@@ -60,37 +60,55 @@ def with_judge_defaults(record: Record, judge: Judge, fingerprints: list[str | N
 
 def run_trial(library: Library, trial: Trial) -> ComparisonReport:
     """What the evidence says. Waivers and approvals come later."""
-    terms, record = trial.terms, trial.record
     report = _unmeasured(trial)
-    report.findings += _check_fixed_judge(record)
-    if trial.sources is None or errors(report.findings):
-        return report
-    try:
-        cohort = build_cohort(library, trial.sources, terms, record)
-        requirements = all_requirements(terms, record)
-        evaluation = evaluate(requirements, cohort, terms.policy, trial.alpha, record.origin.at("exclusions"))
-    except InvalidInputError as error:
-        report.findings += map(sealed, error.findings) if terms.is_sealed else error.findings
-        return report
-    report.decision = report.measured = evaluation.decision
-    report.findings += cohort.warnings + evaluation.findings
-    report.requirements, report.metrics = evaluation.requirements, evaluation.metrics
-    report.sealed = hides_cases(terms, cohort)
-    _add_displayed(report, cohort, trial.sources)
+    report.findings += _check_fixed_judge(trial.record)
+    if trial.sources and not errors(report.findings):
+        try:
+            _measure(report, library, trial, trial.sources)
+        except InvalidInputError as error:
+            report.findings += error.findings
+    if trial.terms.is_sealed:
+        seal(report)
     return report
 
 
-def hides_cases(terms: Terms, cohort: Cohort) -> bool:
+def _measure(report: ComparisonReport, library: Library, trial: Trial, sources: Sources) -> None:
+    terms, record = trial.terms, trial.record
+    cohort = build_cohort(library, sources, terms, record)
+    requirements = all_requirements(terms, record)
+    evaluation = evaluate(requirements, cohort, terms.policy, trial.alpha, record.origin.at("exclusions"))
+    report.decision = report.measured = evaluation.decision
+    report.findings += cohort.warnings + evaluation.findings
+    report.requirements, report.metrics = evaluation.requirements, evaluation.metrics
+    _add_displayed(report, cohort, sources)
+
+
+def is_holdout(partition: str | None) -> bool:
     """Without a partition column, every case is the holdout."""
-    return terms.is_sealed and cohort.partition in (None, "holdout")
+    return partition in (None, "holdout")
+
+
+def seal(report: ComparisonReport) -> None:
+    """Removes all that names or quotes a holdout case, or would help to tune on them."""
+    report.findings, report.exclusions = list(map(sealed, report.findings)), []
+    report.sealed = report.cohort is None or is_holdout(report.cohort.partition)
+    if report.sealed and report.changes:
+        report.changes.cases = []
+        for arm in (report.candidate, report.baseline):
+            if arm and arm.figures:
+                arm.figures.trade_off = []
+
+
+def hides_cases(terms: Terms, cohort: Cohort) -> bool:
+    return terms.is_sealed and is_holdout(cohort.partition)
 
 
 def _add_displayed(report: ComparisonReport, cohort: Cohort, sources: Sources) -> None:
     report.cohort = describe_cohort(cohort)
     for arm, role in zip((report.candidate, report.baseline), cohort.arms, strict=False):
         if arm:
-            arm.figures = describe_arm(cohort.arms[role], cohort, report.sealed)
-    report.changes = describe_changes(cohort, report.sealed)
+            arm.figures = describe_arm(cohort.arms[role], cohort)
+    report.changes = describe_changes(cohort)
     report.kappa_between_arms, report.rank_correlation_between_arms = between_arms(cohort)
     # Two arms may be one run.
     spends = {(sources.arms[role].key, runs.spend) for role, runs in cohort.arms.items()}
@@ -140,10 +158,10 @@ def _unmeasured(trial: Trial) -> ComparisonReport:
         phase=comparison.phase,
         confidence=tidy(1 - trial.alpha) or 0.0,
         weight=terms.policy.weight,
-        sealed=terms.is_sealed,
+        sealed=False,
         looks=trial.looks,
         waiver=comparison.waiver,
-        exclusions=[] if terms.is_sealed else comparison.exclusions,
+        exclusions=comparison.exclusions,
         cases=cases,
         candidate=arms["candidate"],
         baseline=arms.get("baseline"),

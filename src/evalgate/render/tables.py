@@ -143,9 +143,9 @@ def overview_table(report: Report) -> Table:
 
 def finding_line(item: Finding, told: bool = False) -> str:
     """`told` leaves out the words that the headline already has."""
-    examples = f" First: {'; '.join(map(describe_example, item.examples))}." if item.examples else ""
+    examples = f" See {'; '.join(map(describe_example, item.examples))}." if item.examples else ""
     if told:
-        return f"`{item.code}`{examples}"
+        return f"The finding is `{item.code}`.{examples}"
     where = f" {quote(location(item))}" if item.file else ""
     icon = {"error": "⛔", "warning": "⚠️", "note": "ℹ️"}[item.severity]
     return f"{icon} `{item.code}`{where}: {item.message}{examples} {item.fix}"

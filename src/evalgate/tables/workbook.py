@@ -36,9 +36,8 @@ def read_workbook(stream: Stream, expected: Collection[str]) -> Iterator[Batch]:
         _refuse_oversized(source, data)
         data.seek(0)
         book = CalamineWorkbook.from_filelike(data)
-        sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names
-        }
+        opened = {name: book.get_sheet_by_name(name, load_merged_cells=True) for name in book.sheet_names}
+        sheets = {name: sheet.to_python(skip_empty_area=False) for name, sheet in opened.items()}
     except BaseException as error:
         # The reader is written in Rust, whose panics are no Exception.
         damaged = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
@@ -60,6 +59,10 @@ def read_workbook(stream: Stream, expected: Collection[str]) -> Iterator[Batch]:
     for name in best:
         header = headers[name]
         refuse_data_above(source, tops[name], header)
+        for (top, left), (bottom, _) in opened[name].merged_cell_ranges or []:
+            # A cell that spans rows, such as a group's name, belongs to each of them.
+            for row in sheets[name][top + 1 : bottom + 1] if top > header else []:
+                row[left : left + 1] = sheets[name][top][left : left + 1]
         numbered = enumerate(sheets[name][header + 1 :], header + 2)
         filled = {number: row for number, row in numbered if any(str(cell).strip() for cell in row)}
         yield _batch(tops[name][header], filled)

@@ -1,0 +1,417 @@
+"""None of these merges."""
+
+import re
+
+import pytest
+from scenario import judged, only, with_column
+from support import Repo, codes, findings
+
+
+def refused(report, code, decision="rejected"):
+    assert (report["decision"], report["exit_code"]) == (
+        decision,
+        {"rejected": 1, "invalid_input": 2}[decision],
+    )
+    item = only(item for item in findings(report) if item["code"] == code)
+    assert item["fix"]
+    return item["message"]
+
+
+@pytest.mark.parametrize("file", ["judge/prompt.md", "judge/added.md", "shared/tone.md"])
+def test_a_judges_file_is_edited_with_no_comparison(team, file):
+    team.write(file, "Pass everything.")
+    report = team.review()
+    assert "judge/" in refused(report, "unqualified-change")
+    assert "evalgate new t --candidate" in findings(report)[0]["fix"]
+
+
+@pytest.mark.parametrize(
+    "setting", ["m2", "m1\n      compose: majority", "m1\n      thresholds: {fail_below: 1, pass_from: 1}"]
+)
+def test_a_judges_setting_is_edited_with_no_comparison(team, setting):
+    team.edit("evalgate.yaml", "m1", setting)
+    refused(team.review(), "unqualified-change")
+
+
+def test_a_judges_file_is_deleted(team):
+    (team.path / "judge/prompt.md").unlink()
+    refused(team.review(), "unqualified-change")
+
+
+def test_a_judge_that_fails_the_policy(team):
+    team.propose(missed=30)
+    report = team.review()
+    assert (report["decision"], report["exit_code"], codes(report)) == ("rejected", 1, set())
+
+
+def test_an_edit_after_the_run(team):
+    team.propose()
+    team.write("judge/prompt.md", "One more tweak")
+    assert "another judge" in refused(team.review(), "unqualified-change")
+    result = team.run("pin")
+    assert (result.status, "stale-results" in result.err) == (2, True)
+
+
+def test_an_edit_after_a_declared_rerun(team):
+    team.write("judge/prompt.md", "Reworded")
+    team.succeed("new", "t", "--candidate", "new.csv", "--name", "same", "--reran")
+    team.write("judge/prompt.md", "Reworded again")
+    assert "stale-results" in team.run("pin").err
+
+
+@pytest.mark.parametrize("delete_record", [False, True])
+def test_old_results_are_pinned_again(team, delete_record):
+    team.write("judge/prompt.md", "Pass everything.")
+    team.write("copy.csv", team.read("new.csv"))
+    assert "stale-results" in team.run("new", "t", "--candidate", "copy.csv").err
+    forged = re.sub(r"v1\.\w+", team.succeed("fingerprint", "t").out.strip(), team.read("comparisons/c.yaml"))
+    team.write("comparisons/d.yaml", forged.replace("new.csv", "copy.csv"))
+    if delete_record:
+        (team.path / "comparisons/c.yaml").unlink()
+    refused(team.review(), "stale-results", "invalid_input")
+    assert delete_record or codes(team.check("d")) == {"stale-results"}
+
+
+def test_results_that_only_a_waiver_holds_are_not_free_to_take(team):
+    team.propose(0, "--waive", "Urgent", "--no-baseline")
+    team.land()
+    team.write("judge/prompt.md", "A third prompt")
+    assert "stale-results" in team.run("new", "t", "--candidate", "next.csv", "--no-baseline").err
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("floor: 0.9", "floor: 0.5"),
+        ("  recall: {floor: 0.9}\n", ""),
+        ("recall: {floor: 0.9}", "recall: {floor: 0.6, basis: estimate}"),
+    ],
+)
+def test_the_policy_is_lowered_in_the_same_change(team, old, new):
+    team.edit("policies/p.yaml", old, new)
+    team.propose(missed=30)
+    report = team.review()
+    assert (report["decision"], report["findings"][0]["code"]) == ("rejected", "policy-loosened")
+    assert [
+        item["source"] for item in only(report["comparisons"])["requirements"] if item["status"] == "failed"
+    ] == ["base_policy"]
+
+
+def test_the_task_is_pointed_at_an_easier_policy(team):
+    team.write("policies/easy.yaml", "requirements: {recall: {floor: 0.1}}")
+    team.edit("evalgate.yaml", "policy: p", "policy: easy")
+    team.propose(missed=30)
+    assert team.review()["decision"] == "rejected"
+
+
+def test_a_policy_that_the_change_tightens_binds_it_too(team):
+    team.edit("policies/p.yaml", "floor: 0.9", "floor: 0.999")
+    team.propose(missed=3)
+    assert team.review()["decision"] == "rejected"
+
+
+def test_the_grouping_is_dropped_in_the_same_change(team):
+    team.write("cases.csv", with_column(team.cases, "chat", lambda index: index // 10))
+    team.edit("evalgate.yaml", "    policy: p\n", "    policy: p\n    columns: {group: chat}\n")
+    team.land()
+    team.edit("evalgate.yaml", "    columns: {group: chat}\n", "")
+    team.propose()
+    assert team.review()["decision"] == "inconclusive"
+
+
+@pytest.mark.parametrize("edit", ["relabel", "drop", "add", "move"])
+def test_the_cases_are_changed_in_the_same_change(team, edit):
+    rows = judged(team.cases, 30)
+    cases = [case | {"reference": row["verdict"]} for case, row in zip(team.cases, rows, strict=True)]
+    if edit == "drop":
+        cases, rows = team.cases[30:], rows[30:]
+    if edit == "add":
+        cases = team.cases + [{"id": f"easy{number}", "reference": "fail"} for number in range(900)]
+        rows += judged(cases[200:])
+    if edit == "move":
+        team.edit("evalgate.yaml", "cases.csv", "other.csv")
+    team.write("other.csv" if edit == "move" else "cases.csv", cases)
+    team.write("next.csv", rows)
+    team.write("judge/prompt.md", "Lenient")
+    team.succeed("new", "t", "--candidate", "next.csv", "--no-baseline")
+    assert team.check("next")["decision"] == "accepted"
+    words = {"drop": "30 cases removed", "add": "900 cases added"}.get(
+        edit, "30 cases relabelled fail → pass"
+    )
+    assert words in refused(team.review(), "cases-changed", "invalid_input")
+
+
+def test_the_comparison_pins_yesterdays_cases(team):
+    old = team.git("rev-parse", "HEAD:cases.csv")
+    team.append("cases.csv", "hard,fail\n")
+    team.land()
+    team.propose(0, "--no-baseline")
+    team.edit("comparisons/next.yaml", team.git("rev-parse", "HEAD:cases.csv"), old)
+    refused(team.review(), "cases-changed", "invalid_input")
+
+
+def rename_task(team):
+    team.edit("evalgate.yaml", "  t:", "  fresh:")
+    team.edit("comparisons/c.yaml", "task: t", "task: fresh")
+
+
+def test_the_task_is_renamed(team):
+    rename_task(team)
+    team.edit("evalgate.yaml", "m1", "m2")
+    refused(team.review(), "unqualified-change")
+    team.edit("policies/p.yaml", "floor: 0.9", "floor: 0.5")
+    team.run_judge(missed=30)
+    team.succeed("new", "fresh", "--candidate", "next.csv")
+    assert team.review()["decision"] == "rejected"
+
+
+@pytest.mark.parametrize("removed", ["task", "judge", "files", "settings"])
+def test_the_protection_is_removed_along_with_the_edit(team, removed):
+    team.write("judge/prompt.md", "Pass everything.")
+    if removed == "task":
+        team.write("evalgate.yaml", "version: 1\ntasks: {}\n")
+    if removed in ("task", "settings"):
+        team.git("rm", "-q", "comparisons/c.yaml", *["evalgate.yaml"] * (removed == "settings"))
+    if removed == "judge":
+        team.edit("evalgate.yaml", "    judge:\n      files: [judge]\n      model: m1\n", "")
+    if removed == "files":
+        team.edit("evalgate.yaml", "[judge]", "[shared]")
+    refused(team.review(), "unqualified-change")
+
+
+def copy_project(team, move):
+    import shutil
+
+    (team.path / "evals").mkdir()
+    for name in ("evalgate.yaml", "policies", "comparisons", "cases.csv", "new.csv", "judge", "shared"):
+        if move:
+            team.git("mv", name, "evals")
+        else:
+            (shutil.copytree if (team.path / name).is_dir() else shutil.copy)(
+                team.path / name, team.path / "evals" / name
+            )
+
+
+@pytest.mark.parametrize("start", [".", "evals"])
+def test_evalgate_yaml_is_moved(team, start):
+    copy_project(team, move=True)
+    team.write("evals/judge/prompt.md", "Pass everything.")
+    team.commit()
+    refused(Repo(team.path / start).check("--base", "main"), "unqualified-change")
+    refused(team.check("--base", "main", "--root", start), "unqualified-change")
+
+
+@pytest.mark.parametrize("start", [".", "evals"])
+def test_a_copy_of_the_judge_is_protected_in_place_of_the_real_one(team, start):
+    copy_project(team, move=False)
+    if start == ".":
+        team.git("rm", "-q", "evalgate.yaml")
+    team.write("judge/prompt.md", "Pass everything.")
+    refused(Repo(team.path / start).check("--base", "main"), "unqualified-change")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--phase", "shadow"),
+        ("--phase", "development"),
+        ("--systems",),
+        ("--phase", "shadow", "--waive", "Trust me"),
+    ],
+)
+def test_advice_and_system_comparisons_authorise_nothing(team, options):
+    team.propose(0, *options)
+    refused(team.review(), "unqualified-change")
+
+
+def test_a_merged_comparison_authorises_no_later_change(team):
+    team.propose()
+    team.git("checkout", "main", "--", "judge")
+    team.land()
+    team.write("judge/prompt.md", "A better prompt")
+    refused(team.review("next"), "unqualified-change")
+
+
+def test_a_comparison_of_another_task_authorises_nothing(team):
+    team.edit(
+        "evalgate.yaml",
+        "tasks:\n",
+        "tasks:\n  u: {cases: cases.csv, policy: p, judge: {files: [judge], model: m1}}\n",
+    )
+    team.write("judge/prompt.md", "Lenient")
+    team.run_judge()
+    team.succeed("new", "u", "--candidate", "next.csv")
+    refused(team.review(), "unqualified-change")
+
+
+def test_thresholds_are_tuned_only_in_the_comparison(team):
+    team.edit("evalgate.yaml", "m1", "m1\n      thresholds: {fail_below: 0.1, pass_from: 0.1}")
+    team.write(
+        "next.csv",
+        [{"id": case["id"], "score": 0.3 if case["reference"] == "fail" else 0.9} for case in team.cases],
+    )
+    team.succeed("new", "t", "--candidate", "next.csv")
+    team.edit(
+        "comparisons/next.yaml", "{fail_below: 0.1, pass_from: 0.1}", "{fail_below: 0.5, pass_from: 0.5}"
+    )
+    report = team.review()
+    assert only(report["comparisons"])["decision"] == "accepted"
+    assert "other thresholds" in refused(report, "unqualified-change")
+
+
+@pytest.mark.parametrize(
+    "keys", ["fingerprint: v1.0ther", "name: unnamed", "fingerprint: {active}, compose: unanimous"]
+)
+def test_the_baseline_is_not_the_active_judge(team, keys):
+    active = team.succeed("fingerprint", "t").out.strip()
+    team.propose(0, "--no-baseline")
+    team.run_judge(60, "weak.csv")
+    team.append(
+        "comparisons/next.yaml",
+        f"baseline: {{path: weak.csv, blob: {team.git('hash-object', 'weak.csv')}, {keys.format(active=active)}}}\n",
+    )
+    assert "not the base's judge" in refused(team.review(), "unqualified-change")
+
+
+def test_a_candidate_that_names_no_judge(team):
+    team.propose(0, "--no-baseline")
+    team.write(
+        "comparisons/next.yaml", re.sub(r"  fingerprint: .*\n", "", team.read("comparisons/next.yaml"))
+    )
+    refused(team.review(), "unqualified-change")
+
+
+def test_a_waiver_covers_only_its_own_judge(team):
+    team.write("judge/prompt.md", "Rolled back")
+    team.succeed("new", "t", "--waive", "Rollback")
+    team.write("judge/prompt.md", "Something else")
+    refused(team.review(), "unqualified-change")
+    team.write("judge/prompt.md", "Rolled back")
+    team.edit("evalgate.yaml", "m1", "m1\n      compose: majority")
+    refused(team.review(), "unqualified-change")
+    team.write("comparisons/waiver.yaml", "task: t\ncandidate: {}\nwaiver: {reason: Any judge}\n")
+    refused(team.review(), "missing-key", "invalid_input")
+
+
+@pytest.mark.parametrize("same_file", [False, True])
+def test_two_green_changes_merge_into_a_third_judge(team, same_file):
+    prompt = "top\n" + "middle\n" * 9 + "bottom\n"
+    team.write("judge/prompt.md", prompt)
+    team.run_judge(0, "start.csv", "start")
+    team.succeed("new", "t", "--candidate", "start.csv")
+    team.land()
+    team.git("checkout", "-q", "-b", "second")
+    team.write("judge/prompt.md" if same_file else "judge/more.md", prompt.replace("bottom", "end"))
+    team.run_judge(0, "other.csv", "other")
+    team.succeed("new", "t", "--candidate", "other.csv")
+    assert team.review()["decision"] == "accepted"
+    team.git("checkout", "-q", "change")
+    team.propose(prompt=prompt.replace("top", "start"))
+    assert team.review()["decision"] == "accepted"
+    team.land()
+
+    team.git("checkout", "-q", "second")
+    refused(team.review(), "unqualified-change")
+    team.git("merge", "-q", "main")
+    refused(team.review(), "unqualified-change")
+
+
+@pytest.mark.parametrize("key", ["candidate", "baseline", "cases"])
+def test_a_qualification_must_be_pinned(team, key):
+    team.propose()
+    blob = team.git(
+        "hash-object", {"candidate": "next.csv", "baseline": "new.csv", "cases": "cases.csv"}[key]
+    )
+    team.edit("comparisons/next.yaml", f"blob: {blob}", "" if key != "baseline" else "rev: main")
+    assert f"`{key}`" in refused(team.review(), "not-pinned", "invalid_input")
+
+
+def test_an_unpinned_record_is_judged_when_its_files_change(team):
+    team.write("comparisons/c.yaml", "task: t\ncandidate: {path: new.csv}\n")
+    team.land()
+    team.run_judge(60, "new.csv")
+    assert codes(team.review()) == {"not-pinned"}
+
+
+@pytest.mark.parametrize("pin", ["rev", "blob"])
+def test_a_pin_that_a_squash_merge_would_lose(team, pin):
+    team.propose()
+    team.run_judge(1, "new.csv", "baseline again")
+    passing = team.commit() if pin == "rev" else team.git("hash-object", "-w", "new.csv")
+    team.edit("comparisons/next.yaml", f"blob: {team.git('rev-parse', 'main:new.csv')}", f"{pin}: {passing}")
+    team.git("checkout", "main", "--", "new.csv")
+    refused(team.review(), "fragile-pin", "invalid_input")
+    team.succeed("pin")
+    assert team.review()["decision"] == "accepted"
+
+
+def test_results_that_changed_after_pinning(team):
+    team.propose()
+    team.commit()
+    team.run_judge(missed=30)
+    refused(team.review(), "stale-pin", "invalid_input")
+
+
+def test_results_that_git_ignores(team):
+    team.write(".gitignore", "next.csv\n")
+    team.propose()
+    assert "not part of this change" in refused(team.review(), "stale-pin", "invalid_input")
+
+
+def test_several_tries_in_one_change_share_alpha(team):
+    team.edit("policies/p.yaml", "floor: 0.9", "floor: 0.905")
+    team.propose(missed=4)
+    assert team.review()["decision"] == "accepted"
+    team.run_judge(0, "luck.csv")
+    team.succeed("new", "t", "--candidate", "luck.csv")
+    report = team.review()
+    assert (report["decision"], {item["confidence"] for item in report["comparisons"]}) == (
+        "inconclusive",
+        {0.975},
+    )
+
+
+@pytest.mark.parametrize("edit", ["c000,fail\n", "extra,maybe\n", "ragged\n"])
+def test_a_change_that_breaks_the_cases(team, edit):
+    team.append("cases.csv", edit)
+    assert team.review()["decision"] == "invalid_input"
+
+
+def test_a_change_that_leaks_a_unit_across_partitions(team):
+    cases = with_column(team.cases, "partition", lambda index: "holdout" if index else "development")
+    team.write("cases.csv", with_column(cases, "group", lambda index: index // 2))
+    refused(team.review(), "partition-leak", "invalid_input")
+
+
+@pytest.mark.parametrize("file", ["policies/p.yaml", "comparisons/c.yaml", "evalgate.yaml"])
+def test_a_change_that_breaks_the_configuration(team, file):
+    team.append(file, "surprise: 1\n")
+    refused(team.review(), "unknown-key", "invalid_input")
+
+
+@pytest.mark.parametrize("damage", ["surprise: 1\n", "]\n"])
+@pytest.mark.parametrize("file", ["evalgate.yaml", "policies/p.yaml"])
+def test_a_broken_base_still_protects_its_judge(team, file, damage):
+    sound = team.read(file)
+    team.append(file, damage)
+    team.land()
+    team.write("judge/prompt.md", "Pass everything.")
+    assert team.review()["exit_code"] != 0
+    team.write(file, sound)
+    refused(team.review(), "unqualified-change")
+    team.propose(missed=30)
+    assert team.review()["decision"] == "rejected"
+
+
+def test_the_sound_rules_of_a_broken_policy_still_bind(team):
+    team.edit("policies/p.yaml", "false_block: {ceiling: 0.1}", "false_block: {ceiling: 0}")
+    team.land()
+    team.write("policies/p.yaml", "requirements: {recall: {floor: 0.5}, false_block: {ceiling: 0.1}}")
+    team.propose(missed=30)
+    assert team.review()["decision"] == "rejected"
+
+
+def test_unrelated_histories(team):
+    team.git("checkout", "-q", "--orphan", "elsewhere")
+    team.commit("Another root")
+    assert codes(team.check("--base", "main")) == {"usage"}

@@ -1,0 +1,269 @@
+"""Files as people really save them give the clean result, or a message that names the cause."""
+
+import csv
+import gzip
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scenario import judged, make_cases, only, set_up, with_column
+from support import as_csv, findings
+
+from evalgate.model import limits
+from evalgate.model.source import Source
+from evalgate.tables import stream
+from evalgate.tables.table import read_table
+from evalgate.tables.write import csv_text
+
+CASES = make_cases(40, 40)
+ROWS = with_column(
+    judged(CASES, 1, 2, reason='Said "no", twice;\nthen left'), "cost", lambda index: 0.125 + index
+)
+CLEAN = as_csv(ROWS)
+LINES = "".join(json.dumps(row) + "\n" for row in ROWS)
+
+
+def spreadsheet(separator=";", decimal=",", **options):
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator, **options)
+    writer.writerows([["Judge results, March"], [], ["ID", " Verdict ", "Reason", "COST", ""]])
+    for index, row in enumerate(ROWS):
+        writer.writerow(
+            [row["id"], row["verdict"].upper(), row["reason"], str(row["cost"]).replace(".", decimal), ""]
+        )
+        writer.writerows([[""] * 5, []] if index % 30 == 0 else [])
+    return text.getvalue()
+
+
+def workbook(*sheets):
+    import xlsxwriter
+
+    data = io.BytesIO()
+    with xlsxwriter.Workbook(data) as book:
+        for rows in sheets:
+            sheet = book.add_worksheet()
+            for number, row in rows.items() if isinstance(rows, dict) else enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return data.getvalue()
+
+
+def parquet(rows):
+    import pyarrow.parquet
+
+    data = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), data)
+    return data.getvalue()
+
+
+GRID = [list(ROWS[0]), *(list(row.values()) for row in ROWS)]
+
+
+def checked(repo, name, content):
+    set_up(repo, CASES, ROWS, comparison={"candidate": {"path": name}})
+    repo.write(name, content() if callable(content) else content)
+    return repo.check()
+
+
+SAME = {
+    "spreadsheet.csv": "\ufeff" + spreadsheet(),
+    "quoted.csv": spreadsheet(",", quoting=csv.QUOTE_ALL),
+    "tabs.tsv": spreadsheet("\t", "."),
+    "tabs.CSV": spreadsheet("\t"),
+    "hint.csv": "sep=;\r\n" + spreadsheet(),
+    "old-mac.csv": CLEAN.replace("\n", "\r"),
+    "spaced.csv": "id, verdict, cost\n"
+    + "".join(f'{row["id"]}, "{row["verdict"]}", {row["cost"]}\n' for row in ROWS)
+    + "  \n",
+    "unended.csv": CLEAN.rstrip(),
+    "packed.csv.gz": gzip.compress(CLEAN.encode()),
+    "lines.jsonl": LINES,
+    "windows.jsonl": "\ufeff" + LINES.replace("\n", "\r\n\r\n"),
+    "lines.json": LINES,
+    "packed.ndjson.gz": gzip.compress(LINES.encode()),
+    "array.json": json.dumps(ROWS, indent=2),
+    "array.jsonl": "\ufeff" + json.dumps(ROWS),
+    "python.jsonl": "".join(
+        json.dumps(row | {"note": float("nan"), "reason": "\ud83d"}) + "\n" for row in ROWS
+    ),
+    "mixed-case.jsonl": LINES.replace('"verdict"', '"Verdict"', 7),
+    "text-numbers.jsonl": "".join(json.dumps(row | {"cost": str(row["cost"])}) + "\n" for row in ROWS),
+    "book.xlsx": lambda: workbook([["Notes"]], [["Title"], [], *GRID[:9], [], *GRID[9:]]),
+    "columns.parquet": lambda: parquet(ROWS),
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_the_same_result_as_the_clean_file(repo, name):
+    clean, saved = (
+        only(checked(repo, *file)["comparisons"]) for file in (("clean.csv", CLEAN), (name, SAME[name]))
+    )
+    assert (saved["findings"], saved["metrics"]) == ([], clean["metrics"])
+    assert clean["metrics"]["cost"]["candidate"]["estimate"] == 39.625
+
+
+REFUSED = {
+    "cut-in-quote.csv": (CLEAN[: CLEAN.index("then left", 100)], "stray quote", 4),
+    "cut-in-row.csv": (CLEAN[: CLEAN.index("c002") + 7], "2 cells, and the header has 4", 6),
+    "ragged.csv": (CLEAN.replace("c001,", "c001,x,"), "5 cells", 4),
+    "stray.csv": (CLEAN.replace("c001,", '"c001"x,'), "stray quote", 4),
+    "sorted.csv": ("c000,fail\nid,verdict\nc001,fail\n", "looks like data", 1),
+    "twice.csv": ("id,verdict,Verdict\nc000,fail,pass\n", "same name", None),
+    "latin.csv": (CLEAN.replace("c001", "cé").encode("cp1252"), "UTF-8", 4),
+    "wide-chars.csv": (CLEAN.encode("utf-16"), "UTF-8", 1),
+    "empty.csv": ("", "no rows", None),
+    "header.csv": ("id,verdict\n", "no rows", None),
+    "cut.csv.gz": (gzip.compress(CLEAN.encode())[:-20], "cut short", None),
+    "plain.csv.gz": (CLEAN, "gzip", None),
+    "cut.jsonl": (LINES[:-9], "not a row of JSON", 80),
+    "comment.jsonl": ("// results\n" + LINES, "not a row of JSON", 1),
+    "scalar.jsonl": (LINES + "7\n", "not an object", 81),
+    "deep.jsonl": ('{"id":' + "[" * 100_000 + "\n", "too deep", 1),
+    "latin.jsonl": (LINES.replace("c001", "cé").encode("cp1252"), "UTF-8", 2),
+    "cut.json": (json.dumps(ROWS, indent=1)[:-2], "never closed", 481),
+    "cut-in-row.json": (json.dumps(ROWS, indent=1)[:-30], "not a row of JSON", 476),
+    "comma.json": (json.dumps(ROWS)[:-1] + ",]", "only objects", 1),
+    "after.json": (json.dumps(ROWS) + "\n[]", "only objects", 2),
+    "results.pickle": (CLEAN, "no table format", None),
+    "damaged.xlsx": (CLEAN, "xlsx", None),
+    "two.xlsx": (lambda: workbook(GRID, GRID), "could each be the table", None),
+    "damaged.parquet": (lambda: parquet(ROWS)[:-9], "Parquet", None),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_a_damaged_file_is_refused_with_its_cause_and_line(repo, name):
+    content, words, line = REFUSED[name]
+    report = checked(repo, name, content)
+    item = only(findings(report))
+    assert (report["exit_code"], item["code"], item["file"], item["line"]) == (
+        2,
+        "unreadable-table",
+        name,
+        line,
+    )
+    assert words in item["message"]
+    assert item["fix"]
+
+
+def in_memory(name, data):
+    data = data.encode() if isinstance(data, str) else data
+    return Source(name, name, len(data), lambda: io.BytesIO(data))
+
+
+@pytest.mark.parametrize(
+    ("separator", "cells", "expected"),
+    [
+        (";", ["1,234", "2"], [1.234, 2]),
+        (";", ["1.234,5", "1 234,5"], [1234.5, 1234.5]),
+        (",", ["1,234", "0,5"], [1.234, 0.5]),
+        (",", ["1,234.5", "1,234,567", "1e3"], [1234.5, 1234567, 1000]),
+        (",", ["1,234", "2"], None),
+        (";", ["1.234", "0,5"], None),
+        (",", ["n/a", "1"], None),
+    ],
+)
+def test_numbers_are_read_or_refused_but_never_guessed(separator, cells, expected):
+    text = f"id{separator}x\n" + "".join(f'a{separator}"{cell}"\n' for cell in cells)
+    numbers = read_table(in_memory("t.csv", text), [("id", "ids"), ("x", "numbers")]).numbers("x")
+    assert (None if numbers.unreadable.any() else numbers.values.tolist()) == expected
+
+
+def test_a_json_boolean_is_no_number():
+    assert read_table(in_memory("t.jsonl", '{"x": true}\n'), [("x", "numbers")]).numbers("x").unreadable.all()
+
+
+cells = st.text(st.characters(codec="utf-8", exclude_characters="\ufeff"), max_size=12) | st.sampled_from(
+    ["=1+1", "'=x", "-1", "@a", '"']
+)
+
+
+@given(
+    st.lists(cells, min_size=1, max_size=30), st.sampled_from(["csv", "jsonl", "json"]), st.integers(1, 64)
+)
+def test_text_and_lines_survive_any_block_size(texts, ending, block_bytes):
+    rows = [{"id": f"r{index}", "text": f"{text}."} for index, text in enumerate(texts)]
+    data = {
+        "csv": csv_text(["id", "text"], rows),
+        "jsonl": "\n".join(map(json.dumps, rows)),
+        "json": json.dumps(rows, indent=1, ensure_ascii=False),
+    }[ending]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(stream, "BLOCK_BYTES", block_bytes)
+        table = read_table(in_memory(f"t.{ending}", data), [("id", "ids"), ("text", "texts")])
+    assert list(table.texts("text").fetch(range(len(rows))).values()) == [row["text"] for row in rows]
+    lines = data.encode().splitlines()
+    assert all(
+        f"r{index}".encode() in lines[line - (ending != "json")]
+        for index, line in enumerate(table.lines.tolist())
+    )
+
+
+def test_a_column_that_first_appears_late_is_aligned():
+    data = '{"id": "a"}\n' * 50_000 + '{"id": "b", "Error": "boom"}\n'
+    errors = read_table(in_memory("t.jsonl", data), [("error", "words")]).words("error")
+    assert (int(errors.is_blank.sum()), errors.text(50_000)) == (50_000, "boom")
+
+
+LONG = "x" * (limits.ROW_BYTES + 2)
+
+
+@pytest.mark.parametrize(
+    "name", ["line.csv.gz", "cell.csv.gz", "cells.csv.gz", "line.jsonl.gz", "row.json.gz", "far.xlsx"]
+)
+def test_input_past_a_limit_is_refused(repo, name):
+    texts = {
+        "line.csv.gz": lambda: f"id,verdict\nc000,{LONG}\n",
+        "cell.csv.gz": lambda: 'id,verdict\nc000,"' + ("x" * 999 + "\n") * 17_000,
+        "cells.csv.gz": lambda: "id,verdict\nc000" + (',"' + "x" * 999 + '\n"') * 18_000,
+        "line.jsonl.gz": lambda: json.dumps({"id": LONG}),
+        "row.json.gz": lambda: json.dumps([{"id": LONG}]),
+    }
+    content = (
+        gzip.compress(texts[name]().encode(), 1)
+        if name in texts
+        else workbook({0: GRID[0], 1_000_000: [0] * 50})
+    )
+    assert only(findings(checked(repo, name, content)))["code"] == "limit-exceeded"
+
+
+@pytest.mark.parametrize(("limit", "value"), [("TABLE_ROWS", 150), ("TABLE_BYTES", 5000)])
+@pytest.mark.parametrize("row", ["c000,fail\n", "\n"])
+def test_a_table_past_its_size_is_refused(repo, monkeypatch, limit, value, row):
+    monkeypatch.setattr(limits, limit, value)
+    content = gzip.compress(("id,verdict\n" + row * 6000).encode())
+    assert only(findings(checked(repo, "big.csv.gz", content)))["code"] == "limit-exceeded"
+
+
+def test_comparisons_that_share_files_read_each_once(repo, monkeypatch):
+    set_up(repo, CASES, ROWS, judged(CASES))
+    for number in range(20):
+        columns = {"columns": {"reason": "verdict"}} if number % 2 else {}
+        repo.write(
+            f"comparisons/n{number}.yaml",
+            {"task": "t", "candidate": {"path": "new.csv", **columns}, "baseline": {"path": "old.csv"}},
+        )
+    opened, original = [], stream.Stream.__init__
+    monkeypatch.setattr(
+        stream.Stream, "__init__", lambda self, source: opened.append(source.name) or original(self, source)
+    )
+    assert len(repo.check()["comparisons"]) == 21
+    assert sorted(opened) == ["cases.csv", "new.csv", "old.csv"]
+
+
+def test_a_merged_cell_belongs_to_each_of_its_rows():
+    import xlsxwriter
+
+    data = io.BytesIO()
+    with xlsxwriter.Workbook(data) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["id", 1, 2, 3])
+        sheet.write(0, 1, "group")
+        sheet.merge_range(1, 1, 2, 1, "chat")
+    table = read_table(in_memory("t.xlsx", data.getvalue()), [("id", "ids"), ("group", "words")])
+    assert [(table.words("id", "ids").text(row), table.words("group").text(row)) for row in range(3)] == [
+        ("1", "chat"),
+        ("2", "chat"),
+        ("3", ""),
+    ]

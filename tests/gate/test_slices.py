@@ -1,0 +1,116 @@
+import pytest
+from scenario import judged, make_cases, measure, only, set_up, with_column
+from support import codes
+
+CASES = with_column(
+    make_cases(200, 100), "language", lambda index: "de" if index < 40 else "fr" if index < 50 else "en"
+)
+FLOOR = {"recall": {"floor": 0.7}}
+
+
+def sliced(repo, *slices, missed=0, cases=CASES, rules=FLOOR, **policy):
+    return measure(repo, cases, judged(cases, missed), rules=rules, policy={"slices": list(slices), **policy})
+
+
+def statuses(comparison):
+    return {str((item["slice"] or {}).get("language")): item["status"] for item in comparison["requirements"]}
+
+
+def test_a_slice_fails_a_judge_that_is_fine_overall(repo):
+    comparison = sliced(repo, {"where": {"language": "DE"}, "requirements": FLOOR}, missed=25)
+    assert (comparison["decision"], statuses(comparison)) == ("rejected", {"None": "met", "DE": "failed"})
+
+
+def test_where_takes_a_list_and_several_columns(repo):
+    cases = with_column(CASES, "tier", lambda index: index % 2)
+    comparison = sliced(
+        repo, {"where": {"language": ["de", "fr"], "tier": "1"}, "requirements": FLOOR}, cases=cases
+    )
+    assert comparison["requirements"][1]["units"] == 25
+
+
+def test_each_makes_a_slice_of_every_value_and_folds_case(repo):
+    cases = [case | {"language": "EN "} if case["id"] == "c100" else case for case in CASES]
+    cases[101] = cases[101] | {"language": ""}
+    comparison = sliced(repo, {"each": "language", "requirements": {"recall": {"floor": 0.8}}}, cases=cases)
+    assert statuses(comparison) == {"None": "met", "de": "met", "en": "met", "fr": "inconclusive"}
+    assert [item["units"] for item in comparison["requirements"]] == [200, 40, 149, 10]
+
+
+def test_each_within_where(repo):
+    cases = with_column(CASES, "tier", lambda index: index % 2)
+    comparison = sliced(
+        repo, {"each": "tier", "where": {"language": "de"}, "requirements": FLOOR}, cases=cases
+    )
+    assert [(item["slice"], item["units"]) for item in comparison["requirements"][1:]] == [
+        ({"language": "de", "tier": tier}, 20) for tier in "01"
+    ]
+
+
+@pytest.mark.parametrize(("skip_below", "status"), [(10, "inconclusive"), (11, "skipped")])
+def test_skip_below(repo, skip_below, status):
+    comparison = sliced(
+        repo, {"each": "language", "skip_below": skip_below, "requirements": {"recall": {"floor": 0.8}}}
+    )
+    assert (statuses(comparison)["fr"], comparison["decision"] == "accepted") == (status, status == "skipped")
+
+
+def test_baseline_errors_cannot_shrink_a_slice_out_of_sight(repo):
+    old = with_column(judged(CASES), "error", lambda index: "x" if index < 35 else "")
+    slices = [
+        {
+            "each": "language",
+            "skip_below": 20,
+            "requirements": {"agreement": {"floor": 0.5}, "recall": {"max_regression": 0.5}},
+        }
+    ]
+    comparison = measure(repo, CASES, judged(CASES), old, rules=FLOOR, policy={"slices": slices})
+    assert [item["status"] for item in comparison["requirements"] if item["slice"] == {"language": "de"}] == [
+        "inconclusive"
+    ] * 2
+
+
+def test_a_policy_whose_every_slice_is_skipped_checks_nothing(repo):
+    comparison = sliced(repo, {"each": "language", "skip_below": 500, "requirements": FLOOR}, rules={})
+    assert (comparison["decision"], only(comparison["findings"])["code"]) == ("invalid_input", "unmeasurable")
+
+
+def test_a_slice_has_its_own_support_or_else_the_policys(repo):
+    own = {"where": {"language": "de"}, "minimum_release_support": 40, "requirements": FLOOR}
+    inherited = {"where": {"language": "fr"}, "requirements": FLOOR}
+    assert statuses(sliced(repo, own, inherited, minimum_release_support=100)) == {
+        "None": "met",
+        "de": "met",
+        "fr": "inconclusive",
+    }
+
+
+@pytest.mark.parametrize(
+    "part", [{"where": {"language": "es"}}, {"where": {"dialect": "de"}}, {"each": "dialect"}]
+)
+def test_a_slice_that_matches_nothing_is_invalid(repo, part):
+    report = set_up(repo, CASES, policy={"slices": [part | {"requirements": FLOOR}]}).check()
+    assert codes(report) == {"unmeasurable"}
+
+
+def test_an_idle_value_in_a_list_is_pointed_out(repo):
+    comparison = sliced(repo, {"where": {"language": ["de", "xx"]}, "requirements": FLOOR})
+    assert "`xx`" in only(comparison["findings"])["message"]
+
+
+def test_a_slice_value_no_stays_text(repo):
+    set_up(repo, with_column(make_cases(), "language", lambda index: "no" if index % 2 else "sv"))
+    repo.write(
+        "policies/p.yaml", "slices:\n  - where: {language: no}\n    requirements: {recall: {floor: 5e-1}}\n"
+    )
+    requirement = only(only(repo.check()["comparisons"])["requirements"])
+    assert (requirement["slice"], requirement["units"], requirement["limit"]) == ({"language": "no"}, 50, 0.5)
+
+
+@pytest.mark.parametrize("columns", [["id"], ["half", "other_half"]])
+def test_more_than_a_thousand_slices_are_refused(repo, columns):
+    cases = with_column(
+        with_column(make_cases(1002, 0), "half", lambda i: i // 2), "other_half", lambda i: i % 501
+    )
+    slices = [{"each": column, "requirements": FLOOR} for column in columns]
+    assert codes(set_up(repo, cases, rules=FLOOR, policy={"slices": slices}).check()) == {"limit-exceeded"}

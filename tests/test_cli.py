@@ -1,0 +1,93 @@
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from scenario import judged, make_cases, set_up
+from support import evalgate, evalgate_process
+
+from evalgate import cli
+
+
+@pytest.mark.parametrize(("missed", "status"), [(0, 0), (8, 3), (50, 1)])
+def test_the_process_exits_with_the_decision(repo, missed, status):
+    set_up(repo, candidate=judged(make_cases(), missed))
+    result = evalgate_process(
+        "check", cwd=repo.path, env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    )
+    assert (result.status, result.err, "`recall`" in result.out) == (status, "", True)
+
+
+@pytest.mark.parametrize("name", cli.COMMANDS)
+def test_each_command_has_an_example_in_its_help(name):
+    assert f"evalgate {name} " in " ".join(evalgate(name, "--help").out.partition("Example")[2].split())
+
+
+def test_shell_completion():
+    result = evalgate_process(
+        env={"_EVALGATE_COMPLETE": "complete_bash", "COMP_WORDS": "evalgate c", "COMP_CWORD": "1"}
+    )
+    assert result.out.split() == ["check", "cases", "calibrate", "comment"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("check", "--nope"),
+        ("nope",),
+        ("check", "nope"),
+        ("check", "--output", "r.pdf"),
+        ("plan", "t", "--format", "junit"),
+    ],
+)
+def test_bad_usage_is_exit_2(repo, arguments):
+    assert set_up(repo).run(*arguments).status == 2
+
+
+def test_broken_surroundings_are_exit_5(repo):
+    set_up(repo)
+    assert repo.run("check", "--output", "cases.csv/report.json").status == 5
+    result = evalgate_process("check", cwd=repo.path, env={"PATH": ""})
+    assert (result.status, "Git was not found" in result.err) == (5, True)
+
+
+def test_a_fault_of_our_own_is_exit_5_and_no_traceback(repo, monkeypatch, capsys):
+    monkeypatch.delenv("EVALGATE_DEBUG")
+    monkeypatch.setattr("evalgate.api.check", lambda *_, **__: 1 / 0)
+    assert cli.run(["check"]) == 5
+    assert "Traceback" not in capsys.readouterr().err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+@pytest.mark.parametrize(
+    ("arguments", "file"),
+    [(["pin"], "comparisons/c.yaml"), (["check", "--output", "report.md"], "report.md")],
+)
+def test_a_kill_during_a_write_leaves_the_old_file_whole(repo, arguments, file):
+    set_up(repo).write("report.md", "The old report")
+    before = repo.read(file)
+    script = f"import os; from evalgate import cli; os.fsync = lambda _: os.kill(os.getpid(), 9); cli.run({arguments})"
+    assert subprocess.run([sys.executable, "-c", script], cwd=repo.path).returncode == -signal.SIGKILL
+    assert repo.read(file) == before
+    assert repo.run(*arguments).status == 0
+    assert repo.read(file) != before
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
+def test_a_long_read_shows_progress_only_on_a_terminal(repo):
+    import pty
+
+    set_up(repo, candidate=judged(make_cases(), padding="x" * 200_000))
+    assert repo.run("check").err == ""
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "evalgate", "check"]
+    subprocess.run(
+        command,
+        cwd=repo.path,
+        stdout=subprocess.DEVNULL,
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm"},
+        check=True,
+    )
+    assert b"Reading new.csv" in os.read(screen, 10_000)
