@@ -1,3 +1,5 @@
+import os
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,6 +14,12 @@ def _render_html(report: "Report") -> str:
     from evalgate.render.html import render_html
 
     return render_html(report)
+
+
+def _render_junit(report: "Report") -> str:
+    from evalgate.render.junit import render_junit
+
+    return render_junit(report)
 
 
 def run(
@@ -49,11 +57,20 @@ def run(
             "text": lambda report: render_text(report, details),
             "markdown": render_markdown,
             "json": render_json,
+            "junit": _render_junit,
             "html": _render_html,
         },
         shown,
         outputs,
     )
-    report = api.check(names or (), root=root, base=base, rev=rev)
-    emit(report)
+    if os.environ.get("GITHUB_ACTIONS") == "true" or os.environ.get("GITHUB_EVENT_NAME"):
+        from evalgate.commands import workflow
+
+        report = workflow.check(names or (), root, base, rev)
+        emit(report)
+        # The runner reads both streams, and standard output may be meant for a parser.
+        workflow.announce(report, sys.stdout if shown == Format.text else sys.stderr)
+    else:
+        report = api.check(names or (), root=root, base=base, rev=rev)
+        emit(report)
     raise typer.Exit(report.exit_code)

@@ -1,0 +1,114 @@
+"""The report as JUnit XML. It holds a failure or an error exactly when the exit status is not 0."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+from xml.etree import ElementTree
+
+from evalgate.model.findings import Finding
+from evalgate.model.report import ComparisonReport, Report, RequirementReport
+from evalgate.model.text import inert
+from evalgate.render.diagnostics import diagnostics
+from evalgate.render.figures import demand, slice_words
+from evalgate.render.inline import plain
+from evalgate.render.reasons import next_step, reason
+from evalgate.render.story import alerts, approval_step, asides, comparison_story, report_story
+
+Result = Literal["passed", "failure", "error", "skipped"]
+
+
+@dataclass(frozen=True)
+class _Case:
+    name: str
+    result: Result
+    kind: str
+    message: str
+    details: str = ""
+
+
+def render_junit(report: Report) -> str:
+    suites = [("evalgate", list(_overall(report)))]
+    suites += ((f"evalgate.{item.name}", list(_comparison(item, report))) for item in report.comparisons)
+    everything = [case for _, cases in suites for case in cases]
+    top = ElementTree.Element("testsuites", {"name": "evalgate", **_counts(everything)})
+    for name, cases in suites:
+        suite = ElementTree.SubElement(top, "testsuite", {"name": inert(name), **_counts(cases)})
+        suite.extend(_element(case, inert(name)) for case in cases)
+    ElementTree.indent(top)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(top, "unicode")}\n'
+
+
+def _counts(cases: list[_Case]) -> dict[str, str]:
+    results = Counter(case.result for case in cases)
+    counts = {"failures": results["failure"], "errors": results["error"], "skipped": results["skipped"]}
+    return {name: str(count) for name, count in {"tests": len(cases), **counts}.items()}
+
+
+def _element(case: _Case, suite: str) -> ElementTree.Element:
+    element = ElementTree.Element("testcase", classname=suite, name=plain(case.name))
+    message = plain(case.message)
+    if case.result == "passed":
+        inner = ElementTree.SubElement(element, "system-out")
+    else:
+        inner = ElementTree.SubElement(element, case.result, message=message)
+    if case.result in ("failure", "error"):
+        inner.set("type", case.kind)
+    inner.text = f"{message}\n{case.details}".rstrip()
+    return element
+
+
+def _lines(*sentences: str) -> str:
+    return "\n".join(inert(plain(sentence)) for sentence in sentences if sentence)
+
+
+def _blocks(report: Report) -> bool:
+    """False when `blocks_on` lets every fault through."""
+    return report.exit_code not in (0, 4)
+
+
+def _overall(report: Report) -> Iterator[_Case]:
+    story = report_story(report)
+    result: Result = (
+        "error" if report.decision == "invalid_input" else "failure" if report.exit_code else "passed"
+    )
+    warnings = (line for alert in alerts(report) for line in (alert.lead, *alert.items))
+    details = _lines(*warnings, story.reason, story.next, *asides(report))
+    yield _Case("decision", result, report.decision, story.title, details)
+    yield from _findings(report.findings, _blocks(report))
+    results: dict[str, Result] = {"given": "passed", "awaited": "failure", "not_rechecked": "skipped"}
+    for approval in report.approvals:
+        message = approval_step(report) if approval.status == "awaited" else " ".join(asides(report))
+        yield _Case(f"approval by {approval.stage}", results[approval.status], "awaiting_approval", message)
+
+
+def _findings(findings: list[Finding], binds: bool) -> Iterator[_Case]:
+    # Some viewers keep only one of the cases that share a name.
+    seen: Counter[str] = Counter()
+    for item in findings:
+        seen[item.code] += 1
+        name = item.code if seen[item.code] == 1 else f"{item.code} ({seen[item.code]})"
+        fault: Result = "failure" if item.code == "unqualified-change" else "error"
+        result: Result = "passed" if item.severity != "error" else fault if binds else "skipped"
+        yield _Case(name, result, item.code, item.message, diagnostics([item]))
+
+
+def _comparison(item: ComparisonReport, report: Report) -> Iterator[_Case]:
+    binds = _blocks(report) and item.decides and not item.waiver
+    if item.waiver:
+        story = comparison_story(item, report)
+        yield _Case("waiver", "skipped", "waived", story.title, _lines(story.reason, story.next))
+    yield from _findings(item.findings, binds)
+    for requirement in item.requirements:
+        yield _requirement(item, requirement, binds)
+
+
+def _requirement(item: ComparisonReport, requirement: RequirementReport, binds: bool) -> _Case:
+    source = "" if requirement.source == "policy" else f" [{requirement.source}]"
+    name = f"{requirement.metric} {demand(requirement)}{slice_words(requirement)}{source}"
+    if requirement.status == "skipped":
+        return _Case(name, "skipped", "skipped", f"The slice has only {requirement.units:,} units.")
+    if requirement.status == "met":
+        return _Case(name, "passed", "met", reason(item, requirement))
+    step = _lines(next_step(item, requirement))
+    return _Case(name, "failure" if binds else "skipped", requirement.status, reason(item, requirement), step)
