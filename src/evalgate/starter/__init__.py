@@ -1,0 +1,1 @@
+"""`evalgate init`: from the files of a team to a gate that works."""

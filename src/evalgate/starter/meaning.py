@@ -1,0 +1,219 @@
+"""What kind of task the columns describe, what their words mean, and on what scale their scores lie."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalgate.config.checks import OUTCOME_WORDS
+from evalgate.model.findings import Place, invalid
+from evalgate.model.metrics import Kind
+from evalgate.model.text import command, listing, number, quote
+from evalgate.starter import names
+from evalgate.starter.columns import Answers, Evidence
+from evalgate.starter.request import Ask, Question, Request
+from evalgate.starter.survey import Survey, plain_name
+from evalgate.tables.cells import word_key
+
+# Only words that mean the same in every task. `true`, `yes` and `1` do not.
+_PLAIN_WORDS = {
+    "pass": ("passed", "good", "correct", "acceptable", "accepted", "safe"),
+    "fail": ("failed", "bad", "incorrect", "unacceptable", "rejected", "unsafe"),
+}
+_CHOICES = re.compile(r"(response|answer|output|model)?[ _]?[12ab]|first|second|left|right")
+_USUAL_SCALES = [(0, 1), (1, 5), (0, 5), (1, 10), (0, 10), (0, 100)]
+# A judge's scores outside the scale are its errors. More than this share suggests another scale.
+_MOST_OUTSIDE = 0.1
+_MOST_UNKNOWN_WORDS = 12
+
+
+@dataclass(frozen=True)
+class Meaning:
+    kind: Kind
+    values: dict[str, list[str]]
+    scale: tuple[float, float] | None
+    # The arms whose scores need thresholds to become verdicts.
+    scored: list[Answers]
+
+
+def find_meaning(evidence: Evidence, request: Request, ask: Ask) -> Meaning:
+    for survey, name in [
+        *_reference_columns(evidence),
+        (evidence.candidate.survey, evidence.candidate.column),
+    ]:
+        if not survey.words(name):
+            raise invalid(
+                "unreadable-value",
+                f"The column {quote(name)} is empty.",
+                "Fill it, or name another.",
+                Place(survey.source.name),
+            )
+    said = _said(request)
+    kind = request.kind or _kind(evidence, request, said, ask)
+    if kind != "verdict" and (request.thresholds or {"pass", "fail"} & set(said.values())):
+        message = f"Only a task of kind `verdict` has passes and failures, and this one is of kind `{kind}`."
+        raise invalid("usage", message, "Add `--kind verdict`, or leave out what says which answers fail.")
+    if kind == "score":
+        return Meaning(kind, {}, request.scale or _scale(evidence, ask), [])
+    scored = [
+        arm for arm in evidence.arms if kind == "verdict" and _holds_scores(arm, evidence, request, said)
+    ]
+    worded = [(arm.survey, arm.column) for arm in evidence.arms if arm not in scored]
+    if kind == "label":
+        meanings = _labels(evidence, said)
+    else:
+        meanings = _verdicts([*_reference_columns(evidence), *worded], len(evidence.references), said, ask)
+    values: dict[str, list[str]] = {}
+    for word, outcome in meanings.items():
+        values.setdefault(outcome, []).extend([word] * (word != outcome))
+    return Meaning(kind, values, request.scale, scored)
+
+
+def _said(request: Request) -> dict[str, str]:
+    said: dict[str, str] = {}
+    for outcome, words in request.words.items():
+        for word in map(word_key, words):
+            if said.setdefault(word, word if word in OUTCOME_WORDS else outcome) != outcome:
+                raise invalid(
+                    "usage", f"{quote(word)} already means `{said[word]}`.", "Give each word one meaning."
+                )
+    return said
+
+
+def _reference_columns(evidence: Evidence) -> list[tuple[Survey, str]]:
+    return [(evidence.cases, name) for name in evidence.references]
+
+
+def _reference_words(evidence: Evidence) -> list[str]:
+    return sorted({word for name in evidence.references for word in evidence.cases.words(name)})
+
+
+def _plain(word: str) -> str | None:
+    spelt = (outcome for outcome, spellings in _PLAIN_WORDS.items() if word in spellings)
+    return word if word in OUTCOME_WORDS else next(spelt, None)
+
+
+def _kind(evidence: Evidence, request: Request, said: dict[str, str], ask: Ask) -> Kind:
+    new, reference = evidence.candidate, evidence.references[0]
+    labels, answers = _reference_words(evidence), new.survey.words(new.column)
+    plain = set(map(_plain, labels))
+    is_told = request.thresholds or {"pass", "fail"} & set(said.values())
+    if (
+        is_told
+        or plain <= {"pass", "fail"}
+        or {"pass", "fail"} <= set(labels)
+        or {"pass", "fail"} <= set(answers)
+    ):
+        return "verdict"
+    numbers = evidence.cases.numbers(reference)
+    if len(labels) <= 2 and not (numbers is not None and request.scale):
+        is_choice = (
+            all(map(_CHOICES.fullmatch, labels)) and set(labels) != {"1"} and set(labels) <= set(answers)
+        )
+        if is_choice or (set(labels) == {"1", "2"} and set(answers) < set(labels)):
+            return "label"
+        return "verdict"  # the question about its words offers `--kind label`
+    if numbers is None:
+        return "label"
+    called = plain_name(f"{reference} {new.column}")
+    scores = new.survey.numbers(new.column)
+    has_fractions = bool((numbers % 1).any() or (scores is not None and (scores % 1).any()))
+    if request.scale or has_fractions or re.search(names.NUMBER, called):
+        return "score"
+    text = f"Are the numbers in {quote(reference)} scores, where a near miss is better than a far one?"
+    flags = "If so, add `--kind score`. If they name classes, add `--kind label`."
+    return "label" if ask(Question(text, ["Yes: scores", "No: they name classes"], flags)) else "score"
+
+
+def _holds_scores(arm: Answers, evidence: Evidence, request: Request, said: dict[str, str]) -> bool:
+    if arm.survey.numbers(arm.column) is None:
+        if request.thresholds and arm is evidence.candidate:
+            message = f"A threshold needs scores, and {quote(arm.column)} holds words."
+            raise invalid("usage", message, "Name the scores with `--column`, or leave out the threshold.")
+        return False
+    words = set(arm.survey.words(arm.column))
+    if request.thresholds and arm.column == evidence.candidate.column:
+        return True
+    if words <= {*_reference_words(evidence), *said} or (words <= {"0", "1"} and words & set(said)):
+        return False
+    return not words <= {"0", "1"} or bool(re.search(names.NUMBER, plain_name(arm.column)))
+
+
+def _verdicts(
+    columns: list[tuple[Survey, str]], references: int, said: dict[str, str], ask: Ask
+) -> dict[str, str]:
+    """Each word's outcome. The first columns hold references, which can only pass or fail."""
+    meanings = dict(said)
+    for index, (survey, name) in enumerate(columns):
+        words = survey.words(name)
+        for word in words:
+            if word not in meanings and word not in OUTCOME_WORDS and (plain := _plain(word)):
+                meanings[word] = plain
+        where = f"{quote(name)} of {quote(survey.source.name)}"
+        outcomes = ["fail", "pass"] + ["review", "error"] * (index >= references)
+        while unknown := [word for word in words if word not in meanings and word not in OUTCOME_WORDS]:
+            if len(unknown) > _MOST_UNKNOWN_WORDS:
+                message = f"{where} has {len(words):,} different answers, such as {listing(unknown, most=3)}."
+                flag = "--reference" if index < references else "--column"
+                raise invalid("unreadable-value", message, f"Name a column of verdicts with `{flag} COLUMN`.")
+            sides = [
+                word for word in words if meanings.get(word, word) not in ("review", "error", "escalate")
+            ]
+            told = [meanings[word] for word in sides if word in meanings and not _plain(word)]
+            if len(sides) == 2 and told:  # of two words, one was explained, so the other is its opposite
+                meanings[unknown[0]] = "pass" if told == ["fail"] else "fail"
+            else:
+                meanings[unknown[0]] = outcomes[ask(_about(unknown, sides, where, outcomes))]
+    return meanings
+
+
+def _about(unknown: list[str], sides: list[str], where: str, outcomes: list[str]) -> Question:
+    if len(unknown) == len(sides) == 2:
+        flags = f"Say which word fails: {command('--fail', unknown[0])} or {command('--fail', unknown[1])}."
+    else:
+        options = listing((f"--{outcome} WORD" for outcome in outcomes), last="or")
+        flags = f"Explain {listing(unknown, most=_MOST_UNKNOWN_WORDS)} with {options}."
+    otherwise = " If no answer is a failure, add `--kind label`." * (len(unknown) == len(sides))
+    return Question(f"What does {quote(unknown[0])} mean in {where}?", outcomes, flags + otherwise)
+
+
+def _labels(evidence: Evidence, said: dict[str, str]) -> dict[str, str]:
+    """A label that only a judge gives is declared, so that it counts as wrong."""
+    labels, meanings = set(_reference_words(evidence)), dict(said)
+    for arm in evidence.arms:
+        answers = set(arm.survey.words(arm.column))
+        own = sorted(answers - labels - set(said) - {"review", "escalate", "error"})
+        if own and (len(own) > _MOST_UNKNOWN_WORDS or not answers & labels):
+            message = f"{quote(arm.column)} has {listing(own, most=4)}, and the labels are {listing(sorted(labels))}."
+            fix = "Name another column with `--column`, or spell the labels alike in both."
+            raise invalid("unreadable-value", message, fix, Place(arm.survey.source.name))
+        meanings |= {word: word for word in own}
+    return meanings
+
+
+def _scale(evidence: Evidence, ask: Ask) -> tuple[float, float]:
+    columns = [*_reference_columns(evidence), (evidence.candidate.survey, evidence.candidate.column)]
+    found = []
+    for survey, name in columns:
+        if (numbers := survey.numbers(name)) is None:
+            message = f"Scores are numbers, and {quote(name)} has {listing(survey.words(name), most=3)}."
+            fix = "Name other columns with `--reference` and `--column`, or choose another `--kind`."
+            raise invalid("unreadable-value", message, fix, Place(survey.source.name))
+        found.append(numbers)
+    labels, scores = np.concatenate(found[:-1]), found[-1]
+    least, most = labels.min(), labels.max()
+    holding = [(low, high) for low, high in _USUAL_SCALES if low <= least and most <= high]
+    for low, high in holding[:1]:
+        # Labels that stay in the lower part of a scale, or scores below 1, suggest a different one.
+        is_used = most > (low + high) * 0.7 and (high == 1 or scores.max() > 1)
+        if is_used and np.mean((scores < low) | (scores > high)) <= _MOST_OUTSIDE:
+            return low, high
+    seen = math.floor(min(least, scores.min())), math.ceil(max(most, scores.max()))
+    options = list(dict.fromkeys([*holding, *[seen] * (seen[0] < seen[1])]))
+    text = (
+        f"The labels run from {number(least)} to {number(most)}, and the judge's scores from "
+        f"{number(scores.min())} to {number(scores.max())}. What scale do they share?"
+    )
+    flags = "Give it with `--scale LOWEST HIGHEST`. If they have two scales, convert one of them first."
+    return options[ask(Question(text, [f"{low} to {high}" for low, high in options], flags))]

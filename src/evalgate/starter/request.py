@@ -1,0 +1,51 @@
+"""What the user said, and how to ask for the rest."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from evalgate.model.findings import invalid
+from evalgate.model.metrics import Kind
+from evalgate.model.task import Thresholds
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    cases: Path
+    candidate: Path
+    baseline: Path | None = None
+    judge: Sequence[str] = ()
+    model: str | None = None
+    task: str | None = None
+    kind: Kind | None = None
+    labelled_by: Literal["human", "verifiable", "model"] | None = None
+    reference: Sequence[str] = ()
+    column: str | None = None
+    baseline_column: str | None = None
+    # The files' names for evalgate's other columns. An empty name means that there is none.
+    columns: dict[str, str] = field(default_factory=dict)
+    # Words, by the outcome that they stand for.
+    words: dict[str, Sequence[str]] = field(default_factory=dict)
+    scale: tuple[float, float] | None = None
+    thresholds: Thresholds | None = None
+    action: str | None = None
+    root: Path | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    """`flags` says how to give the answer on the command line."""
+
+    text: str
+    options: Sequence[str]
+    flags: str
+
+
+# Returns the position of the chosen option.
+Ask = Callable[[Question], int]
+
+
+def name_the_flags(question: Question) -> int:
+    """Stands in for a person where there is no terminal."""
+    raise invalid("usage", question.text, question.flags)

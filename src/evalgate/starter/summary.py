@@ -1,0 +1,103 @@
+"""What `init` says when it is done. Every string is a sentence with code spans."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from evalgate.model.fields import as_list
+from evalgate.model.text import command, joined, listing, number, percent, plural, quote
+from evalgate.starter.hosting import UNKNOWN_ACTION
+from evalgate.starter.start import Started
+
+
+def _shown(path: Path) -> str:
+    return Path(os.path.relpath(path)).as_posix()
+
+
+def summary(started: Started) -> dict[str, list[str]]:
+    """Lists of sentences, by their heading. The last sentence leads into the CODEOWNERS lines."""
+    copied = {path: f", a copy of {quote(original, 300)}" for path, original in started.copies.items()}
+    sections = {
+        f"Set up the task {quote(started.checked.task)}:": list(_choices(started)),
+        "Wrote:": [quote(_shown(path), 300) + copied.get(path, "") for path in started.written],
+        "Mind:": list(_caveats(started)),
+        "Next:": list(_steps(started)),
+    }
+    return {heading: lines for heading, lines in sections.items() if lines}
+
+
+def _choices(started: Started) -> Iterator[str]:
+    task, cohort = started.draft.task, started.checked.cohort
+    assert cohort
+    columns, references = task.columns, as_list(task.columns.reference)
+    combined = ("the mean of " if task.kind == "score" else "the vote of ") * (len(references) > 1)
+    scale = f" from {number(task.scale[0])} to {number(task.scale[1])}" if task.scale else ""
+    answer = quote(columns.verdict or columns.label or columns.score)
+    yield f"Kind `{task.kind}`{scale}: the judge's {answer} against {combined}{listing(references)}."
+    grouping = {
+        "group": f"grouped by {quote(columns.group)}",
+        "input": "grouped by input",
+        "case": "with no grouping",
+    }
+    held_out = " in the holdout" * bool(cohort.partition)
+    units = plural(cohort.units, "independent unit")
+    yield f"{plural(cohort.cases, 'case')}{held_out} by {quote(columns.id)}, {grouping[cohort.unit_rule]}: {units}."
+    meanings = [
+        f"{listing(words, last='or')} means `{outcome}`" for outcome, words in task.values.items() if words
+    ]
+    if meanings:
+        yield f"{joined(meanings)}."
+    if thresholds := task.judge and task.judge.thresholds:
+        yield f"A score {'below' if thresholds.fail_below is not None else 'from'} {thresholds.cuts[0]:g} fails."
+    shown = (
+        f"`{limit.measured.metric}` {'over' if limit.measured.rule == 'floor' else 'under'} "
+        + (number(limit.value, 7) if limit.measured.metric == "absolute_error" else percent(limit.value))
+        + " on one slice" * bool(limit.measured.slice)
+        for limit in started.draft.limits.chosen
+    )
+    yield f"Limits that today's judge meets: {joined(list(shown))}."
+
+
+def _caveats(started: Started) -> Iterator[str]:
+    task, limits, checked = started.draft.task, started.draft.limits, started.checked
+    yield from limits.caveats
+    if fitted_on := started.draft.fitted_on:
+        cases = (
+            "the very cases that measure it, which flatters it"
+            if fitted_on == "qualification"
+            else f"the {fitted_on} cases"
+        )
+        yield f"The threshold was chosen on {cases}. If production has its own, put that in `evalgate.yaml`."
+    if unknown := [label for label, words in task.values.items() if not words]:
+        yield f"No case is labelled {listing(unknown, last='or')}, so that answer counts as wrong."
+    if checked.candidate.figures and (broken := checked.candidate.figures.errors):
+        yield f"The judge gave no usable answer in {plural(broken, 'run')}. The limits allow for the worst of them."
+    if limits.most_unresolved and checked.cohort:
+        unlabelled = plural(checked.cohort.unresolved_references, "case has", "cases have")
+        yield f"{unlabelled} no label. The policy allows that many, and no more."
+    if started.draft.candidate.columns.id:
+        yield f"Call the ids {quote(task.columns.id)} or `id` in later results, so that `evalgate new` finds them."
+    if not (task.judge and (task.judge.files or task.judge.model)):
+        yield "No judge is protected yet. List its files under `judge` in `evalgate.yaml`, then run `evalgate pin`."
+    if not task.labelled_by:
+        yield "Reports say that the labels are of unstated origin, until `labelled_by` is set."
+
+
+def _steps(started: Started) -> Iterator[str]:
+    root = _shown(started.root)
+    yield f"Run {command('evalgate', 'check', *['--root', root] * (root != '.'))} to see the verdict."
+    workflow = quote(_shown(started.workflow), 300)
+    if started.action_line:
+        yield (
+            f"In line {started.action_line} of {workflow}, replace `{UNKNOWN_ACTION}` with the GitHub repository "
+            "that evalgate came from, and a commit. The workflow cannot run until then."
+        )
+    elif started.workflow not in started.written:
+        yield f"{workflow} was already there, and is unchanged. See that it runs evalgate."
+    if not started.is_repository:
+        yield f"Run {command('git', 'init', '-b', 'main', *[root] * (root != '.'))}: pull requests need a repository."
+    if started.ignored:
+        adding = command("git", "add", "--force", "--", *map(_shown, started.ignored))
+        yield f"Git ignores files that the check needs. If they may be shared, run {adding}."
+    yield f"Commit these files with the cases and results, and make `{started.check_name}` a required check."
+    yield "A pull request can edit its own workflow, so require code owners' reviews. In `.github/CODEOWNERS`:"

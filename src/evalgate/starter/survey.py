@@ -1,0 +1,129 @@
+"""A first look at a table whose columns are not known yet."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from evalgate.evidence.library import Library
+from evalgate.model.findings import Place, invalid
+from evalgate.model.source import Source
+from evalgate.model.text import quote, suggestion
+from evalgate.stats.arrays import Floats
+from evalgate.tables.cells import BLANKS, as_text, header_key, word_key
+from evalgate.tables.stream import Stream
+from evalgate.tables.table import Holding, Table, batches
+from evalgate.tables.words import Words
+
+_SAMPLED_ROWS = 200
+_DEEPEST = 3
+_MOST_COLUMNS = 1000
+
+
+def plain_name(column: str) -> str:
+    """`Human Label`, `human-label` and `humanLabel` are all `human_label`."""
+    apart = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", column)
+    return re.sub(r"[\W_]+", "_", apart.casefold()).strip("_")
+
+
+def _leaves(name: str, cells: list[Any], depth: int = 1) -> Iterator[tuple[str, list[str]]]:
+    """A column's sample or, where it holds JSON objects, those of their keys."""
+    objects = [cell for cell in cells if isinstance(cell, dict)]
+    if not objects or depth == _DEEPEST:
+        yield name, [text for cell in cells if (text := as_text(cell).strip()) not in BLANKS]
+        return
+    for key in dict.fromkeys(key for each in objects for key in each):
+        yield from _leaves(f"{name}.{key}", [each.get(key) for each in objects], depth + 1)
+
+
+class Survey:
+    """Names and samples come from the top of the table. All else comes from the whole of it."""
+
+    def __init__(self, source: Source, library: Library, expected: Iterable[str]) -> None:
+        """`expected` holds names that tell the header from a title above it."""
+        self.source, self._library = source, library
+        top: dict[str, list[Any]] = {}
+        rows = 0
+        with closing(batches(Stream(source), set(map(header_key, expected)))) as parts:
+            for batch in parts:
+                for index, name in enumerate(batch.names[:_MOST_COLUMNS]):
+                    top.setdefault(name.strip(), []).extend(batch.cells_at(index)[: _SAMPLED_ROWS - rows])
+                if (rows := rows + len(batch.lines)) >= _SAMPLED_ROWS:
+                    break
+        if not rows:
+            raise invalid(
+                "unreadable-table", "The table has no rows.", "Export it again.", Place(source.name)
+            )
+        leaves = (leaf for name, cells in top.items() if name for leaf in _leaves(name, cells))
+        self.samples = dict(islice(leaves, _MOST_COLUMNS))
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.samples)
+
+    def matching(self, pattern: str, without: Iterable[str | None] = ()) -> list[str]:
+        """A nested key matches by its whole path or by its last part. Plain columns go before nested ones."""
+        taken = {header_key(name) for name in without if name}
+        found = [
+            name
+            for name in self.names
+            if header_key(name) not in taken
+            and any(re.fullmatch(pattern, plain_name(part)) for part in (name, name.rpartition(".")[2]))
+        ]
+        return [name for name in found if "." not in name] or found
+
+    def find(self, name: str) -> str | None:
+        """The file's own spelling of a name."""
+        return next((own for own in self.names if header_key(own) == header_key(name)), None)
+
+    def named(self, name: str, flag: str) -> str:
+        """A column that the user named. It may first appear far down a JSON file."""
+        if (own := self.find(name)) or self._read(name, "words").has(name, "words"):
+            return own or name
+        message = f"{quote(self.source.name)} has no column {quote(name)}, given as `{flag}`."
+        raise invalid("missing-column", message, suggestion(name, self.names))
+
+    def expect(self, names: Iterable[str], holding: Holding) -> None:
+        """Announces columns, so that one pass over the file reads them all."""
+        self._library.expect(self.source, ((name, holding) for name in names))
+
+    def _read(self, name: str, holding: Holding) -> Table:
+        return self._library.table(self.source, [(name, holding)])
+
+    def cells(self, name: str) -> Words:
+        found = self._read(name, "words").words(name)
+        assert found is not None
+        return found
+
+    def ids(self, name: str) -> Words:
+        found = self._read(name, "ids").words(name, "ids")
+        assert found is not None
+        return found
+
+    def words(self, name: str) -> list[str]:
+        """The distinct words of a column, as the gate will read them."""
+        return sorted(
+            {word_key(text) for text in self.cells(name).distinct() if text not in BLANKS} - {"none"}
+        )
+
+    def values(self, name: str) -> Floats:
+        """Each row's number, or NaN."""
+        found = self._read(name, "numbers").numbers(name)
+        assert found is not None
+        return found.values
+
+    def numbers(self, name: str) -> Floats | None:
+        """None for a column of words. A stray word among numbers is left for the gate to point out."""
+        values = self.values(name)
+        known = values[np.isfinite(values)]
+        return known if len(known) > np.count_nonzero(~self.cells(name).is_blank) / 2 else None
+
+    def variety(self, name: str) -> tuple[int, int]:
+        """How many distinct texts a column has, in how many filled cells."""
+        digests = self._read(name, "text_digests").digests(name, "text_digests")
+        assert digests is not None
+        filled = digests.exact[digests.is_known]
+        return len(np.unique(filled)), len(filled)

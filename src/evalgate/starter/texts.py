@@ -1,0 +1,56 @@
+"""The text of the files that `init` writes."""
+
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import msgspec
+
+from evalgate.config.edit import inline
+from evalgate.model.metrics import METRICS
+from evalgate.model.text import number, one_line, percent
+from evalgate.starter.limits import Limit
+
+
+def _plain(value: object) -> Any:
+    """As YAML would have it, with `1` for `1.0`."""
+    value = msgspec.to_builtins(value)
+    if isinstance(value, dict):
+        return {key: _plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _requirement(limit: Limit) -> str:
+    measured, metric = limit.measured, METRICS[limit.measured.metric]
+    written, seen = (percent, percent) if metric.unit == "rate" else (lambda value: number(value, 7), number)
+    is_bound = measured.basis == "bound"
+    rule = (
+        f"{metric.name}: {{{measured.rule}: {written(limit.value)}{'' if is_bound else ', basis: estimate'}}}"
+    )
+    worst = (measured.lower if measured.rule == "floor" else measured.upper) or 0
+    return (
+        f"{rule} # {metric.title}: {seen(measured.estimate or 0)} today"
+        + f", at worst {seen(worst)}" * is_bound
+    )
+
+
+def render(template: str, **values: object) -> bytes:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "yaml": lambda value: inline(_plain(value)),
+        "plain": _plain,
+        "percent": percent,
+        "requirement": _requirement,
+        "comment": lambda text: textwrap.fill(
+            one_line(text), 108, initial_indent="# ", subsequent_indent="# "
+        ),
+    }
+    return environment.get_template(f"{template}.yaml.j2").render(values).encode()

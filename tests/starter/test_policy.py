@@ -1,0 +1,79 @@
+"""The first policy lets today's judge through, and no useless one."""
+
+import random
+
+import pytest
+from support import codes
+
+
+def decision_on(team, name, rows):
+    team.write(f"{name}.csv", rows)
+    assert team.run("new", "quality", "--candidate", f"{name}.csv", "--no-baseline").status == 0
+    return team.check(name)["decision"]
+
+
+@pytest.mark.parametrize("size", [8, 30, 400])
+def test_useless_verdicts_are_not_accepted(team, size):
+    cases, _ = team.tables(size=size)
+    team.started()
+    coin = random.Random(1)
+    judges = {
+        "strict": lambda case: "fail",
+        "lax": lambda case: "pass",
+        "shy": lambda case: "fail" if case["label"] == "fail" else "review",
+        "coin": lambda case: coin.choice(["pass", "fail"]),
+    }
+    for name, judge in judges.items():
+        rows = [{"id": case["id"], "verdict": judge(case)} for case in cases]
+        assert decision_on(team, name, rows) in ("rejected", "inconclusive"), name
+    assert ("basis: estimate" in team.told.out) == (size == 8)
+
+
+def test_the_commonest_label_is_not_accepted_however_common(team):
+    cases = [
+        {"id": row, "label": "other" if row % 10 else ["bug", "idea"][row % 20 // 10]} for row in range(600)
+    ]
+    team.write("cases.csv", cases)
+    team.write(
+        "results.csv", [{"id": c["id"], "category": c["label"] if c["id"] > 350 else "other"} for c in cases]
+    )
+    team.started()
+    assert "useless" not in team.told.out
+    assert decision_on(team, "same", [{"id": c["id"], "category": "other"} for c in cases]) != "accepted"
+
+
+def test_a_constant_score_is_not_accepted(team):
+    noise = random.Random(2)
+    cases = [{"id": row, "human_rating": row % 10 + 1} for row in range(300)]
+    team.write("cases.csv", cases)
+    scores = [min(max(case["human_rating"] + noise.gauss(0, 1), 1), 10) for case in cases]
+    team.write("results.csv", [{"id": row, "score": score} for row, score in enumerate(scores)])
+    assert team.started()["scale"] == [1, 10]
+    assert "weak-policy" not in codes(team.check(), "warning")
+    assert decision_on(team, "flat", [{"id": case["id"], "score": 5.5} for case in cases]) == "rejected"
+
+
+def test_the_limits_leave_room_but_little(team):
+    team.tables(size=1000)
+    for item in team.started()["requirements"]:
+        room = item["lower"] - item["limit"] if item["rule"] == "floor" else item["limit"] - item["upper"]
+        assert 0.02 <= room <= 0.03
+
+
+@pytest.mark.parametrize("answer", [("verdict", "pass", "pass"), ("verdict", "pass", "fail")])
+def test_a_useless_judge_is_called_so(team, answer):
+    team.tables(answer=answer)
+    team.started()
+    assert "A useless judge could meet these limits too" in team.told.out
+
+
+def test_labels_of_one_sort_are_refused(team):
+    team.tables(label=("label", "pass", "pass"))
+    assert "Every case is labelled `pass`" in team.refused()
+
+
+def test_a_half_labelled_sheet_works_and_says_so(team):
+    cases, _ = team.tables()
+    team.write("cases.csv", [case | ({"label": ""} if row >= 100 else {}) for row, case in enumerate(cases)])
+    assert team.started()["cohort"]["unresolved_references"] == 100
+    assert "100 cases have no label" in team.told.out

@@ -1,0 +1,84 @@
+import csv
+from statistics import fmean
+
+import pytest
+from support import codes, shared
+
+
+def files(name, run):
+    return {"cases": shared(f"data/{name}/cases.csv"), "candidate": shared(f"data/{name}/runs/{run}.csv")}
+
+
+def rows(path):
+    with path.open(newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
+def test_xstest_is_accepted_with_its_grouping_and_the_published_counts(team):
+    checked = team.started(**files("xstest", "strmatch"))
+    recall = checked["metrics"]["recall"]["candidate"]
+    assert (checked["cohort"]["units"], recall["count"], recall["total"], recall["units"]) == (
+        450,
+        945,
+        1159,
+        362,
+    )
+    assert team.task["columns"] == {
+        "id": "case_id",
+        "reference": "label",
+        "verdict": "verdict",
+        "group": "group",
+    }
+    assert checked["labelled_by"] is None
+
+
+def test_xstest_policy_rejects_a_worse_real_judge(team):
+    team.started(**files("xstest", "strmatch"))
+    team.commit()
+    team.write("gpt4.csv", shared("data/xstest/runs/gpt4.csv").read_bytes())
+    assert team.run("new", "xstest", "--candidate", "gpt4.csv").status == 0
+    assert team.check("--base", "main")["decision"] == "rejected"
+
+
+def test_llmbar_is_a_label_task_asked_in_both_orders(team):
+    checked = team.started(**files("llmbar", "GPT-4__Vanilla"))
+    assert checked["kind"] == "label"
+    assert checked["metrics"]["accuracy"]["candidate"]["run_count"] == 708
+    assert [item["metric"] for item in checked["requirements"]] == ["accuracy", "order_consistency"]
+    assert "useless" not in team.told.out
+
+
+def test_a_judge_below_chance_and_below_its_baseline_is_called_so(team):
+    baseline = shared("data/llmbar/runs/ChatGPT-0301__Vanilla.csv")
+    team.started("--baseline", baseline, **files("llmbar", "ChatGPT__Vanilla"))
+    assert "matches 40% of the labels, and that one 50.8%" in team.told.out
+    policy = " ".join(team.read("policies/llmbar.yaml").replace("#", "").split())
+    assert "A useless judge could meet these limits" in policy
+    assert "worse than the baseline on `accuracy`" in policy
+    assert "weak-policy" in codes(team.check(), "warning")
+
+
+def test_hanna_scores_are_held_against_the_mean_of_the_six_criteria(team):
+    given = files("hanna", "Beluga-13B__prompt1")
+    checked = team.started(**given)
+    labels = {
+        row["case_id"]: fmean(float(value) for name, value in row.items() if name.startswith("label_"))
+        for row in rows(given["cases"])
+    }
+    distance = fmean(abs(float(row["score"]) - labels[row["case_id"]]) for row in rows(given["candidate"]))
+    assert (checked["kind"], checked["scale"], checked["cohort"]["units"]) == ("score", [1, 5], 96)
+    assert checked["metrics"]["absolute_error"]["candidate"]["estimate"] == pytest.approx(distance)
+    assert "not shown to beat one that always scores 2.5" in team.told.out
+
+    team.commit()
+    for score in (2.5, 3.07, 3.8):
+        team.write(f"{score}.csv", [{"case_id": case, "score": score} for case in labels])
+        assert team.run("new", "hanna", "--candidate", f"{score}.csv").status == 0
+        assert team.check(str(score))["decision"] in ("rejected", "inconclusive")
+
+
+@pytest.mark.parametrize("flags", [("--reference", "label_coherence"), ("--column", "score_coherence")])
+def test_naming_one_side_of_a_criterion_finds_the_other(team, flags):
+    team.started(*flags, **files("hanna", "Mistral-7B__prompt1"))
+    columns = team.task["columns"]
+    assert (columns["reference"], columns["score"]) == ("label_coherence", "score_coherence")
