@@ -101,6 +101,7 @@ runs:
         COMPARISONS: ${{ inputs.comparisons }}
         GITHUB_TOKEN: ${{ inputs.token }}
         BASE_BRANCH: ${{ github.event.pull_request.base.ref || github.event.repository.default_branch }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
       run: |
         # The checkout may have kept no credentials. The empty value drops any that it did keep.
         if [ -n "$GITHUB_TOKEN" ]; then
@@ -127,12 +128,11 @@ runs:
             --output "$reports/report.json" --output "$reports/junit.xml" -- "${names[@]}"
         }
 
-        # Most changes need only the parents of the checkout, and the tip of the base.
+        # Most changes need only the parents of the checkout, and the tips of the two sides.
+        tips=(${BASE_BRANCH:+"+refs/heads/$BASE_BRANCH:refs/remotes/origin/$BASE_BRANCH"} ${PULL_HEAD:+"$PULL_HEAD"})
         status=0
         if is_shallow; then
-          fetch --no-tags --deepen=1 origin &&
-            fetch --no-tags origin ${BASE_BRANCH:+"+refs/heads/$BASE_BRANCH:refs/remotes/origin/$BASE_BRANCH"} ||
-            status=$?
+          fetch --no-tags --deepen=1 origin && fetch --no-tags origin "${tips[@]}" || status=$?
         fi
         [ "$status" != 0 ] || check || status=$?
         if [ "$status" = 5 ] && is_shallow; then

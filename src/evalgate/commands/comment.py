@@ -28,8 +28,6 @@ _UNDECIDED = (
     "## ⚠️ No decision\n\nThe check could not finish, so its earlier verdict no longer stands.\n\n"
     "**Next:** See the job's log for the cause, then run the job again.\n"
 )
-# GitHub keeps the run that a review starts apart from the run that the push started.
-_RERUN = " Once it is approved, re-run any run of this check that is still red."
 
 
 def run(
@@ -108,6 +106,7 @@ def _target(report: "Report | None") -> tuple[int, str] | None:
 
 
 def _verdict(report: "Report", path: Path) -> "Message | None":
+    from evalgate.github.approvals import rerun_advice
     from evalgate.github.comments import Message
     from evalgate.render.blocks import Heading
     from evalgate.render.markdown import markdown_blocks, render_markdown
@@ -117,7 +116,7 @@ def _verdict(report: "Report", path: Path) -> "Message | None":
         return None
     number, head = target
     where = "" if report.root == "." else f" in {quote(report.root, 50)}"
-    footer = f"Checked {quote(head[:12])}{where}.{_RERUN if report.exit_code == 4 else ''}"
+    footer = f"Checked {quote(head[:12])}{where}. {rerun_advice(report)}"
     try:
         text = f"{render_markdown(report)}\n{markdown_blocks([footer])}"
     except (LookupError, AssertionError, TypeError, ValueError):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import get_args
 
+from evalgate.github.approvals import rerun_advice
 from evalgate.github.runner import Annotation, Level
 from evalgate.model.findings import NOWHERE, Finding, Place
 from evalgate.model.report import ComparisonReport, Report, RequirementReport
@@ -41,7 +42,7 @@ def _all(report: Report, words: Words) -> Iterator[Annotation]:
         return Annotation(levels[item.severity], f"evalgate: {item.code}", tuple(words.finding(item)), place)
 
     if words.approval:
-        yield Annotation("error", "evalgate: awaiting approval", (words.approval,))
+        yield Annotation("error", "evalgate: awaiting approval", (words.approval, rerun_advice(report)))
     yield from (of_finding(item, fault, NOWHERE) for item in report.findings)
     for comparison in sorted(report.comparisons, key=lambda each: not each.decides):
         level: Level = fault if comparison.decides and not comparison.waiver else "warning"

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from evalgate.github.event import PullRequest, User, read_event
 from evalgate.model.findings import SurroundingsError
+from evalgate.model.report import Report
 from evalgate.model.reviews import Reviews
 
 
@@ -43,6 +44,14 @@ def read_reviews() -> Reviews:
         return Reviews(rechecked=False)
     advice = " Run the workflow on pushes to the default branch only." if event.name == "push" else ""
     return Reviews(unreadable=f"This run belongs to no pull request, so it has no reviews.{advice}")
+
+
+def rerun_advice(report: Report) -> str:
+    """GitHub keeps the run that a review starts apart from the run that the push started."""
+    is_awaited = any(approval.status == "awaited" for approval in report.approvals)
+    if is_awaited and report.change and report.change.pull_request:
+        return "Once it is approved, re-run any run of this check that is still red."
+    return ""
 
 
 def _fetch(pull: PullRequest) -> frozenset[str]:

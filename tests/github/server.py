@@ -1,0 +1,155 @@
+"""A loopback stand-in for GitHub. Every request and reply must fit the published description."""
+
+import json
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+from github.description import make, operation, validate_reply, validate_request
+
+TOKEN = "ghs_synthetic0token0for0tests"
+BOT = "github-actions[bot]"
+REPOSITORY = "example/evals"
+NUMBER = 7
+
+
+@dataclass
+class Fault:
+    """Replaces one reply. With no status, the client is left waiting."""
+
+    status: int | None
+    message: str = "Refused"
+    headers: dict = field(default_factory=dict)
+    takes_effect: bool = False
+    raw: bytes | None = None
+
+
+def _user(login):
+    return login and make("simple-user", login=login)
+
+
+class GitHub:
+    def __init__(self):
+        self.head, self.login, self.page_size, self.is_read_only = "a" * 40, BOT, 100, False
+        self.comments, self.reviews, self.calls, self.violations, self.faults = [], [], [], [], {}
+        self.closing = threading.Event()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.github = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=[0.005], daemon=True).start()
+
+    def close(self):
+        self.closing.set()
+        self._server.shutdown()
+        self._server.server_close()
+        assert not self.violations
+
+    @property
+    def env(self):
+        return {
+            "GITHUB_API_URL": self.url,
+            "GITHUB_REPOSITORY": REPOSITORY,
+            "GITHUB_TOKEN": TOKEN,
+            "no_proxy": "127.0.0.1",
+        }
+
+    @property
+    def bodies(self):
+        return [comment["body"] for comment in self.comments]
+
+    def fail(self, name, *faults):
+        """None lets one call through."""
+        self.faults[name] = list(faults)
+
+    def review(self, login, state="APPROVED", **fields):
+        number = len(self.reviews) + 1
+        usual = {"commit_id": self.head, "submitted_at": f"2027-01-01T{number // 60:02}:{number % 60:02}:00Z"}
+        self.reviews.append(
+            make("pull-request-review", id=number, user=_user(login), state=state, **usual | fields)
+        )
+        return self.reviews[-1]
+
+    def comment(self, login, body):
+        number = max((comment["id"] for comment in self.comments), default=0) + 1
+        self.comments.append(make("issue-comment", id=number, user=_user(login), body=body))
+        return self.comments[-1]
+
+    def answer(self, name, path, parameters, body):
+        forbidden = 403, {"message": "Resource not accessible by integration"}, {}
+        if name == "users/get-authenticated":
+            return (
+                forbidden
+                if self.login.endswith("[bot]")
+                else (200, make("public-user", login=self.login), {})
+            )
+        assert f"{parameters['owner']}/{parameters['repo']}" == REPOSITORY
+        assert int(parameters.get("pull_number") or parameters.get("issue_number") or NUMBER) == NUMBER
+        if name == "pulls/get":
+            pull = make("pull-request", number=NUMBER)
+            pull["head"]["sha"], pull["base"]["sha"] = self.head, "b" * 40
+            return 200, pull, {}
+        if "/list-" in name:
+            return self._page(
+                self.reviews if name == "pulls/list-reviews" else self.comments, path, parameters
+            )
+        if self.is_read_only:
+            return forbidden
+        assert len(body["body"] if body else "") <= 65_536
+        if name == "issues/create-comment":
+            return 201, self.comment(self.login, body["body"]), {}
+        (comment,) = (each for each in self.comments if each["id"] == int(parameters["comment_id"]))
+        if name == "issues/delete-comment":
+            self.comments.remove(comment)
+            return 204, None, {}
+        comment.update(body)
+        return 200, comment, {}
+
+    def _page(self, items, path, parameters):
+        size, page = min(int(parameters.get("per_page", 30)), self.page_size), int(parameters.get("page", 1))
+        link = f'<{self.url}{path}?per_page={size}&page={page + 1}>; rel="next"'
+        return 200, items[(page - 1) * size : page * size], {"Link": link} if items[page * size :] else {}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def _serve(self):
+        try:
+            self._exchange(self.server.github)
+        except Exception as error:
+            self.server.github.violations.append(error)
+
+    do_GET = do_POST = do_PATCH = do_DELETE = _serve
+
+    def _exchange(self, github):
+        url = urlsplit(self.path)
+        name, parameters = operation(self.command, url.path)
+        parameters |= dict(parse_qsl(url.query))
+        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
+        github.calls.append(name)
+        validate_request(name, parameters, body)
+        assert self.headers["Authorization"] == f"Bearer {TOKEN}"
+        assert self.headers["Accept"] == "application/vnd.github+json"
+
+        fault = github.faults[name].pop(0) if github.faults.get(name) else None
+        if fault is None or fault.takes_effect:
+            status, reply, headers = github.answer(name, url.path, parameters, body)
+        if fault and fault.status is None:
+            github.closing.wait()
+            return
+        if fault:
+            status, headers = fault.status, fault.headers
+            reply = [] if status == 200 else {"message": fault.message, "documentation_url": ""}
+        validate_reply(name, status, reply)
+        data = fault.raw if fault and fault.raw else b"" if reply is None else json.dumps(reply).encode()
+        self.send_response(status)
+        for key, value in {
+            "Content-Type": "application/json",
+            "Content-Length": len(data),
+            **headers,
+        }.items():
+            self.send_header(key, str(value))
+        self.end_headers()
+        self.wfile.write(data)
