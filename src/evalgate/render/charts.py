@@ -93,7 +93,8 @@ class Point:
 class Series:
     name: str
     tone: Tone
-    shape: Literal["line", "bars"]
+    # With steps, each value holds from just after the point before it.
+    shape: Literal["line", "steps", "bars"]
     points: Sequence[Point]
 
 

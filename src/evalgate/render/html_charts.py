@@ -100,18 +100,20 @@ def _forests(item: ComparisonReport) -> Iterator[Drawn]:
         sign = 1 if metric.higher_is_better else -1
         alike.sort(key=lambda r: (bool(r.slice), r.estimate is not None, sign * (r.estimate or 0)))
         axis = _axis(alike, 8)
+        needs = {demand(r) for r in alike}
+        is_mixed = len(needs) > 1
         rows = [
             [
                 STATUS_BADGES[r.status],
                 slice_words(r).removeprefix(" where ") or "**All cases**",
                 f"{r.units:,}",
-                demand(r),
+                *[demand(r)] * is_mixed,
                 amount(metric, r.estimate, form),
             ]
             for r in alike
         ]
-        header = ["", "Slice", "Units", "Needs", "New" if form == "level" else "Change"]
-        title = f"{metric_title(name, item)} `{name}`"
+        header = ["", "Slice", "Units", *["Needs"] * is_mixed, "New" if form == "level" else "Change"]
+        title = f"{metric_title(name, item)} `{name}`" + f": needs {needs.pop()}" * (not is_mixed)
         yield Drawn(header, rows, [_interval(r, axis) for r in alike], axis, title)
 
 
@@ -174,7 +176,7 @@ def _trade_offs(item: ComparisonReport) -> Iterator[Plot]:
             called = metric_title(name, item)
             shares = [(step.threshold, getattr(step, name)) for step in figures.trade_off]
             points = [Point(cut, share, f"{called} at {cut:g}: {percent(share)}") for cut, share in shares]
-            series.append(Series(called, tone, "line", points))
+            series.append(Series(called, tone, "steps", points))
         cuts = _cuts(arm)
         thresholds = [*(step.threshold for step in figures.trade_off), *(cut.value for cut in cuts)]
         yield Plot(title, axis_over(thresholds, title="threshold"), axis_over([0, 1], percent), series, cuts)
