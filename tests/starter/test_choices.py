@@ -209,3 +209,18 @@ def test_a_label_that_only_the_judge_gives_counts_as_wrong(team):
         "results.csv", [{"id": row, "label": topics[row % 3] if row > 5 else "other"} for row in range(120)]
     )
     assert team.started()["metrics"]["accuracy"]["candidate"]["count"] == 114
+
+
+def test_a_stray_word_beside_a_known_one_is_not_taken_for_its_opposite(team):
+    team.tables(("label", "true", "false"), ("verdict", "true", "timeout"))
+    assert "Explain `timeout`" in team.refused("--fail", "true")
+
+
+def test_files_without_ids_join_by_their_question(team):
+    cases, results = team.tables()
+    team.write("cases.csv", [{"question": f"Why {c['id']}?", "label": c["label"]} for c in cases])
+    rows = [
+        {"question": f"Why {r['id']}?", "scores": {"sound": int(r["verdict"] == "pass")}} for r in results
+    ]
+    team.write("run.jsonl", rows[::-1])
+    assert counts(team.started(candidate="run.jsonl")) == (90, 5)

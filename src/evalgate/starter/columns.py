@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -104,7 +105,7 @@ def _one_of(found: list[str], survey: Survey, what: str, flag: str, ask: Ask, bu
     text = f"Which column of {quote(survey.source.name)} holds {what}?"
     if not options:
         raise invalid("missing-column", f"{text} It has only {listing(survey.names)}.", "Add that column.")
-    flags = f"Name it with `{flag} COLUMN`: {listing(options, most=20, last='or')}."
+    flags = f"Name it with `{flag} COLUMN`: {listing(options, most=20, last='or')}. If none does, add one."
     return options[ask(Question(text, options, flags))]
 
 
@@ -116,7 +117,9 @@ def _case_id(request: Request, cases: Survey, candidate: Survey, ask: Ask) -> st
     likely = [name for pattern in [*names.IDS, names.ROW_NUMBERS] for name in cases.matching(pattern, unsafe)]
     plain = cases.matching("|".join(names.IDS[:3]))  # where these repeat, the gate says which rows
     unique = (name for name in likely if len(np.unique(codes := cases.ids(name).codes)) == len(codes))
-    found = next(unique, plain[0] if plain else None)
+    inputs = (name for name in cases.matching(f"input|{names.INPUTS}") if candidate.find(name))
+    unique_inputs = (name for name in inputs if len(set(cases.variety(name))) == 1)
+    found = next(chain(unique, plain, unique_inputs), None)
     return _one_of(_if(True, found), cases, "each case's id", "--id", ask)
 
 

@@ -144,7 +144,7 @@ def _verdicts(
     columns: list[tuple[Survey, str]], references: int, said: dict[str, str], ask: Ask
 ) -> dict[str, str]:
     """Each word's outcome. The first columns hold references, which can only pass or fail."""
-    meanings = dict(said)
+    meanings, earlier = dict(said), set[str]()
     for index, (survey, name) in enumerate(columns):
         words = survey.words(name)
         for word in words:
@@ -161,10 +161,12 @@ def _verdicts(
                 word for word in words if meanings.get(word, word) not in ("review", "error", "escalate")
             ]
             told = [meanings[word] for word in sides if word in meanings and not _plain(word)]
-            if len(sides) == 2 and told:  # of two words, one was explained, so the other is its opposite
+            # Of two new words, one was explained, so the other is its opposite.
+            if len(sides) == 2 and told and earlier.isdisjoint(sides):
                 meanings[unknown[0]] = "pass" if told == ["fail"] else "fail"
             else:
                 meanings[unknown[0]] = outcomes[ask(_about(unknown, sides, where, outcomes))]
+        earlier.update(words)
     return meanings
 
 
@@ -174,6 +176,7 @@ def _about(unknown: list[str], sides: list[str], where: str, outcomes: list[str]
     else:
         options = listing((f"--{outcome} WORD" for outcome in outcomes), last="or")
         flags = f"Explain {listing(unknown, most=_MOST_UNKNOWN_WORDS)} with {options}."
+        flags += " A label that is neither is an empty cell." * ("review" not in outcomes)
     otherwise = " If no answer is a failure, add `--kind label`." * (len(unknown) == len(sides))
     return Question(f"What does {quote(unknown[0])} mean in {where}?", outcomes, flags + otherwise)
 

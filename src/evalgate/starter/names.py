@@ -27,7 +27,7 @@ OLD = f"(baseline|old|previous|current|prod|production)(_{_MACHINE})?(_{_ANSWER}
 NEW = f"(candidate|new)(_{_MACHINE})?(_{_ANSWER})?|{_ANSWER}_(candidate|new)"
 WORD_ANSWERS = ["verdict", f"({_MACHINE}_)?{_WORD}|{_WORD}_{_MACHINE}|prediction|predicted|judge|success"]
 SCORE_ANSWERS = ["score", f"({_MACHINE}_)?{NUMBER}|{NUMBER}_{_MACHINE}"]
-LAST_ANSWERS = f".+_{_ANSWER}|{_ANSWER}_.+"
+LAST_ANSWERS = f".+_{_ANSWER}|({_ANSWER}|scores|feedback)_.+"
 
 GROUPS = f"group|{GROUPING.pattern}"
 INPUTS = "question|query|prompt|user_input|user_message|instruction|request"
