@@ -59,6 +59,12 @@ def test_a_head_that_is_itself_a_merge_is_not_taken_for_the_test_merge(forge):
     assert_rejected(forge.check(clone=forge.checkout("updated")))
 
 
+def test_the_test_merge_of_an_earlier_head_is_not_believed(forge):
+    forge.repo.git("branch", "earlier", forge.merge("unrelated", "main"))
+    forge.pull_request("unqualified")
+    assert_rejected(forge.check(clone=forge.checkout("earlier")))
+
+
 def test_a_test_merge_into_a_former_base_is_not_believed(forge):
     forge.pull_request("unqualified", merged_into="unqualified~1")
     assert_rejected(forge.check())
