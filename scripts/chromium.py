@@ -19,7 +19,6 @@ _FLAGS = [
     "--disable-component-update",
     "--disable-sync",
     "--hide-scrollbars",
-    "--disable-lcd-text",
     "--remote-debugging-pipe",
 ]
 _PATIENCE_SECONDS = 60

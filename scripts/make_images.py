@@ -41,7 +41,7 @@ def main():
     if not chromium.find():
         sys.exit("Chromium was not found. Put it on the PATH, or name it in CHROMIUM.")
     report = api.check(root=PROJECT)
-    pages = {"verdict": (as_comment(render_markdown(report)), 1140), "report": (render_html(report), 1200)}
+    pages = {"verdict": (as_comment(render_markdown(report)), 1012), "report": (render_html(report), 1200)}
     with chromium.launch() as tab, tempfile.TemporaryDirectory() as folder:
         for name, (html, width) in pages.items():
             page = Path(folder, f"{name}.html")
