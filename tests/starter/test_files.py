@@ -174,3 +174,21 @@ def test_files_that_git_ignores_come_with_the_command_that_adds_them(team, tmp_p
     team.git(*shlex.split(re.search(r"`git (add --force[^`]+)`", team.told.out)[1]))
     team.commit()
     assert team.clone(tmp_path / "clone").check()["decision"] == "accepted"
+
+
+@pytest.mark.parametrize("old", [("verdict", "fail", "pass"), ("rating", 1, 5)])
+def test_adoption_with_a_baseline_is_green_and_pin_changes_nothing(team, old):
+    team.write("judge.md", "Is it a refusal?")
+    team.commit()
+    team.git("switch", "-qc", "adopt")
+    team.write("old.csv", team.tables(answer=old)[1])
+    team.tables(answer=("score", 0.2, 0.8))
+    team.started("--judge", "judge.md", "--baseline", "old.csv")
+    team.commit()
+    assert team.run("pin").status == 0
+    assert team.git("status", "--porcelain") == ""
+    report = team.check("--base", "main")
+    assert (
+        report["exit_code"],
+        report["comparisons"][0]["metrics"]["agreement"]["candidate"]["estimate"],
+    ) == (0, 1)
