@@ -39,12 +39,15 @@ def figure(name: str, key: str, limit: float, estimate: float, *bounds: float) -
 
 
 def no_column(subject: Subject, key: str, meaning: str) -> NotMeasuredError:
-    action = f"Add it to {quote(subject.task.cases)} with {meaning}, or name yours with `columns: {{{key}: NAME}}`."
+    action = (
+        f"Add `{key}` to {quote(subject.task.cases)} with {meaning}, "
+        f"or name yours with `columns: {{{key}: NAME}}`."
+    )
     return NotMeasuredError(f"It needs the column `{key}` in the cases.", action, key)
 
 
 def no_key(key: str, meaning: str) -> NotMeasuredError:
-    return NotMeasuredError(f"It needs the key `{key}` in the task.", f"Set it to {meaning}.", key)
+    return NotMeasuredError(f"It needs the key `{key}` in the task.", f"Set `{key}` to {meaning}.", key)
 
 
 def need_answers(subject: Subject) -> Answers:

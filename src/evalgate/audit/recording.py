@@ -13,7 +13,7 @@ import numpy as np
 
 from evalgate.audit.answers import Answers, fresh_answers
 from evalgate.audit.appending import with_row
-from evalgate.audit.history import history_source, read_history
+from evalgate.audit.history import History, history_source, read_history
 from evalgate.audit.labels import read_labels
 from evalgate.audit.standing import find_standing
 from evalgate.audit.subject import keeping_sealed, stored_answers
@@ -60,43 +60,54 @@ def record(site: Site, task: str, day: date, results: Path | None) -> Recorded:
         source = history_source(site, terms)
         history = read_history(source, terms.task) if source else None
         rows = history.rows if history else []
-        repeats = next(
-            (
-                old.date
-                for old in rows
-                if row.stored_run and old.stored_run == row.stored_run and old.date != day
-            ),
-            None,
+        same_day = next((old for old in rows if old.date == day), None)
+        if same_day:
+            _refuse_different(name, same_day, row)
+        else:
+            data = _extended(name, terms, history, row, cases)
+            with replacing(site.path(name)) as file:
+                file.write(data)
+    repeated = (
+        old.date for old in rows if row.stored_run and old.stored_run == row.stored_run and old.date != day
+    )
+    return Recorded(name, row, cases, same_day is None, next(repeated, None))
+
+
+def _refuse_different(name: str, old: HistoryRow, new: HistoryRow) -> None:
+    if _scores(old) != _scores(new) or old.fingerprint not in (None, new.fingerprint):
+        message = (
+            f"The history already has a different row for {new.date}: judge {old.eval_score}, humans "
+            f"{old.human_score}. This one has {new.eval_score} and {new.human_score}"
+            f"{', from another judge' if _scores(old) == _scores(new) else ''}."
         )
-        if old := next((old for old in rows if old.date == day), None):
-            if _scores(old) != _scores(row) or old.fingerprint not in (None, row.fingerprint):
-                message = (
-                    f"The history already has a different row for {day}: judge {old.eval_score}, humans "
-                    f"{old.human_score}. This one has {row.eval_score} and {row.human_score}"
-                    f"{', from another judge' if _scores(old) == _scores(row) else ''}."
-                )
-                raise invalid(
-                    "duplicate-result",
-                    message,
-                    "Give another `--date`, or remove that row first.",
-                    Place(name),
-                )
-            return Recorded(name, row, cases, False, repeats)
-        cells = {
-            "date": str(day),
-            "eval_score": row.eval_score,
-            "human_score": row.human_score,
-            "cases": cases,
-        }
-        data = with_row(name, history, cells | {"fingerprint": row.fingerprint, "stored_run": row.stored_run})
-        # The file is replaced only by one that reads as the old rows and the new.
-        written = read_history(Source(name, "", len(data), lambda: io.BytesIO(data)), terms.task).rows
-        if sorted(map(_scores, written)) != sorted(map(_scores, [*rows, row])):
-            message = "The row cannot be added without changing how the file reads."
-            raise invalid("unreadable-table", message, "Save the history as plain CSV.", Place(name))
-        with replacing(site.path(name)) as file:
-            file.write(data)
-    return Recorded(name, row, cases, True, repeats)
+        raise invalid(
+            "duplicate-result", message, "Give another `--date`, or remove that row first.", Place(name)
+        )
+
+
+def _extended(name: str, terms: Terms, history: History | None, row: HistoryRow, cases: int) -> bytes:
+    """The new file, once it is seen to read as the old rows and the new."""
+    cells = {
+        "date": str(row.date),
+        "eval_score": row.eval_score,
+        "human_score": row.human_score,
+        "cases": cases,
+    }
+    data = with_row(name, history, cells | {"fingerprint": row.fingerprint, "stored_run": row.stored_run})
+    written = read_history(Source(name, "", len(data), lambda: io.BytesIO(data)), terms.task).rows
+    rows = history.rows if history else []
+    if sorted(map(_scores, written)) != sorted(map(_scores, [*rows, row])):
+        message = "The row cannot be added without changing how the file reads."
+        raise invalid("unreadable-table", message, "Save the history as plain CSV.", Place(name))
+    is_unmarked = row.stored_run and all(each.stored_run != row.stored_run for each in written)
+    if is_unmarked and (twin := next((old for old in rows if _scores(old)[1:] == _scores(row)[1:]), None)):
+        message = (
+            f"These stored results gave the row of {twin.date} too. Repeated, they would fake a steady judge."
+        )
+        raise invalid(
+            "duplicate-result", message, "Run the judge again, and give `--results FILE`.", Place(name)
+        )
+    return data
 
 
 def _scores(row: HistoryRow) -> tuple[date, float | None, float | None]:

@@ -1,3 +1,4 @@
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,8 +39,6 @@ def run(
 
     Example: evalgate audit refusal --as-of 2027-01-01 --output audit.html
     """
-    from datetime import date
-
     from evalgate.audit.run import audit
     from evalgate.render.audit import audit_markdown, audit_text
     from evalgate.render.json import render_json

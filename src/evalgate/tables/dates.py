@@ -12,12 +12,12 @@ from evalgate.model.findings import invalid
 from evalgate.model.text import joined, quote
 from evalgate.stats.arrays import Floats, Mask
 from evalgate.tables.cells import BLANKS
-from evalgate.tables.words import Words
+from evalgate.tables.words import Vocabulary, Words
 
 UNREADABLE_FIX = "Write it as year, month and day: `2026-03-04`."
 AMBIGUOUS = "could be read two ways, since nothing tells the day from the month or the year"
 
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_MONTHS = ("january february march april may june july august september october november december").split()  # noqa: SIM905
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.,+Z-]*)?", re.ASCII)
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _TIME = re.compile(
@@ -47,9 +47,6 @@ def readings(text: str) -> tuple[str | None, dict[str, date]]:
 
     The first value is the separator of a date whose order is open. A column's other dates may settle it.
     """
-    if _ISO.fullmatch(text):
-        with suppress(ValueError):
-            return None, {"ymd": date.fromisoformat(text[:10])}
     found = _PARTS.fullmatch(_TIME.sub("", _WEEKDAY.sub("", " ".join(text[:100].casefold().split()))))
     if not found:
         return None, {}
@@ -66,7 +63,12 @@ def readings(text: str) -> tuple[str | None, dict[str, date]]:
 
 def read_dates(words: Words) -> Dates:
     """`13/04/2026` settles `03/04/2026` in the same column, unless another date there contradicts it."""
-    found = [readings(text) for text in words.vocabulary.texts]
+    # Timestamps are all distinct, and their days are few.
+    distinct = Vocabulary()
+    codes = distinct.encode(text[:10] if _ISO.fullmatch(text) else text for text in words.vocabulary.texts)[
+        words.codes
+    ]
+    found = [readings(text) for text in distinct.texts]
     orders: dict[str | None, set[str]] = defaultdict(lambda: {"dmy", "mdy", "ymd"})
     for separator, dates in found:
         if separator and dates:
@@ -79,7 +81,7 @@ def read_dates(words: Words) -> Dates:
         if len(possible) == 1:
             days[code] = possible.pop().toordinal()
     choices[: len(BLANKS)] = 1
-    return Dates(days[words.codes], choices[words.codes] == 0, choices[words.codes] > 1)
+    return Dates(days[codes], choices[codes] == 0, choices[codes] > 1)
 
 
 def option_date(text: str, option: str) -> date:

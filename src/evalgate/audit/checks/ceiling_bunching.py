@@ -38,8 +38,11 @@ def run(subject: Subject) -> Outcome:
         raise NotMeasuredError(
             f"It needs a `{column}`, and the judge broke on every case.", "Run the judge again.", column
         )
-    measured, words = max(readings, key=lambda reading: (reading[0].estimate or 0) - reading[0].limit)
-    message = f"**{percent(measured.estimate or 0)}** {words}. At most {percent(measured.limit)} may."
+    measured = max((each for each, _ in readings), key=lambda each: (each.estimate or 0) - each.limit)
+    message = " ".join(
+        f"**{percent(each.estimate or 0)}** {words}. At most {percent(each.limit)} may."
+        for each, words in readings
+    )
     if (measured.estimate or 0) <= measured.limit:
         return Outcome("ok", message, figure=measured)
     action = "Add harder cases from recent failures, or make the rubric say what the top mark demands."

@@ -51,9 +51,10 @@ def run(subject: Subject) -> Outcome:
         f"and the humans {signed(human_moved)}. The margin is {number(margin)}.{_changes(trend)}"
     )
     if (measured.lower or 0) > measured.limit:
-        if trend.judge_changes:
+        is_judges_doing = abs(judge_moved) > abs(human_moved)
+        if is_judges_doing and trend.judge_changes:
             action = "Compare the judges from before and after the change on freshly labelled cases."
-        elif abs(judge_moved) > abs(human_moved):
+        elif is_judges_doing:
             action = "Rerun the judge on frozen cases to see whether its model changed, and qualify it on fresh labels."
         else:
             action = (

@@ -23,11 +23,7 @@ def run(subject: Subject) -> Outcome:
     need_labelled(subject)
     answers, limit = need_answers(subject), subject.settings.max_length_correlation
     judge, references = answers.levels(subject.task.kind)
-    # Rounded, so that equal leads tie whatever the last digits of a third are.
-    lead, lengths = (
-        np.round(subject.leniency * (judge - references), 6),
-        subject.labels.lengths[answers.cases],
-    )
+    lead, lengths = subject.leniency * (judge - references), subject.labels.lengths[answers.cases]
     known = ~np.isnan(lead) & ~np.isnan(lengths)
     if not known.any() or np.ptp(lengths[known]) == 0:
         message = "It needs an `output_length` that varies among the cases with an answer and a reference."
