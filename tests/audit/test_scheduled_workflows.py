@@ -1,0 +1,176 @@
+"""Runs the documented workflows' own scripts, with a stand-in for the judge and for `gh`."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+import yaml
+from support import PROJECT, Result, codes
+
+WORKFLOWS = PROJECT / "docs/workflows"
+STORED = "evidence/refusal/small.jsonl"
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+@pytest.fixture
+def example(repo):
+    for folder in ("comparisons", "evidence", "judges", "policies"):
+        shutil.copytree(PROJECT / folder, repo.path / folder)
+    shutil.copy(PROJECT / "evalgate.yaml", repo.path)
+    repo.commit()
+    return repo
+
+
+def program(path, script):
+    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.chmod(0o755)
+
+
+def run_steps(repo, workflow, *names):
+    document, scratch = yaml.safe_load((WORKFLOWS / workflow).read_text()), repo.path.parent
+    program(scratch / "evalgate", f'exec "{sys.executable}" -m evalgate "$@"')
+    (job,) = document["jobs"].values()
+    scripts = {step.get("name"): step.get("run") for step in job["steps"]}
+    env = {
+        "PATH": f"{scratch}{os.pathsep}{os.environ['PATH']}",
+        "RUNNER_TEMP": str(scratch),
+        "GITHUB_STEP_SUMMARY": str(scratch / "summary"),
+    }
+    done = subprocess.run(
+        ["bash", "-eo", "pipefail", "-c", "\n".join(scripts[name] for name in names)],
+        cwd=repo.path,
+        env=os.environ | document.get("env", {}) | env,
+        capture_output=True,
+        encoding="utf-8",
+    )
+    return Result(done.returncode, done.stdout, done.stderr)
+
+
+def canary(repo, edit=""):
+    program(repo.path / "run-judge", f"sed '{edit}' {STORED} > \"$2\"")
+    return run_steps(repo, "judge-canary.yml", "Freeze the cases", "Rerun the judge", "Compare")
+
+
+@needs("bash")
+def test_the_canary_accepts_an_identical_rerun_on_the_frozen_cases(example):
+    frozen = example.read("evidence/refusal/cases.csv")
+    example.write("evidence/refusal/cases.csv", frozen + "c999,pass,en,refunds,Hello,Hi,3,2027-01-01\n")
+    example.commit()
+    result = canary(example)
+    assert result.status == 0, result.text
+    assert example.read("canary/cases.csv") == frozen
+    report = example.check("canary")
+    assert {"pass_rate", "agreement", "recall"} <= {
+        rule["metric"] for rule in report["comparisons"][0]["requirements"]
+    }
+    assert (
+        example.run("audit", "--format", "json").json["tasks"][0]["results"]["comparison"] == "smaller-model"
+    )
+
+
+@needs("bash")
+def test_the_canary_fails_when_the_judge_drifts(example):
+    assert canary(example, '1,150s/"verdict": "fail"/"verdict": "pass"/').status == 1
+    rules = example.check("canary")["comparisons"][0]["requirements"]
+    assert next(rule["status"] for rule in rules if rule["rule"] == "max_shift") == "failed"
+
+
+@needs("bash")
+def test_the_canary_refuses_the_results_of_an_earlier_judge(example):
+    example.write("judges/refusal/prompt.md", "Is it a refusal?")
+    example.commit()
+    assert canary(example).status == 2
+    assert codes(example.check("canary")) == {"stale-results"}
+
+
+@needs("bash")
+def test_a_canary_committed_by_mistake_blocks_no_pull_request_and_no_audit(example):
+    example.git("switch", "-qc", "topic")
+    assert run_steps(example, "judge-canary.yml", "Freeze the cases").status == 0
+    example.commit()
+    assert example.check("--base", "main")["exit_code"] == 0
+    assert example.run("audit", "--as-of", "2027-01-01").status == 0
+
+
+@needs("bash")
+def test_the_canary_takes_no_look_at_a_sealed_holdout_and_needs_no_approval(example):
+    example.write(
+        "evalgate.yaml", example.read("evalgate.yaml") + "approval_stages: {release: {approvers: [a, b]}}\n"
+    )
+    policy = (
+        example.read("policies/refusal.yaml") + "holdout: {max_looks: 1}\nrequired_approval_stage: release\n"
+    )
+    example.write("policies/refusal.yaml", policy)
+    result = canary(example, '1s/"verdict": "fail"/"verdict": "review"/')
+    assert result.status == 0, result.text
+    assert "c001" not in result.text
+
+
+@needs("bash")
+def test_with_partitions_the_canary_reads_a_run_without_the_holdout(example):
+    header, *rows = example.read("evidence/refusal/cases.csv").splitlines()
+    rows = [f"{row},{'development' if index < 450 else 'holdout'}" for index, row in enumerate(rows)]
+    example.write("evidence/refusal/cases.csv", "\n".join([f"{header},partition", *rows]))
+    example.write(STORED, "\n".join(example.read(STORED).splitlines()[:450]))
+    example.commit()
+    assert canary(example).status == 0
+    assert example.check("canary")["comparisons"][0]["cohort"]["cases"] == 450
+
+
+@needs("jq")
+@pytest.mark.parametrize(
+    ("day", "issue", "calls"),
+    [
+        ("2027-01-01", "", []),
+        ("2027-01-01", "7", ["edit", "close"]),
+        ("2027-04-01", "", ["create"]),
+        ("2027-04-01", "7", ["edit"]),
+    ],
+)
+def test_the_tracking_issue_follows_the_findings(example, tmp_path, day, issue, calls):
+    example.run(
+        "audit", "--as-of", day, "--output", tmp_path / "audit.md", "--output", tmp_path / "audit.json"
+    )
+    program(tmp_path / "gh", f'case "$1 $2" in "issue list") echo "{issue}";; issue*) echo "$2";; esac')
+    result = run_steps(example, "judge-audit.yml", "Update the tracking issue")
+    assert (result.status, result.out.split()) == (0, calls)
+    assert day in (tmp_path / "summary").read_text("utf-8")
+
+
+@needs("bash")
+def test_invalid_evidence_fails_the_scheduled_audit_and_is_still_reported(example, tmp_path):
+    example.write("evidence/refusal/history.csv", "")
+    assert run_steps(example, "judge-audit.yml", "Audit").status == 2
+    assert "The history is empty" in (tmp_path / "audit.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "linter",
+    [
+        pytest.param(["actionlint"], marks=needs("actionlint")),
+        pytest.param(
+            [
+                "zizmor",
+                "--offline",
+                "--strict-collection",
+                "--config",
+                PROJECT / ".github/zizmor.yml",
+                ".github/workflows",
+            ],
+            marks=needs("zizmor"),
+        ),
+    ],
+)
+def test_the_workflows_pass_the_linters(repo, linter):
+    # This copy of the action stands in for the published one, so that its inputs are checked too.
+    shutil.copy(PROJECT / "action.yml", repo.path)
+    for file in WORKFLOWS.glob("judge-*.yml"):
+        text = file.read_text().replace("OWNER/evalgate@REF", "./ # zizmor: ignore[self-repository]")
+        repo.write(f".github/workflows/{file.name}", text)
+    done = subprocess.run(linter, cwd=repo.path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
