@@ -2,8 +2,8 @@
 
 import gc
 import importlib
-import importlib.util
 import io
+import keyword
 import os
 import sys
 from typing import Annotated, NoReturn
@@ -12,22 +12,7 @@ from typing import Annotated, NoReturn
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # Each is the function `run` in the module of that name under `commands`.
-COMMANDS = {
-    "init": "init",
-    "new": "new",
-    "validate": "validate",
-    "check": "check",
-    "pin": "pin",
-    "fingerprint": "fingerprint",
-    "cases": "cases",
-    "plan": "plan",
-    "calibrate": "calibrate",
-    "comment": "comment",
-    "audit": "audit",
-    "record": "record",
-    "score": "score",
-    "import": "import_",
-}
+COMMANDS = ("init", "new", "validate", "check", "pin", "fingerprint", "cases", "plan", "calibrate", "comment", "audit", "record", "score", "import")
 
 
 def dispatch(arguments: list[str]) -> None:
@@ -56,8 +41,8 @@ def dispatch(arguments: list[str]) -> None:
 
     # Typer inspects every command that it is given, so it gets only the one that runs.
     for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
-        if importlib.util.find_spec(f"evalgate.commands.{COMMANDS[name]}"):
-            app.command(name)(importlib.import_module(f"evalgate.commands.{COMMANDS[name]}").run)
+            module = f"{name}_" if keyword.iskeyword(name) else name
+        app.command(name)(importlib.import_module(f"evalgate.commands.{module}").run)
     app(arguments, prog_name="evalgate")
 
 

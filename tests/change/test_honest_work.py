@@ -302,3 +302,12 @@ def test_a_task_is_retired_before_its_judge_is_deleted(team):
 def test_new_refuses_and_writes_nothing(team, arguments, words):
     result = team.run("new", "t", *arguments)
     assert (result.status, words in result.err, team.git("status", "--porcelain")) == (2, True, "")
+
+
+def test_new_finds_the_ids_under_the_name_that_earlier_results_use(team):
+    rows = [{"sample": row["id"], "verdict": row["verdict"]} for row in judged(team.cases)]
+    team.write("first.csv", rows)
+    team.write("comparisons/first.yaml", "task: t\ncandidate: {path: first.csv, columns: {id: sample}}\n")
+    team.write("second.csv", rows[::-1])
+    team.succeed("new", "t", "--candidate", "second.csv")
+    accepted(team.check("second"))

@@ -262,7 +262,7 @@ def test_a_merged_cell_belongs_to_each_of_its_rows():
         sheet.write(0, 1, "group")
         sheet.merge_range(1, 1, 2, 1, "chat")
     table = read_table(in_memory("t.xlsx", data.getvalue()), [("id", "ids"), ("group", "words")])
-    assert [(table.words("id", "ids").text(row), table.words("group").text(row)) for row in range(3)] == [
+    assert [(table.ids("id").texts([row])[0], table.words("group").text(row)) for row in range(3)] == [
         ("1", "chat"),
         ("2", "chat"),
         ("3", ""),

@@ -17,6 +17,7 @@ from evalgate.render import inline
 from evalgate.render.json import render_json
 
 CASES = make_cases(100, 300)
+ACCEPTED, REJECTED = "✅\u00a0Accepted", "❌\u00a0Rejected"
 STAGE = {"approval_stages": {"release": {"approvers": ["first-login", "second-login"]}}}
 SCENES = {
     "accepted": {"candidate": judged(CASES, 2, 5), "baseline": judged(CASES, 4, 3)},
@@ -161,7 +162,7 @@ def test_two_hundred_comparisons_fit_a_comment_with_every_decision(repo):
     text = repo.run("check", "--format", "markdown").out
     assert 50_000 < len(text.encode()) < 60_000
     for number in range(200):
-        assert f"| {'❌ Rejected' if number % 2 else '✅ Accepted'} | `{'long-' * 9}{number}` |" in text
+        assert f"| {REJECTED if number % 2 else ACCEPTED} | `{'long-' * 9}{number}` |" in text
     assert text.count("<details>") == text.count("</details>")
     assert "left out" in text
 

@@ -42,6 +42,7 @@ def latest(site: Site, records: list[Record]) -> Record | None:
     tree = site.folder.tree
     commit = tree.commit if isinstance(tree, CommitTree) else tree.repo.commit("HEAD")
     if len(records) > 1 and commit:
+        tree.repo.refuse_if_shallow("the history that tells which record is the latest")
         committed = site.folder.at_commit(commit)
         paths = {site.folder.locate(record.origin.file): record for record in records}
         newest = [record for record in records if committed.file(record.origin.file) is None]

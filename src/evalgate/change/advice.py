@@ -125,6 +125,6 @@ def list_cases(
             "usage", f"The kind {quote(lacking[0])} needs {need}.", f"Use {listing(masks, last='or')}."
         )
     chosen = inside & np.any([masks[kind] for kind in kinds or found], axis=0)
-    first_kind = np.argmax([*found.values(), inside], axis=0)[chosen]
-    rows = np.flatnonzero(chosen)[np.argsort(first_kind, kind="stable")]
+    rows = cohort.cases.ids.alphabetical(np.flatnonzero(chosen))
+    rows = rows[np.argsort(np.argmax([*found.values(), inside], axis=0)[rows], kind="stable")]
     return describe_cases(cohort, found, rows[:most], None), len(rows)

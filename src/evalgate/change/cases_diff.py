@@ -1,7 +1,7 @@
 """How two versions of a task's cases differ, in the columns that it uses. It names no case."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,14 +33,15 @@ def diff_cases(old: Cases, new: Cases, is_score: bool) -> CasesDiff:
         "newly labelled": int((np.isnan(was) & ~np.isnan(became)).sum()),
     }
     alterations = {"removed": len(old) - len(before)} | dict(_relabellings(was, became, old, new, is_score))
-    alterations["regrouped"] = _differing(old.groups, new.groups, before, after, str)
+    old_groups, new_groups = (cases.groups.keys if cases.groups else 0 * cases.rows for cases in (old, new))
+    alterations["regrouped"] = int(np.count_nonzero(old_groups[before] != new_groups[after]))
     for key in dict.fromkeys(["partition", *(key for key in old.sheet.names if key.startswith("slice:"))]):
         words = (
             "moved to another partition"
             if key == "partition"
             else f"given another {quote(key.removeprefix('slice:'))}"
         )
-        alterations[words] = _differing(old.words(key), new.words(key), before, after, word_key)
+        alterations[words] = _differing(old.words(key), new.words(key), before, after)
     for name, digests in old.identity.items():
         earlier, later = (
             digests.take(before),
@@ -82,16 +83,14 @@ def _relabellings(
     yield from moves.items()
 
 
-def _differing(
-    old: Words | None, new: Words | None, before: Indexes, after: Indexes, key: Callable[[str], str]
-) -> int:
+def _differing(old: Words | None, new: Words | None, before: Indexes, after: Indexes) -> int:
     codes = {"": 0}
 
     def coded(words: Words | None, rows: Indexes) -> Floats:
         if words is None:
             return np.zeros(len(rows))
         return words.take(rows).mapped(
-            lambda text: 0 if text in BLANKS else codes.setdefault(key(text), len(codes))
+            lambda text: 0 if text in BLANKS else codes.setdefault(word_key(text), len(codes))
         )
 
     differs: Mask = coded(old, before) != coded(new, after)

@@ -1,6 +1,7 @@
 """Drafts the comparison for a proposed judge."""
 
 import re
+from contextlib import closing
 from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -17,6 +18,7 @@ from evalgate.model.comparison import Comparison
 from evalgate.model.findings import InvalidInputError, errors, invalid
 from evalgate.model.project import Record
 from evalgate.model.text import command, quote
+from evalgate.tables.cells import header_key
 
 _SCHEMA_FILE = ".evalgate/comparison.schema.json"
 
@@ -61,6 +63,22 @@ def stored_baseline(pinner: Pinner, task: str) -> dict[str, Any] | None:
         return None
     arm = msgspec.to_builtins(record.comparison.candidate)
     return {key: value for key, value in arm.items() if value and key != "reran"}
+
+
+def inherited_columns(site: Site, task: str, path: str) -> dict[str, str]:
+    """The name that the task's earlier results have for their ids, if this file has it too."""
+    names = [
+        name for record in site.project.records_of(task) if (name := record.comparison.candidate.columns.id)
+    ]
+    if names and (source := site.folder.source(path)):
+        from evalgate.tables.stream import Stream
+        from evalgate.tables.table import batches
+
+        with closing(batches(Stream(source), [header_key(names[-1])])) as parts:
+            first = next(parts, None)
+        if first and header_key(names[-1]) in map(header_key, first.names):
+            return {"id": names[-1]}
+    return {}
 
 
 def draft(pinner: Pinner, name: str, keys: dict[str, Any], reran: bool = False) -> bytes:

@@ -22,10 +22,9 @@ from evalgate.stats.arrays import Mask
 
 def sharing_units(cases: Cases, others: Cases, among: Mask) -> Mask:
     """The cases that have the id, the group or the input of one of the chosen others."""
-    shared = np.isin(cases.ids.codes, others.ids.codes[among])
+    shared = others.ids.take(among).rows_of(cases.ids) >= 0
     if cases.groups and others.groups:
-        groups = set(others.groups.take(among).distinct())
-        shared |= (cases.groups.mapped(groups.__contains__) > 0) & ~cases.groups.is_blank
+        shared |= others.groups.take(among).rows_of(cases.groups) >= 0
     own, theirs = cases.identity.get("input"), others.identity.get("input")
     if own and theirs:
         shared |= np.isin(own.with_lf, theirs.with_lf[among]) & own.is_known

@@ -95,12 +95,13 @@ def settle(
 
 
 def _approval(needed: Need, subjects: list[str], reviews: Reviews) -> ApprovalReport:
-    approved_by = sorted(needed.approvers & {login.lower() for login in reviews.approved_by})
+    eligible = needed.approvers - {(reviews.author or "").lower()}
+    approved_by = sorted(eligible & {login.lower() for login in reviews.approved_by})
     is_given = len(approved_by) >= needed.required
     return ApprovalReport(
         stage=needed.stage,
         needed_for=subjects,
-        approvers=sorted(needed.approvers),
+        approvers=sorted(eligible),
         required=needed.required,
         approved_by=approved_by,
         status="not_rechecked" if not reviews.rechecked else "given" if is_given else "awaited",

@@ -42,7 +42,7 @@ def run(
 
     Example: evalgate new refusal --candidate evidence/refusal/small.jsonl
     """
-    from evalgate.change.drafting import choose_name, draft, stored_baseline, stored_path
+    from evalgate.change.drafting import choose_name, draft, inherited_columns, stored_baseline, stored_path
     from evalgate.change.pinning import Pinner
     from evalgate.config.workspace import open_workspace
 
@@ -55,10 +55,10 @@ def run(
         settings = site.terms(task).task
         pinner = Pinner.against(site, base)
         new: dict[str, Any] = {"path": stored_path(site, candidate)} if candidate else {}
+        columns = inherited_columns(site, task, new["path"]) if candidate else {}
         if column:
-            new["columns"] = {
-                "score" if settings.judge and settings.judge.thresholds else settings.kind: column
-            }
+            columns["score" if settings.judge and settings.judge.thresholds else settings.kind] = column
+        new |= {"columns": columns} if columns else {}
         old = {"path": stored_path(site, baseline)} if baseline else None
         if candidate and not (baseline or no_baseline or systems):
             old = stored_baseline(pinner, task)

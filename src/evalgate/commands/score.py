@@ -92,13 +92,9 @@ def run(
             evaluator, manifest, predictions, candidate_revision.strip(), read_minimum(minimum_score)
         )
         if scored and tables:
-            from evalgate.scorers.evidence import case_digests, write_cases, write_results
+            from evalgate.scorers.evidence import write_tables
 
-            digests = [] if no_identity else case_digests(summary, scored)
-            if cases:
-                write_cases(cases, scored, digests)
-            if results:
-                write_results(results, summary, scored, digests)
+            write_tables(summary, scored, results, cases, with_identity=not no_identity)
         emit(summary)
     raise typer.Exit(0 if exit_zero and summary.decision == "rejected" else EXIT_CODES[summary.decision])
 

@@ -17,17 +17,21 @@ class SchemaKind(StrEnum):
     policy = "policy"
     comparison = "comparison"
     report = "report"
+    audit = "audit"
+    score = "score"
 
 
 def schema_text(kind: SchemaKind) -> str:
     from evalgate.config.schemas import editor_schema, output_schema
+    from evalgate.model.audit import Audit
     from evalgate.model.comparison import Comparison
     from evalgate.model.policy import Policy
     from evalgate.model.report import Report
+    from evalgate.model.score import ScoreSummary
     from evalgate.model.task import Settings
 
     inputs: dict[str, type] = {"evalgate": Settings, "policy": Policy, "comparison": Comparison}
-    outputs: dict[str, type] = {"report": Report}
+    outputs: dict[str, type] = {"report": Report, "audit": Audit, "score": ScoreSummary}
     return render_json(editor_schema(inputs[kind]) if kind in inputs else output_schema(outputs[kind]))
 
 

@@ -1,4 +1,4 @@
-"""The cases file, checked and in the order of its ids."""
+"""The cases file, checked, and in an order that owes nothing to the order of its rows."""
 
 import math
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 from evalgate.evidence.layout import Layout, cases_layout, wants
 from evalgate.evidence.lexicon import UNKNOWN, Lexicon
 from evalgate.evidence.library import Library
-from evalgate.evidence.sheet import Sheet, repeated
+from evalgate.evidence.sheet import Sheet
 from evalgate.model.findings import Finding, InvalidInputError
 from evalgate.model.project import Terms
 from evalgate.model.source import Source
@@ -17,6 +17,7 @@ from evalgate.model.text import number, quote
 from evalgate.stats.arrays import Floats, Indexes, mean_of_known
 from evalgate.tables.cells import word_key
 from evalgate.tables.digests import Digests
+from evalgate.tables.ids import Ids
 from evalgate.tables.words import Words
 
 PARTITIONS = ("development", "calibration", "holdout")
@@ -29,11 +30,11 @@ class Cases:
 
     sheet: Sheet
     rows: Indexes
-    ids: Words
+    ids: Ids
     lexicon: Lexicon
     # NaN where unresolved; None if the file has no such column.
     references: Floats | None
-    groups: Words | None
+    groups: Ids | None
     # Positions in PARTITIONS.
     partitions: Floats | None
     identity: dict[str, Digests]
@@ -53,7 +54,7 @@ def read_cases(
     layout = cases_layout(terms, extra)
     sheet = Sheet(library.table(source, wants(layout)), layout, findings)
     sheet.flag_blank_ids()
-    twice = repeated(sheet.ids.codes) & ~sheet.ids.is_blank
+    twice = sheet.ids.is_repeat
     sheet.flag(
         "duplicate-case", twice, "the id of an earlier case", "Give each case its own id, or remove the copy."
     )
@@ -65,8 +66,8 @@ def read_cases(
     identity = {name: digests for name in IDENTITIES if (digests := sheet.identity(name))}
     if twice.any() or sheet.ids.is_blank.any():
         raise InvalidInputError(*findings)
-    rows = library.by_id(sheet.ids)
-    groups = sheet.words("group")
+    rows = sheet.ids.by_key
+    groups = sheet.table.ids(sheet.names["group"]) if "group" in sheet.names else None
     return Cases(
         sheet,
         rows,

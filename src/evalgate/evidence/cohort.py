@@ -23,6 +23,7 @@ from evalgate.model.report import UnitRule
 from evalgate.model.task import IDENTITIES, ResultColumns
 from evalgate.model.text import plural, quote
 from evalgate.stats.arrays import Floats, Indexes, Mask
+from evalgate.tables.ids import Ids
 from evalgate.tables.words import Words
 
 _PARTITION_NAMES = {"qualification": "holdout", "shadow": "development and calibration"}
@@ -30,9 +31,9 @@ _PARTITION_NAMES = {"qualification": "holdout", "shadow": "development and calib
 
 @dataclass(frozen=True)
 class Population:
-    """Some cases, in the order of their ids."""
+    """Some of the cases."""
 
-    ids: Words
+    ids: Ids
     # NaN where unresolved.
     references: Floats
     # The columns to slice by, under the names that the policy uses.
@@ -182,8 +183,8 @@ def population(cases: Cases, members: Mask) -> Population:
 
 def _exclusions(cases: Cases, record: Record) -> Mask:
     excluded = np.zeros(len(cases), bool)
-    names = [exclusion.id.strip() for exclusion in record.comparison.exclusions]
-    rows = cases.ids.rows_of(Words(cases.ids.vocabulary.encode(names), cases.ids.vocabulary))
+    names = [exclusion.id for exclusion in record.comparison.exclusions]
+    rows = cases.ids.rows_of(Ids.of(names))
     excluded[rows[rows >= 0]] = True
     if unknown := np.flatnonzero(rows < 0).tolist():
         places = [record.origin.at("exclusions", index) for index in unknown[:5]]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evalgate.evidence.sheet import Sheet, repeated
+from evalgate.evidence.sheet import Sheet
 from evalgate.model.text import plural, quote
 from evalgate.stats.arrays import Floats, Indexes, Mask
 from evalgate.tables.cells import word_key
@@ -80,8 +80,8 @@ def arrange(sheet: Sheet, used: Mask, case_of_used: Indexes, cases: int) -> Exec
     rows, run, key = rows[by_key], run[by_key], key[by_key]
 
     if (key[1:] == key[:-1]).any():
-        in_file_order = np.argsort(rows)
-        copies = rows[in_file_order][repeated(np.unique(key, return_inverse=True)[1][in_file_order])]
+        by_row = np.lexsort((rows, key))
+        copies = rows[by_row][1:][np.diff(key[by_row]) == 0]
         fix = "Remove the copy. If these are real runs, number them in a `repeat` or `attempt` column."
         sheet.flag("duplicate-result", copies, "the same case and run as an earlier row", fix)
         return None

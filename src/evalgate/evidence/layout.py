@@ -14,7 +14,7 @@ from evalgate.tables.table import Holding, Want
 _SHARED: dict[str, Holding] = {"id": "ids"}
 _SHARED |= dict.fromkeys(IDENTITIES, "text_digests")
 _SHARED |= {f"{name}_sha256": "hex_digests" for name in IDENTITIES}
-_CASES: dict[str, Holding] = _SHARED | {"group": "words", "partition": "words"}
+_CASES: dict[str, Holding] = _SHARED | {"group": "ids", "partition": "words"}
 _RESULTS: dict[str, Holding] = _SHARED | {"reason": "texts"}
 _RESULTS |= dict.fromkeys(("verdict", "label", "error", "final", "order", "model", "fingerprint"), "words")
 _RESULTS |= dict.fromkeys(("score", "repeat", "attempt", "cost", "latency", "workflow_latency"), "numbers")

@@ -4,21 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-import numpy as np
-
 from evalgate.model.source import Source
-from evalgate.stats.arrays import Indexes
 from evalgate.tables.cells import header_key
 from evalgate.tables.table import Table, Want, read_table
-from evalgate.tables.words import Vocabulary, Words
 
 
 class Library:
     def __init__(self) -> None:
-        self._ids = Vocabulary()
         self._wanted: dict[str, dict[Want, None]] = defaultdict(dict)
         self._tables: dict[str, Table] = {}
-        self._orders: dict[int, Indexes] = {}
 
     def expect(self, source: Source, wanted: Iterable[Want]) -> None:
         """Announces columns, so that the first read of the file takes them along."""
@@ -28,14 +22,5 @@ class Library:
         self.expect(source, wanted)
         known = self._tables.get(source.key)
         if known is None or any(want not in known.columns for want in self._wanted[source.key]):
-            known = self._tables[source.key] = read_table(source, self._wanted[source.key], self._ids)
-            self._orders.clear()
+            known = self._tables[source.key] = read_table(source, self._wanted[source.key])
         return replace(known, source=source)
-
-    def by_id(self, ids: Words) -> Indexes:
-        """Row numbers in the order of their distinct ids. Sums taken in this order ignore the file's."""
-        if id(ids) not in self._orders:
-            texts = np.array(self._ids.texts, dtype=object)[ids.codes].tolist()
-            texts.sort()
-            self._orders[id(ids)] = ids.rows_of(Words(self._ids.encode(texts), self._ids))
-        return self._orders[id(ids)]

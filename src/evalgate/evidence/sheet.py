@@ -1,6 +1,7 @@
 """A table under evalgate's column names, which gathers what is wrong with its rows."""
 
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from evalgate.model.text import listing, plural, quote, suggestion
 from evalgate.stats.arrays import Floats, Indexes, Mask
 from evalgate.tables.cells import header_key
 from evalgate.tables.digests import Digests
+from evalgate.tables.ids import Ids
 from evalgate.tables.table import Table
 from evalgate.tables.texts import Texts
 from evalgate.tables.words import Words
@@ -44,7 +46,7 @@ class Sheet:
             missing.append(self.missing(name, "Name the column of case ids with `columns: {id: NAME}`."))
         if missing:
             raise InvalidInputError(*missing)
-        self.ids: Words = table.words(self.names["id"], "ids")  # type: ignore[assignment]
+        self.ids = cast(Ids, table.ids(self.names["id"]))
 
     @property
     def _keys(self) -> list[str]:
@@ -121,17 +123,9 @@ class Sheet:
     def examples(
         self, rows: Indexes, value: Callable[[int], str | None] = lambda _: None
     ) -> tuple[Example, ...]:
-        first = np.sort(rows)[:_EXAMPLES].tolist()
-        return tuple(self.table.example(row, self.ids.text(row) or None, value(row)) for row in first)
+        first = np.sort(rows)[:_EXAMPLES]
+        named = zip(first.tolist(), self.ids.texts(first), strict=True)
+        return tuple(self.table.example(row, name or None, value(row)) for row, name in named)
 
     def flag_blank_ids(self) -> None:
         self.flag("unreadable-value", self.ids.is_blank, "no id", "Give every row an id, or remove it.")
-
-
-def repeated(keys: Indexes) -> Mask:
-    """The entries whose key an earlier entry has too. Keys are small and not negative."""
-    later = np.zeros(len(keys), bool)
-    if len(keys) and np.bincount(keys).max() > 1:
-        later[:] = True
-        later[np.unique(keys, return_index=True)[1]] = False
-    return later

@@ -35,7 +35,7 @@ def find_units(cases: Cases, identity: dict[str, Digests]) -> tuple[Indexes, Uni
     links = []
     if cases.groups:
         rule, ungrouped = "group", cases.groups.is_blank
-        links.append(_links(cases.groups.codes, ~ungrouped))
+        links.append(_links(cases.groups.keys, ~ungrouped))
     if (inputs := identity.get("input")) and (loose := ungrouped & inputs.is_known).any():
         rule = "group" if cases.groups else "input"
         sharing = np.isin(inputs.with_lf, inputs.with_lf[loose]) if cases.groups else loose

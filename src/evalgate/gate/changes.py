@@ -6,11 +6,11 @@ import numpy as np
 
 from evalgate.evidence.cohort import Cohort
 from evalgate.evidence.runs import Runs, flat
+from evalgate.model import limits
 from evalgate.model.metrics import FAIL, PASS
 from evalgate.model.report import CaseReport, ChangeKind, Changes
 from evalgate.stats.arrays import Floats, Indexes, Mask, mean_of_known
 
-_LISTED_PER_KIND = 100
 _REASON_LENGTH = 500
 # A score is wrong when it is further from the reference than this share of the scale.
 _WRONG_SCORE = 0.25
@@ -67,7 +67,7 @@ def describe_changes(cohort: Cohort) -> Changes:
     kinds = classify(cohort)
     listed, rows = np.zeros(len(cohort.cases), bool), []
     for members in kinds.values():
-        rows.append(np.flatnonzero(members & ~listed)[:_LISTED_PER_KIND])
+        rows.append(cohort.cases.ids.alphabetical(np.flatnonzero(members & ~listed))[: limits.LISTED_CASES])
         listed |= members
     caught = kinds["fixed"] & (cohort.cases.references == FAIL) if "fixed" in kinds else listed[:0]
     return Changes(
@@ -98,10 +98,10 @@ def describe_cases(
 
     new = told(cohort.arms["candidate"])
     old = told(cohort.arms["baseline"]) if "baseline" in cohort.arms else None
-    references = cohort.cases.references[rows].tolist()
+    ids, references = cohort.cases.ids.texts(rows), cohort.cases.references[rows].tolist()
     return [
         CaseReport(
-            id=cohort.cases.ids.text(row)[:longest],
+            id=ids[index][:longest],
             kind=next((kind for kind, members in kinds.items() if members[row]), "same"),
             reference=word(references[index])
             if cohort.has_references and not math.isnan(references[index])

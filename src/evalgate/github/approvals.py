@@ -37,7 +37,7 @@ def read_reviews() -> Reviews:
     try:
         event = read_event()
         if event.pull_request:
-            return Reviews(approved_by=_fetch(event.pull_request))
+            return _fetch(event.pull_request)
     except SurroundingsError as error:
         return Reviews(unreadable=f"The reviews could not be read, so none counts. {error}")
     if event.follows_review:
@@ -54,7 +54,7 @@ def rerun_advice(report: Report) -> str:
     return ""
 
 
-def _fetch(pull: PullRequest) -> frozenset[str]:
+def _fetch(pull: PullRequest) -> Reviews:
     from evalgate.github.client import RefusedError, connect
 
     if pull.user is None:
@@ -64,4 +64,4 @@ def _fetch(pull: PullRequest) -> frozenset[str]:
             reviews = client.pages(f"{client.repository}/pulls/{pull.number}/reviews", list[Review])
     except RefusedError as error:
         raise SurroundingsError(f"{error} The job needs the permission `pull-requests: read`.") from None
-    return approvers(reviews, pull.head.sha, pull.user.login)
+    return Reviews(approved_by=approvers(reviews, pull.head.sha, pull.user.login), author=pull.user.login)

@@ -215,7 +215,7 @@ class ComparisonReport(Struct, kw_only=True):
 
 
 class ApprovalReport(Struct, kw_only=True):
-    """`unreadable` says why the reviews could not be read."""
+    """`approvers` leaves out the pull request's author. `unreadable` says why the reviews could not be read."""
 
     stage: str
     needed_for: list[str]

@@ -7,6 +7,7 @@ class Reviews(Struct, frozen=True, kw_only=True):
     """`approved_by` holds the logins whose approval stands on the head commit, without the author's."""
 
     approved_by: frozenset[str] = frozenset()
+    author: str | None = None
     # Why the reviews could not be read. Nobody has approved then.
     unreadable: str | None = None
     # False on a push and in a merge queue, which come after review.

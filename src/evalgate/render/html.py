@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from evalgate.model.decision import Decision
+from evalgate.model.limits import LISTED_CASES
 from evalgate.model.report import CaseReport, ComparisonReport, Report, RequirementReport
 from evalgate.model.text import joined
 from evalgate.render.blocks import Block, Details, Heading, Table
@@ -31,7 +32,6 @@ _KIND_TONES: dict[str, Tone] = {
     "fixed": "good",
     "wrong": "unsure",
 }
-_LISTED_PER_KIND = 100
 
 
 def render_html(report: Report) -> str:
@@ -71,9 +71,11 @@ def _cases(folded: Details, item: ComparisonReport) -> Fold:
     totals = [
         f"{count:,} {KIND_WORDS[kind].replace('differs', 'that differ')}"
         for kind, count in item.changes.counts.items()
-        if count > listed[kind] >= _LISTED_PER_KIND
+        if count > listed[kind] >= LISTED_CASES
     ]
-    notice = f"**Only the first {_LISTED_PER_KIND} of each kind are listed and searched.** There are {joined(totals)}."
+    notice = (
+        f"**Only the first {LISTED_CASES} of each kind are listed and searched.** There are {joined(totals)}."
+    )
     found = Searchable(cases_table([], has_baseline).header, [_entry(case, has_baseline) for case in cases])
     return Fold(folded.summary, [*[notice] * bool(totals), found, *words], is_open=True)
 

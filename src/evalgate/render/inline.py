@@ -9,6 +9,7 @@ from evalgate.model.text import one_line, quote
 _SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)|\*\*([^*`]+)\*\*")
 # GitHub links mentions, issue numbers and addresses whatever backslashes precede them.
 _LINKED = re.compile(r"[^\s`]*(?:@\w|#\d|://|www\.|GH-\d)[^\s`]*")
+_BADGE = re.compile(r"^([^\x00-\x7f]) ")
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~$]")
 
 
@@ -31,7 +32,8 @@ def markdown(sentence: str) -> str:
 
 
 def markdown_cell(sentence: str) -> str:
-    return markdown(sentence).replace("|", r"\|")
+    # A badge stays on one line with its word.
+    return _BADGE.sub("\\1\u00a0", markdown(sentence)).replace("|", r"\|")
 
 
 def hypertext(sentence: str) -> str:

@@ -115,11 +115,14 @@ def approval_step(report: Report) -> str:
 def _awaited(item: ApprovalReport) -> str:
     lacking = item.required - len(item.approved_by)
     people = listing((login for login in item.approvers if login not in item.approved_by), last="or")
+    if item.required > len(item.approvers):
+        return (
+            f"Stage {quote(item.stage)} has too few approvers besides the author. "
+            "Have someone else open this pull request."
+        )
     reviews = "an approving review" if lacking == 1 else f"{lacking} approving reviews"
-    return (
-        f"Get {reviews} of the latest commit from {people} (stage {quote(item.stage)}; the author's does not count). "
-        + (item.unreadable or "")
-    ).strip()
+    asking = f"Get {reviews} of the latest commit from {people} (stage {quote(item.stage)})."
+    return f"{asking} {item.unreadable or ''}".strip()
 
 
 def alerts(report: Report) -> list[Alert]:

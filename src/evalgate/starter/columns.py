@@ -116,7 +116,7 @@ def _case_id(request: Request, cases: Survey, candidate: Survey, ask: Ask) -> st
     unsafe = [] if cases is candidate else cases.matching(names.ROW_NUMBERS)
     likely = [name for pattern in [*names.IDS, names.ROW_NUMBERS] for name in cases.matching(pattern, unsafe)]
     plain = cases.matching("|".join(names.IDS[:3]))  # where these repeat, the gate says which rows
-    unique = (name for name in likely if len(np.unique(codes := cases.ids(name).codes)) == len(codes))
+    unique = (name for name in likely if len(np.unique(keys := cases.ids(name).keys)) == len(keys))
     inputs = (name for name in cases.matching(f"input|{names.INPUTS}") if candidate.find(name))
     unique_inputs = (name for name in inputs if len(set(cases.variety(name))) == 1)
     found = next(chain(unique, plain, unique_inputs), None)
@@ -133,7 +133,7 @@ def _result_id(results: Survey, cases: Survey, case_id: str, ask: Ask) -> str:
     unsafe = results.matching(names.ROW_NUMBERS)
     likely = [name for pattern in names.IDS for name in results.matching(pattern, unsafe)]
     if len(set(likely)) != 1:  # any column may hold them, whatever its name
-        ids = set(known.distinct())
+        ids = set(known.texts(np.arange(len(known.keys))))
         likely += [
             name
             for name, sample in results.samples.items()

@@ -2,8 +2,6 @@
 
 import re
 
-import numpy as np
-
 from evalgate.evidence.cases import PARTITIONS
 from evalgate.model.findings import invalid
 from evalgate.model.task import Columns
@@ -86,7 +84,7 @@ def beside_answers(arm: Answers, evidence: Evidence) -> dict[str, str]:
         if len(likely) == 1 and header_key(likely[0]) != key:
             found[key] = likely[0]
     counters = [] if results.find("repeat") else results.matching(names.REPEATS, evidence.used)
-    if len(counters) == 1 and np.bincount(results.ids(arm.id).codes).max() > 1:
+    if len(counters) == 1 and results.ids(arm.id).is_repeat.any():
         found["repeat"] = counters[0]
     return found
 

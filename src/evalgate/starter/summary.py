@@ -75,8 +75,6 @@ def _caveats(started: Started) -> Iterator[str]:
     if limits.most_unresolved and checked.cohort:
         unlabelled = plural(checked.cohort.unresolved_references, "case has", "cases have")
         yield f"{unlabelled} no label. The policy allows that many, and no more."
-    if started.draft.candidate.columns.id:
-        yield f"Call the ids {quote(task.columns.id)} or `id` in later results, so that `evalgate new` finds them."
     if not (task.judge and (task.judge.files or task.judge.model)):
         yield "No judge is protected yet. List its files under `judge` in `evalgate.yaml`, then run `evalgate pin`."
     if not task.labelled_by:

@@ -14,6 +14,7 @@ from evalgate.model.source import Source
 from evalgate.model.text import quote, suggestion
 from evalgate.stats.arrays import Floats
 from evalgate.tables.cells import BLANKS, as_text, header_key, word_key
+from evalgate.tables.ids import Ids
 from evalgate.tables.stream import Stream
 from evalgate.tables.table import Holding, Table, batches
 from evalgate.tables.words import Words
@@ -98,8 +99,8 @@ class Survey:
         assert found is not None
         return found
 
-    def ids(self, name: str) -> Words:
-        found = self._read(name, "ids").words(name, "ids")
+    def ids(self, name: str) -> Ids:
+        found = self._read(name, "ids").ids(name)
         assert found is not None
         return found
 

@@ -24,9 +24,14 @@ def cohen_kappa(first: Floats, second: Floats) -> float | None:
     return (float((first == second).mean()) - chance) / (1 - chance) if chance < 1 else None
 
 
+def tied(values: Floats) -> Floats:
+    """Means that are equal on paper differ in their last digits, which must not break their tie."""
+    return values.clip(-1e300, 1e300).round(6)
+
+
 def midranks(values: Floats) -> Floats:
     """Ranks from 1, where ties share their mean rank."""
-    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
+    _, position, counts = np.unique(tied(values), return_inverse=True, return_counts=True)
     ranks: Floats = (np.cumsum(counts) - (counts - 1) / 2)[position]
     return ranks
 

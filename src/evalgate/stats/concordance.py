@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import stdtrit
 
 from evalgate.stats.arrays import Floats, Indexes, unit_sums
+from evalgate.stats.association import tied
 from evalgate.stats.bound import Tail
 
 # With fewer, the spread between units says too little about itself.
 _FEWEST_UNITS = 10
-_DECIMALS = 6
 
 
 def bounded_kappa(
@@ -35,7 +35,7 @@ class _Ranks:
     """Midranks as centred shares of the cases. Equal means tie, whatever the last digits of their thirds."""
 
     def __init__(self, values: Floats) -> None:
-        self._level = np.unique(values.round(_DECIMALS), return_inverse=True)[1]
+        self._level = np.unique(tied(values), return_inverse=True)[1]
         self.shares = 0.5 - self._mean_above(np.ones(len(values)))
         self.variance = float((self.shares**2).mean())
 

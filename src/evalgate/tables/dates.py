@@ -12,7 +12,7 @@ from evalgate.model.findings import invalid
 from evalgate.model.text import joined, quote
 from evalgate.stats.arrays import Floats, Mask
 from evalgate.tables.cells import BLANKS
-from evalgate.tables.words import Vocabulary, Words
+from evalgate.tables.words import Words
 
 UNREADABLE_FIX = "Write it as year, month and day: `2026-03-04`."
 AMBIGUOUS = "could be read two ways, since nothing tells the day from the month or the year"
@@ -64,11 +64,11 @@ def readings(text: str) -> tuple[str | None, dict[str, date]]:
 def read_dates(words: Words) -> Dates:
     """`13/04/2026` settles `03/04/2026` in the same column, unless another date there contradicts it."""
     # Timestamps are all distinct, and their days are few.
-    distinct = Vocabulary()
-    codes = distinct.encode(text[:10] if _ISO.fullmatch(text) else text for text in words.vocabulary.texts)[
-        words.codes
-    ]
-    found = [readings(text) for text in distinct.texts]
+    distinct: dict[str, int] = {}
+    codes = words.mapped(
+        lambda text: distinct.setdefault(text[:10] if _ISO.fullmatch(text) else text, len(distinct))
+    ).astype(np.intp)
+    found = [readings(text) for text in distinct]
     orders: dict[str | None, set[str]] = defaultdict(lambda: {"dmy", "mdy", "ymd"})
     for separator, dates in found:
         if separator and dates:

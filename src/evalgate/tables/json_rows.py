@@ -14,7 +14,7 @@ from evalgate.model import limits
 from evalgate.model.findings import InvalidInputError
 from evalgate.model.source import Source
 from evalgate.tables.batch import Batch
-from evalgate.tables.stream import Stream, long_row, not_utf8, unreadable
+from evalgate.tables.stream import Stream, count_newlines, long_row, not_utf8, unreadable
 
 Row = dict[str, Any]
 _DECODER = msgspec.json.Decoder(dict)
@@ -48,7 +48,7 @@ def _read_lines(stream: Stream) -> Iterator[Batch]:
         rows: list[Row] = []
         with suppress(ValueError, RecursionError):
             rows = _DECODER.decode_lines(block)
-        if rows and len(rows) == block.count(b"\n"):
+        if rows and len(rows) == count_newlines(block):
             yield Batch.of_objects(range(first, first + len(rows)), rows)
             continue
         lines = block.splitlines()

@@ -8,6 +8,8 @@ from contextlib import ExitStack
 from itertools import chain
 from typing import IO, cast
 
+import numpy as np
+
 from evalgate.model import limits
 from evalgate.model.findings import InvalidInputError, Place, invalid
 from evalgate.model.source import Source
@@ -110,6 +112,13 @@ class Stream:
         return progress.wrap_file(self._file, self.source.size, description=label)  # type: ignore[arg-type]
 
 
+def count_newlines(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))  # far quicker than bytes.count
+
+
 def count_lines(data: bytes) -> int:
     """Line ends of any system."""
-    return data.count(b"\n") + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
+    if b"\r" not in data:
+        return count_newlines(data)
+    codes = np.frombuffer(data + b" ", np.uint8)
+    return count_newlines(data) + int(np.count_nonzero((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))))

@@ -1,6 +1,6 @@
 """Reads the wanted columns of a table in one pass, whatever its format."""
 
-from collections.abc import Collection, Generator, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -16,13 +16,14 @@ from evalgate.tables.batch import AmbiguousColumnError, Batch, Cells
 from evalgate.tables.cells import header_key
 from evalgate.tables.delimited import read_delimited
 from evalgate.tables.digests import Digests, HexDigestsBuilder, TextDigestsBuilder
+from evalgate.tables.ids import Ids, IdsBuilder
 from evalgate.tables.json_rows import read_json
 from evalgate.tables.numbers import Numbers, NumbersBuilder
 from evalgate.tables.stream import Stream, too_large, unreadable
 from evalgate.tables.texts import LengthsBuilder, Texts
-from evalgate.tables.words import Vocabulary, Words, WordsBuilder
+from evalgate.tables.words import Words, WordsBuilder
 
-# How a column is held. Ids are words in a vocabulary that all tables share, so that a join compares codes.
+# How a column is held.
 Holding = Literal["ids", "words", "numbers", "text_digests", "hex_digests", "texts", "lengths"]
 Want = tuple[str, Holding]
 
@@ -33,6 +34,17 @@ _TRUSTED_ROWS = 500_000
 class _Builder(Protocol):
     def add(self, cells: Cells, separator: str | None) -> None: ...
     def finish(self) -> object: ...
+
+
+_BUILDERS: dict[Holding, type[_Builder]] = {
+    "ids": IdsBuilder,
+    "words": WordsBuilder,
+    "numbers": NumbersBuilder,
+    "text_digests": TextDigestsBuilder,
+    "hex_digests": HexDigestsBuilder,
+    "texts": Texts,
+    "lengths": LengthsBuilder,
+}
 
 
 @dataclass(frozen=True)
@@ -50,8 +62,11 @@ class Table:
     def has(self, name: str, holding: Holding) -> bool:
         return self.columns[header_key(name), holding] is not None
 
-    def words(self, name: str, holding: Literal["ids", "words"] = "words") -> Words | None:
-        return cast(Words | None, self.columns[header_key(name), holding])
+    def ids(self, name: str) -> Ids | None:
+        return cast(Ids | None, self.columns[header_key(name), "ids"])
+
+    def words(self, name: str) -> Words | None:
+        return cast(Words | None, self.columns[header_key(name), "words"])
 
     def numbers(self, name: str) -> Numbers | None:
         return cast(Numbers | None, self.columns[header_key(name), "numbers"])
@@ -98,12 +113,13 @@ def _format_batches(stream: Stream, expected: Collection[str]) -> Iterator[Batch
     raise unreadable(stream.source, None, "The file's ending names no table format.", fix)
 
 
-def read_table(source: Source, wanted: Iterable[Want], ids: Vocabulary | None = None) -> Table:
+def read_table(source: Source, wanted: Iterable[Want]) -> Table:
     wants = list(dict.fromkeys((header_key(name), holding) for name, holding in wanted))
     keys = dict.fromkeys(key for key, _ in wants)
     builders: dict[Want, _Builder] = {}
     names: dict[str, None] = {}
-    lines, rows, is_counted = [np.empty(0, np.uint32)], 0, False
+    lines: list[Indexes] = [np.empty(0, np.uint32)]
+    rows, is_counted = 0, False
     stream = Stream(source)
     with closing(batches(stream, keys)) as parts:
         for batch in parts:
@@ -112,11 +128,11 @@ def read_table(source: Source, wanted: Iterable[Want], ids: Vocabulary | None = 
             found = _find_columns(source, batch, keys)
             for want in wants:
                 if (cells := found[want[0]]) is not None and want not in builders:
-                    builders[want] = _builder(want[1], ids)
+                    builders[want] = _BUILDERS[want[1]]()
                     builders[want].add([None] * rows, None)
                 if want in builders:
                     builders[want].add([None] * len(batch.lines) if cells is None else cells, batch.separator)
-            lines.append(np.asarray(batch.lines, np.uint32))
+            lines.append(_line_numbers(batch.lines))
             rows += len(batch.lines)
             if not is_counted and rows > _TRUSTED_ROWS and rows > limits.TABLE_ROWS * stream.share_read:
                 # It is heading past the row limit. Find out without keeping anything.
@@ -125,22 +141,15 @@ def read_table(source: Source, wanted: Iterable[Want], ids: Vocabulary | None = 
     return Table(source, [name for name in names if name.strip()], np.concatenate(lines), columns)
 
 
+def _line_numbers(lines: Sequence[int]) -> Indexes:
+    if isinstance(lines, range):
+        return np.arange(lines.start, lines.stop, dtype=np.uint32)
+    return np.array(lines, np.uint32)
+
+
 def _find_columns(source: Source, batch: Batch, keys: Iterable[str]) -> dict[str, Cells | None]:
     try:
         return {key: batch.column(key) for key in keys}
     except AmbiguousColumnError as error:
         message = f"The columns {error} have the same name."
         raise unreadable(source, None, message, "Rename or remove one of them.") from None
-
-
-def _builder(holding: Holding, ids: Vocabulary | None) -> _Builder:
-    if holding in ("ids", "words"):
-        return WordsBuilder(ids if holding == "ids" else None)
-    builders: dict[Holding, type[_Builder]] = {
-        "numbers": NumbersBuilder,
-        "text_digests": TextDigestsBuilder,
-        "hex_digests": HexDigestsBuilder,
-        "texts": Texts,
-        "lengths": LengthsBuilder,
-    }
-    return builders[holding]()

@@ -25,9 +25,12 @@ class Texts:
 
     def add(self, cells: Cells, separator: str | None) -> None:
         self._is_guarded |= separator is not None
-        written = self._file.write(marshal.dumps(list(cells if separator else cell_texts(cells))))
-        self._offsets.append(self._offsets[-1] + written)
-        self._first_rows.append(self._first_rows[-1] + len(cells))
+        self.store(list(cells if separator else cell_texts(cells)))
+
+    def store(self, texts: list[str]) -> None:
+        # Version 2 does not search for repeated objects, which is most of the cost.
+        self._offsets.append(self._offsets[-1] + self._file.write(marshal.dumps(texts, 2)))
+        self._first_rows.append(self._first_rows[-1] + len(texts))
 
     def finish(self) -> "Texts":
         return self
