@@ -1,23 +1,35 @@
 """The manifest or the predictions: a revision and rows, which gathers what is wrong with them."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import repeat
+from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import msgspec
+from msgspec import Raw
 
 from evalgate.model import limits
 from evalgate.model.findings import Code, Example, Finding, Place, finding, invalid
 from evalgate.model.text import listing, plural, quote
-from evalgate.scorers.parsing import lines_of, parse
-from evalgate.scorers.registry import Installed, evaluator_code
+from evalgate.scorers.parsing import (
+    decode_quickly,
+    decode_slowly,
+    decode_typed,
+    has_at_most,
+    has_every_key,
+    lines_of,
+    parse,
+)
 from evalgate.tables.cells import BLANKS, as_text
 
 _EXAMPLES = 5
-_ABSENT = object()
+_REVISIONS = ("dataset_revision", "candidate_revision", "evaluator_revision")
+# Values stay text until their batch is scored. A batch fits the processor's cache, and reuses its memory.
+_BATCH = 500
+_ABSENT = Raw()
 
 
 @dataclass(frozen=True)
@@ -31,6 +43,16 @@ class Keys:
     def layout(self) -> str:
         return f'`{{"{self.revision}": TEXT, "{self.rows}": [{{"id": TEXT, "{self.value}": VALUE}}]}}`'
 
+    @cached_property
+    def row_shape(self) -> Any:
+        fields = [("id", Any, None), ("value", Raw, _ABSENT)]
+        return msgspec.defstruct("Row", fields, rename={"value": self.value}, omit_defaults=True, gc=False)
+
+    @cached_property
+    def file_shape(self) -> Any:
+        fields: list[Any] = [("rows", list[self.row_shape]), *((key, Any, None) for key in _REVISIONS)]  # type: ignore[name-defined]
+        return msgspec.defstruct("File", fields, rename={"rows": self.rows}, omit_defaults=True)
+
 
 MANIFEST = Keys("dataset_revision", "cases", "expected", "case")
 PREDICTIONS = Keys("candidate_revision", "records", "actual", "record")
@@ -43,71 +65,96 @@ def _name(value: object) -> str:
     return "" if text in BLANKS else text
 
 
+def _refuse_nan(value: object) -> None:
+    try:
+        json.dumps(value, allow_nan=False)
+    except ValueError:
+        raise ValueError("NaN or Infinity") from None
+
+
 class Envelope:
     def __init__(self, file: str, data: bytes, keys: Keys, findings: list[Finding]) -> None:
         """Adds to `findings`, and raises only where nothing more could be checked."""
         self.file, self.keys, self._data, self._findings = file, keys, data, findings
-        document, self._is_finite = parse(data, file, keys.layout)
-        self._head: dict[str, Any] = document if isinstance(document, dict) else {}
-        self.rows: list[dict[str, Any]] = self._head.get(keys.rows)  # type: ignore[assignment]
-        self.revision = _name(self._head.get(keys.revision))
-        fix = f"Lay it out as {keys.layout}."
-        if not isinstance(self.rows, list):
-            has = f" Its keys are {listing(self._head)}." if self._head else ""
-            raise invalid("missing-key", f"The file has no list under `{keys.rows}`.{has}", fix, Place(file))
-        if len(self.rows) > limits.TABLE_ROWS:
+        self._head = self._read()
+        self._rows: list[Any] = self._head.rows
+        self.revision = _name(getattr(self._head, keys.revision))
+        if len(self._rows) > limits.TABLE_ROWS:
             message = f"The file has over {limits.TABLE_ROWS:,} {keys.rows}, which is the limit."
             raise invalid("limit-exceeded", message, "Split the cases.", Place(file))
         if not self.revision:
-            findings.append(finding("missing-key", f"The file names no `{keys.revision}`.", fix, Place(file)))
+            message = f"The file names no `{keys.revision}`."
+            findings.append(finding("missing-key", message, f"Lay it out as {keys.layout}.", Place(file)))
         try:
-            self.ids: list[str] = list(map(str.strip, map(dict.get, self.rows, repeat("id"))))  # type: ignore[arg-type]
-            are_named = BLANKS.isdisjoint(self.ids)
+            self.ids: list[str] = list(map(str.strip, map(attrgetter("id"), self._rows)))
         except TypeError:
-            are_named = False
-        if not are_named:
-            self.rows = [row if isinstance(row, dict) else {} for row in self.rows]
-            self.ids = [_name(row.get("id")) for row in self.rows]
+            self.ids = [_name(row.id) for row in self._rows]
+        if not BLANKS.isdisjoint(self.ids):
+            self.ids = list(map(_name, self.ids))
             blank = (row for row, name in enumerate(self.ids) if not name)
             self.flag("unreadable-value", blank, "no id", f"Make each {keys.noun} an object with an `id`.")
 
+    def _read(self) -> Any:
+        keys, data = self.keys, self._data
+        with suppress(ValueError):
+            file = decode_typed(data, keys.file_shape)
+            once = dict.fromkeys((keys.rows, *_REVISIONS), 1) | dict.fromkeys(
+                ("id", keys.value), len(file.rows)
+            )
+            # Further fields defeat the first test, and values with an `id` of their own the second.
+            if not (has_every_key(file, data) or has_at_most(once, data)):
+                parse(data, self.file, keys.layout)  # refuses a repeated key
+            return file
+        document = parse(data, self.file, keys.layout)
+        head = document if isinstance(document, dict) else {}
+        if not isinstance(head.get(keys.rows), list):
+            message = f"The file has no list under `{keys.rows}`." + (
+                f" It has {listing(head)}." if head else ""
+            )
+            raise invalid("missing-key", message, f"Lay it out as {keys.layout}.", Place(self.file))
+        rows = [
+            keys.row_shape(row.get("id"), Raw(json.dumps(row[keys.value])) if keys.value in row else _ABSENT)
+            for row in (row if isinstance(row, dict) else {} for row in head[keys.rows])
+        ]
+        return keys.file_shape(rows, *map(head.get, _REVISIONS))
+
+    @cached_property
+    def whole_rows(self) -> list[dict[str, Any]]:
+        """With every field, which scoring does not need."""
+        rows: list[dict[str, Any]] = parse(self._data, self.file, self.keys.layout)[self.keys.rows]
+        return rows
+
     def check_revision(self, key: str, wanted: str, fix: str) -> None:
         """A revision that the file states must be the wanted one."""
-        stated = self._head.get(key)
+        stated = getattr(self._head, key)
         if stated is not None and wanted and _name(stated) != wanted:
             message = f"The file's `{key}` is {quote(as_text(stated))}, not {quote(wanted)}."
             self._findings.append(finding("revision-mismatch", message, fix, Place(self.file)))
 
-    def values(self, installed: Installed, shape: Any, advice: str) -> list[Any]:
-        """Each row's `expected` or `actual` in the evaluator's own type. Of no use once there is a finding."""
-        key = self.keys.value
-        values = list(map(dict.get, self.rows, repeat(key), repeat(_ABSENT)))
-        faults: dict[int, str] = {}
-        with evaluator_code(installed.revision):
-            with suppress(ValueError, RecursionError):
-                if _ABSENT not in values:
-                    self._check_finite(values)
-                    return msgspec.convert(values, list[shape])
-            for row, value in enumerate(values):
-                try:
-                    if value is _ABSENT:
-                        raise ValueError(f"no key named {key}")
-                    self._check_finite(value)
-                    values[row] = msgspec.convert(value, shape)
-                except (ValueError, RecursionError) as error:
-                    faults[row] = str(error).replace("`", "")
-        problem = f"no `{key}` that {quote(installed.revision)} can read"
-        fix = advice or f"Write it as the package {quote(installed.package)} describes."
-        self.flag("unreadable-value", filter(self.ids.__getitem__, faults), problem, fix, faults.get)
-        return values
+    def batches(self, shape: Any, order: Sequence[int], faults: dict[int, str]) -> Iterator[list[Any]]:
+        """These rows' `expected` or `actual`, converted to a type. One that cannot be is None, and a fault."""
+        values, batch_shape = list(map(attrgetter("value"), self._rows)), list[shape]
+        for start in range(0, len(order), _BATCH):
+            rows = order[start : start + _BATCH]
+            texts = list(map(values.__getitem__, rows))
+            batch = []
+            with suppress(ValueError, RecursionError, msgspec.ValidationError):
+                batch = msgspec.convert(decode_quickly(b"[%b]" % b",".join(texts)), batch_shape)
+            yield batch if len(batch) == len(rows) else [self._value(row, shape, faults) for row in rows]
 
-    def _check_finite(self, value: object) -> None:
-        """NaN is neither above nor below any limit, so it would pass them all."""
-        if not self._is_finite:
-            try:
-                json.dumps(value, allow_nan=False)
-            except ValueError:
-                raise ValueError("NaN or Infinity") from None
+    def _value(self, row: int, shape: Any, faults: dict[int, str]) -> Any:
+        try:
+            if not (text := bytes(self._rows[row].value)):
+                raise ValueError(f"no key named {self.keys.value}")
+            value = decode_slowly(text)
+            # NaN is neither above nor below any limit, so it would pass them all.
+            _refuse_nan(value)
+            return msgspec.convert(value, shape)
+        except UnicodeDecodeError:
+            faults[row] = "text that is not UTF-8"
+        except (ValueError, RecursionError, msgspec.ValidationError) as error:
+            faults[row] = str(error).replace("`", "")
+        return None
 
     def flag(
         self,

@@ -18,14 +18,25 @@ _NOT_COPIED = {"id", "expected", *IDENTITIES, *(f"{name}_sha256" for name in IDE
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
-def case_digests(summary: ScoreSummary, scored: Scored) -> list[str]:
+def write_tables(
+    summary: ScoreSummary, scored: Scored, results: Path | None, cases: Path | None, with_identity: bool
+) -> None:
+    # This reads the cases' further fields, whose faults must show before anything is written.
+    digests = _case_digests(summary, scored) if scored.manifest.whole_rows and with_identity else []
+    if results:
+        _write_results(results, summary, scored, digests)
+    if cases:
+        _write_cases(cases, scored, digests)
+
+
+def _case_digests(summary: ScoreSummary, scored: Scored) -> list[str]:
     """What was asked of each case. They differ for another evaluator or expected value, so `check` notices.
 
     `check` counts equal digests as one unit, so the id stands in only for a case that has no input.
     """
     questions = (
         [summary.evaluator_revision, case.get("input") or {"id": name}, case["expected"]]
-        for name, case in zip(scored.manifest.ids, scored.manifest.rows, strict=True)
+        for name, case in zip(scored.manifest.ids, scored.manifest.whole_rows, strict=True)
     )
     return [hashlib.sha256(_canonical(question).encode()).hexdigest() for question in questions]
 
@@ -34,8 +45,8 @@ def _identity_column(digests: list[str]) -> list[str]:
     return ["input_sha256"] if digests else []
 
 
-def write_results(path: Path, summary: ScoreSummary, scored: Scored, digests: list[str]) -> None:
-    records = scored.predictions.rows
+def _write_results(path: Path, summary: ScoreSummary, scored: Scored, digests: list[str]) -> None:
+    records = scored.predictions.whole_rows
     amounts = [key for key in _AMOUNTS if any(key in record for record in records)]
 
     def rows() -> Iterator[dict[str, Any]]:
@@ -55,13 +66,13 @@ def write_results(path: Path, summary: ScoreSummary, scored: Scored, digests: li
     write_table(path, columns, rows())
 
 
-def write_cases(path: Path, scored: Scored, digests: list[str]) -> None:
+def _write_cases(path: Path, scored: Scored, digests: list[str]) -> None:
     """The cases' further fields come along, for groups, partitions and slices."""
     manifest = scored.manifest
-    keys = dict.fromkeys(chain.from_iterable(manifest.rows))
+    keys = dict.fromkeys(chain.from_iterable(manifest.whole_rows))
     further = [key for key in keys if header_key(key) not in _NOT_COPIED]
     rows = (
         case | {"id": manifest.ids[row], "input_sha256": digests and digests[row]}
-        for row, case in enumerate(manifest.rows)
+        for row, case in enumerate(manifest.whole_rows)
     )
     write_table(path, ["id", *further, *_identity_column(digests)], rows)

@@ -1,4 +1,4 @@
-"""One JSON file, read whole, with no key lost."""
+"""JSON with no key lost: by msgspec where that is sure, and else by the slower parser that can say why."""
 
 import codecs
 import json
@@ -34,25 +34,64 @@ def read_bytes(path: Path) -> bytes:
     )
 
 
-def parse(data: bytes, file: str, layout: str) -> tuple[Any, bool]:
-    """The value, and whether it is known to be free of NaN and infinity."""
+def decode_typed(data: bytes, shape: Any) -> Any:
+    """Of a repeated key, only the last survives."""
+    try:
+        return msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=shape)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ValueError from error
+
+
+def _escapes_ascii(data: bytes) -> bool:
+    """Whether a colon or a letter of a key is spelled so that counting would miss it."""
+    return b"\\" in data and bool(re.search(rb"\\u00(?:3[aA]|5[fF]|[67])", data))
+
+
+def has_every_key(value: object, data: bytes) -> bool:
+    """A key that was lost leaves a colon missing when the value is written again."""
+    return msgspec.json.encode(value).count(b":") == data.count(b":") and not _escapes_ascii(data)
+
+
+def has_at_most(counts: dict[str, int], data: bytes) -> bool:
+    """Whether none of these keys can occur more often than that."""
+    return all(
+        data.count(f'"{key}"'.encode()) <= most for key, most in counts.items()
+    ) and not _escapes_ascii(data)
+
+
+def decode_quickly(data: bytes) -> Any:
+    """Raises ValueError unless the value is sure to have every key, and no NaN."""
+    value = decode_typed(data, Any)
+    if b"{" in data and not has_every_key(value, data):
+        raise ValueError("a key may be lost")
+    return value
+
+
+class RepeatedKeyError(ValueError):
+    pass
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) == len(pairs):
+        return found
+    key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+    owner = f"The object with the id {quote(found['id'])}" if "id" in found else "An object"
+    raise RepeatedKeyError(f"{owner} has the key {quote(key)} twice.")
+
+
+def decode_slowly(data: bytes) -> Any:
+    """It gives positions, and reads the NaN and the lone surrogates that Python writes."""
+    return json.loads(data, object_pairs_hook=_without_repeats)
+
+
+def parse(data: bytes, file: str, layout: str) -> Any:
     with suppress(ValueError, RecursionError):
-        value = msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8))
-        # Of a repeated key only the last survives, and then a colon is missing when the value is written again.
-        if msgspec.json.encode(value).count(b":") == data.count(b":") and not re.search(rb"\\u003[aA]", data):
-            return value, True
-
-    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(found := dict(pairs)) == len(pairs):
-            return found
-        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        owner = f"The object with the id {quote(found['id'])}" if "id" in found else "An object"
-        raise invalid("duplicate-key", f"{owner} has the key {quote(key)} twice.", "Keep one.", Place(file))
-
+        return decode_quickly(data)
     at, fix = Place(file), f"Save it as one JSON object: {layout}."
     try:
-        # This parser gives positions, and reads the NaN and the lone surrogates that Python writes.
-        return json.loads(data, object_pairs_hook=without_repeats), False
+        return decode_slowly(data)
+    except RepeatedKeyError as error:
+        raise invalid("duplicate-key", str(error), "Keep one.", at) from None
     except json.JSONDecodeError as error:
         at = Place(file, error.lineno, error.colno)
         problem = (
@@ -67,7 +106,7 @@ def parse(data: bytes, file: str, layout: str) -> tuple[Any, bool]:
 
 def lines_of(data: bytes, key: str, rows: list[int]) -> list[int]:
     """The lines on which these items of the list under `key` start. Only a message needs them."""
-    text = data.decode(json.detect_encoding(data), "surrogatepass")
+    text = data.decode(json.detect_encoding(data), "replace")
     if text.find("\n", 0, len(text.rstrip())) < 0:
         return [1] * len(rows)
     members = _values(text, text.index("{"))
@@ -80,7 +119,7 @@ def lines_of(data: bytes, key: str, rows: list[int]) -> list[int]:
     return [lines[row] for row in rows]
 
 
-_decode = json.JSONDecoder().raw_decode
+_decode = json.JSONDecoder(parse_int=len).raw_decode  # no number is too long to skip
 
 
 def _values(text: str, bracket: int) -> Iterator[int]:

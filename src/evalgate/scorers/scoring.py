@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -98,7 +98,6 @@ def _gather(findings: list[Finding], step: Callable[[], Value]) -> Value | None:
 def _judge(
     summary: ScoreSummary, installed: Installed, manifest: Envelope, predictions: Envelope
 ) -> Scored | None:
-    evaluator = installed.evaluator
     if not manifest.ids:
         at = Place(manifest.file)
         summary.findings.append(finding("unreadable-table", "The manifest has no cases.", "Add some.", at))
@@ -108,33 +107,45 @@ def _judge(
     predictions.check_revision("dataset_revision", manifest.revision, "Run the candidate on this manifest.")
     manifest.check_revision("evaluator_revision", installed.revision, "Score it with that evaluator.")
     order, summary.coverage = pair(manifest, predictions)
-    expected = manifest.values(installed, evaluator.expected, evaluator.expected_help)
-    actual = predictions.values(installed, evaluator.actual, evaluator.actual_help)
-    if summary.findings:
-        return None
-    outcomes = _outcomes(installed, manifest, expected, map(actual.__getitem__, order))
+    evaluator, outcomes = installed.evaluator, list[bool | Fail]()
+    bad_expected, bad_actual, senseless = dict[int, str](), dict[int, str](), dict[int, str]()
+    batches = zip_longest(
+        manifest.batches(evaluator.expected, range(len(manifest.ids)), bad_expected),
+        predictions.batches(evaluator.actual, order or range(len(predictions.ids)), bad_actual),
+    )
+    with evaluator_code(installed.revision):
+        # Once the input is known to be invalid, the rest is only read, so that all is reported at once.
+        for expected, actual in batches:
+            if not (summary.findings or bad_expected or bad_actual):
+                _check_batch(
+                    evaluator.check, zip(expected, actual, strict=True), manifest.ids, outcomes, senseless
+                )
+    name, advice = quote(installed.revision), f"Write it as the package {quote(installed.package)} describes."
+    for file, faults, problem, fix in (
+        (manifest, bad_expected, f"no `expected` that {name} can read", evaluator.expected_help or advice),
+        (manifest, senseless, f"an `expected` that {name} refuses", evaluator.expected_help or advice),
+        (predictions, bad_actual, f"no `actual` that {name} can read", evaluator.actual_help or advice),
+    ):
+        file.flag("unreadable-value", sorted(filter(file.ids.__getitem__, faults)), problem, fix, faults.get)
     return None if summary.findings else Scored(manifest, predictions, order, outcomes)
 
 
-def _outcomes(
-    installed: Installed, manifest: Envelope, expected: list[Any], actual: Iterable[Any]
-) -> list[bool | Fail]:
-    check = installed.evaluator.check
-    outcomes: list[bool | Fail] = []
-    senseless: dict[int, str] = {}
-    with evaluator_code(installed.revision):
-        for wanted, given in zip(expected, actual, strict=True):
-            try:
-                outcome = check(wanted, given)
-                if outcome is not True and not isinstance(outcome, (Fail, bool)):
-                    raise TypeError(f"check returned a {type(outcome).__name__}, not True, False or a Fail")
-            except BadExpectationError as error:
-                outcome, senseless[len(outcomes)] = False, str(error)
-            except BaseException as error:
-                error.add_note(f"on the case {quote(manifest.ids[len(outcomes)])}")
-                raise
-            outcomes.append(outcome)
-    problem = f"an `expected` that {quote(installed.revision)} refuses"
-    fix = f"Correct the manifest. {installed.evaluator.expected_help}".strip()
-    manifest.flag("unreadable-value", senseless, problem, fix, senseless.get)
-    return outcomes
+def _check_batch(
+    check: Callable[[Any, Any], bool | Fail],
+    pairs: Iterable[tuple[Any, Any]],
+    ids: list[str],
+    outcomes: list[bool | Fail],
+    senseless: dict[int, str],
+) -> None:
+    """Adds to the last two."""
+    for expected, actual in pairs:
+        try:
+            outcome = check(expected, actual)
+            if outcome is not True and not isinstance(outcome, (Fail, bool)):
+                raise TypeError(f"check returned a {type(outcome).__name__}, not True, False or a Fail")
+        except BadExpectationError as error:
+            outcome, senseless[len(outcomes)] = False, str(error)
+        except BaseException as error:
+            error.add_note(f"on the case {quote(ids[len(outcomes)])}")
+            raise
+        outcomes.append(outcome)
