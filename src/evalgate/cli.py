@@ -12,7 +12,22 @@ from typing import Annotated, NoReturn
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 # Each is the function `run` in the module of that name under `commands`.
-COMMANDS = ("init", "new", "validate", "check", "pin", "fingerprint", "cases", "plan", "calibrate", "comment", "audit", "record", "score", "import")
+COMMANDS = (
+    "init",
+    "new",
+    "validate",
+    "check",
+    "pin",
+    "fingerprint",
+    "cases",
+    "plan",
+    "calibrate",
+    "comment",
+    "audit",
+    "record",
+    "score",
+    "import",
+)
 
 
 def dispatch(arguments: list[str]) -> None:
@@ -41,7 +56,7 @@ def dispatch(arguments: list[str]) -> None:
 
     # Typer inspects every command that it is given, so it gets only the one that runs.
     for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
-            module = f"{name}_" if keyword.iskeyword(name) else name
+        module = f"{name}_" if keyword.iskeyword(name) else name
         app.command(name)(importlib.import_module(f"evalgate.commands.{module}").run)
     app(arguments, prog_name="evalgate")
 
