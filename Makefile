@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: example test lint schemas benchmark
+.PHONY: example test lint reference benchmark
 
 example: .venv/installed
 	@$(BIN)/evalgate check
@@ -15,8 +15,8 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-schemas: .venv/installed
-	$(BIN)/python scripts/write_schemas.py
+reference: .venv/installed
+	$(BIN)/python scripts/write_reference.py
 
 benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/run.py

@@ -300,7 +300,7 @@ def test_validate_reads_no_evidence_and_loads_no_numpy(repo):
 @pytest.mark.parametrize("path", sorted((PROJECT / "schemas").iterdir()), ids=lambda path: path.name)
 def test_the_published_schemas_are_current(path):
     assert evalgate("validate", "--schema", path.name.partition(".")[0]).out == path.read_text("utf-8"), (
-        "run `make schemas`"
+        "run `make reference`"
     )
     jsonschema.Draft202012Validator.check_schema(json.loads(path.read_text("utf-8")))
 
