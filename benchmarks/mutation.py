@@ -10,11 +10,13 @@ import argparse
 import ast
 import copy
 import gc
+import math
 import os
 import signal
 import sys
 import tempfile
 import time
+import zlib
 from collections import Counter, defaultdict
 from pathlib import Path
 from types import CodeType, FunctionType
@@ -173,6 +175,18 @@ class Mutation:
             if isinstance(function, FunctionType):
                 self.functions[function.__code__.co_filename].append(function)
 
+    def rarity(self, path):
+        """A rank for each test. Those that take an unusual way through the file come first."""
+        ways = defaultdict(set)
+        for (file, line), tests in self.reached.items():
+            for index in tests if file == str(path) else ():
+                ways[index].add(line)
+        seen, rank = Counter(), {}
+        for index in sorted(ways, key=lambda index: zlib.crc32(bytes(index))):
+            seen[frozenset(ways[index])] += 1
+            rank[index] = seen[frozenset(ways[index])], self.seconds[index]
+        return rank
+
     def killer(self, code, items, order):
         """The first test that fails, -1 for a crash or a hang, or None."""
         reading, writing = os.pipe()
@@ -181,9 +195,13 @@ class Mutation:
                 items[0].config._tmp_path_factory._basetemp = Path(scratch)
                 patch(code)
                 signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
-                failed = next(
-                    (index for index in order if signal.alarm(15) < 0 or not passes(items[index])), None
-                )
+                failed, deadline = None, time.monotonic() + self.options.seconds
+                for index in order:
+                    signal.alarm(15)
+                    if not passes(items[index]):
+                        failed = index
+                    if failed is not None or time.monotonic() > deadline:
+                        break
             os.write(writing, str(failed).encode())
             os._exit(0)
         os.close(writing)
@@ -200,14 +218,14 @@ class Mutation:
         for path in FILES:
             if not any(text in str(path) for text in self.options.only or [""]):
                 continue
-            kills, recent = Counter(), []
+            kills, recent, rarity = Counter(), [], self.rarity(path)
             for lines, name, code in mutants(path):
                 if again and name.partition(": ")[2] not in again:
                     continue
                 tests = set().union(*(self.reached[str(path), line] for line in lines))
                 # Tests that killed this mutant's neighbours are the likeliest to kill it.
                 order = sorted(
-                    tests, key=lambda index: (index not in recent[-4:], -kills[index], self.seconds[index])
+                    tests, key=lambda index: (index not in recent[-4:], -kills[index], rarity[index])
                 )
                 found = self.killer(code, session.items, order)
                 total += 1
@@ -232,6 +250,9 @@ if __name__ == "__main__":
     )
     parser.add_argument("--only", action="append", help="Only files whose path holds this text.")
     parser.add_argument("--survivors-of", type=Path, help="Only the mutants that this earlier output lists.")
+    parser.add_argument(
+        "--seconds", type=float, default=math.inf, help="Call a mutant a survivor after this long."
+    )
     tests = [str(PROJECT / "tests" / name) for name in TESTS]
     # Tests that generate their input or start a process are slow, or would not see the patch.
     selection = ["-m", "not hypothesis", "-k", "not another_process and not two_hundred and not past_a_limit"]

@@ -1,7 +1,7 @@
 """Approvals, and what `blocks_on` lets through."""
 
 import pytest
-from scenario import only
+from scenario import judged, only
 
 
 def require_release(team, required=1):
@@ -127,3 +127,23 @@ def test_what_is_let_through_still_needs_its_approval(team, with_comparison):
         team.propose(30)
     assert outcome(team.reviewed_by()) == ("rejected", 4)
     assert outcome(team.reviewed_by("first-login")) == ("rejected", 0)
+
+
+@pytest.mark.parametrize(
+    ("file", "broken", "status"), [("next.csv", 10, 0), ("next.csv", 11, 3), ("new.csv", 11, 3)]
+)
+def test_blocks_on_failure_forgives_few_labels_but_not_a_judge_that_gives_no_answers(
+    team, file, broken, status
+):
+    set_blocks_on(team, "failure")
+    team.edit("policies/p.yaml", "floor: 0.9", "max_regression: 0.01")
+    team.land()
+    team.propose(0, "--no-baseline")
+    team.write(
+        file,
+        [row | {"verdict": ""} if index < broken else row for index, row in enumerate(judged(team.cases))],
+    )
+    team.append("comparisons/next.yaml", "baseline: {path: new.csv}\n")
+    team.succeed("pin")
+    report = team.review()
+    assert (report["decision"], report["exit_code"]) == ("inconclusive", status)

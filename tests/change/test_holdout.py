@@ -33,7 +33,11 @@ def test_looks_share_alpha_and_run_out(sealed):
     for number in (1, 2):
         comparison = only(look(sealed, number)["comparisons"])
         assert (comparison["decision"], comparison["confidence"]) == ("accepted", 0.975)
-        assert comparison["looks"] == {"at_least": number, "allowed": 2}
+        assert comparison["looks"] == {
+            "at_least": number,
+            "allowed": 2,
+            "comparisons": ["try1", "try2"][:number],
+        }
         sealed.land()
     report = look(sealed, 3)
     assert (report["exit_code"], codes(report)) == (2, {"holdout-spent"})
@@ -146,3 +150,21 @@ def test_no_output_names_or_quotes_a_holdout_case(sealed, unseal):
 def test_development_cases_stay_open(sealed):
     sealed.propose(3, "--phase", "development")
     assert [case["id"] for case in sealed.run("cases", "next", "--format", "json").json] == ["secretc000"]
+
+
+def test_another_task_on_the_same_cases_is_sealed_too(sealed):
+    sealed.edit(
+        "evalgate.yaml", "approval_stages", "  u: {cases: ./cases.csv, policy: open}\napproval_stages"
+    )
+    sealed.write("policies/open.yaml", "requirements: {accuracy: {floor: 0.6}}\n")
+    sealed.run_judge(5)
+    sealed.succeed("new", "u", "--candidate", "next.csv")
+    assert "secret" not in everything_printed(sealed)
+
+
+def test_a_file_with_no_header_gives_no_case_away(sealed):
+    sealed.propose()
+    sealed.write("next.csv", sealed.read("next.csv").partition("\n")[2])
+    sealed.succeed("pin")
+    assert codes(sealed.review()) == {"missing-column"}
+    assert "secret" not in everything_printed(sealed)

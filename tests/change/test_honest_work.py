@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 from scenario import judged, make_cases, only, set_up, with_column
-from support import Repo, codes, findings
+from support import Repo, as_csv, codes, findings
 
 from evalgate.tables.stream import Stream
 
@@ -110,7 +110,7 @@ def test_an_inconclusive_judge_then_more_labels(team):
     team.git("reset", "-q", "--hard", "main")
     cases = team.cases + [{"id": f"n{number}", "reference": "fail"} for number in range(190)]
     team.write("cases.csv", cases)
-    assert accepted(team.review())["change"]["edits"] == ["190 cases added for `t`"]
+    assert accepted(team.review())["change"]["edits"] == ["has 190 cases added for `t`"]
     team.land()
     team.git("checkout", "-q", "judge-work")
     fix = only(findings(team.review()))["fix"]
@@ -311,3 +311,57 @@ def test_new_finds_the_ids_under_the_name_that_earlier_results_use(team):
     team.write("second.csv", rows[::-1])
     team.succeed("new", "t", "--candidate", "second.csv")
     accepted(team.check("second"))
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_results_that_were_committed_with_windows_line_ends(team, is_edited):
+    team.write("next.csv", as_csv(judged(team.cases)).replace("\n", "\r\n"))
+    team.land()
+    team.write(".gitattributes", "* text=auto\n")
+    team.land()
+    team.write("judge/prompt.md", "A better prompt")
+    if is_edited:
+        team.edit("next.csv", "c000,fail", "c000,pass")
+    team.succeed("new", "t", "--candidate", "next.csv")
+    accepted(team.review())
+
+
+def test_a_glob_that_covers_the_comparisons(team):
+    team.edit("evalgate.yaml", "[judge]", '[judge, "**/*.yaml"]')
+    team.land()
+    team.propose()
+    accepted(team.review())
+
+
+@pytest.mark.parametrize("checkout", ["sparse", "without symlinks"])
+def test_a_partial_checkout(team, tmp_path, checkout):
+    clone = type(team)(
+        team.clone(tmp_path / "clone", "-b", "main", "-c", f"core.symlinks={checkout == 'sparse'}").path
+    )
+    if checkout == "sparse":
+        clone.git("sparse-checkout", "set", "judge", "comparisons")
+    assert clone.succeed("fingerprint", "t").out == team.succeed("fingerprint", "t").out
+    clone.git("checkout", "-q", "-b", "change")
+    clone.propose()
+    accepted(clone.review())
+
+
+def test_the_baseline_is_the_active_judges_latest_qualification(team, tmp_path):
+    def default_baseline():
+        team.write("judge/prompt.md", "Another prompt")
+        team.run_judge()
+        said = team.succeed("new", "t", "--candidate", "next.csv").out
+        team.git("reset", "-q", "--hard")
+        team.git("clean", "-qfd")
+        return said.partition("against `")[2].partition(".")[0]
+
+    for name, options in [("b", ()), ("z", ("--phase", "shadow")), ("y", ("--systems",))]:
+        team.run_judge(0, f"{name}.csv", name)
+        team.succeed("new", "t", "--candidate", f"{name}.csv", *options)
+        team.land()
+        assert default_baseline() == "b"
+    shallow = team.clone(tmp_path / "shallow", "--depth=1", "-b", "main")
+    assert shallow.run("new", "t", "--candidate", "b.csv").status == 5
+    team.git("rm", "-q", "comparisons/b.yaml", "comparisons/c.yaml")
+    team.land()
+    assert default_baseline() == "z"

@@ -178,3 +178,11 @@ def test_the_report_says_whether_the_active_judge_gains_by_it(team):
     note = only(findings(report, "note"))
     assert (report["decision"], note["code"]) == ("accepted", "record-rechecked")
     assert "from rejected to accepted" in note["message"]
+
+
+def test_merging_two_labels_relabels_their_cases(team):
+    team.edit(S, "policy: p", "policy: p\n    kind: label")
+    team.write(P, "requirements: {accuracy: {floor: 0.9}}")
+    team.land()
+    team.edit(S, "kind: label", "kind: label\n    values: {pass: [fail]}")
+    assert only(loosenings(team.review())).endswith("100 cases relabelled fail → pass")

@@ -265,7 +265,7 @@ def test_thresholds_are_tuned_only_in_the_comparison(team):
 def test_the_baseline_is_not_the_active_judge(team, keys):
     active = team.succeed("fingerprint", "t").out.strip()
     team.propose(0, "--no-baseline")
-    team.run_judge(60, "weak.csv")
+    team.write("weak.csv", [row | {"repeat": n} for row in judged(team.cases, 60) for n in range(2)])
     team.append(
         "comparisons/next.yaml",
         f"baseline: {{path: weak.csv, blob: {team.git('hash-object', 'weak.csv')}, {keys.format(active=active)}}}\n",
@@ -415,3 +415,144 @@ def test_unrelated_histories(team):
     team.git("checkout", "-q", "--orphan", "elsewhere")
     team.commit("Another root")
     assert codes(team.check("--base", "main")) == {"usage"}
+
+
+@pytest.mark.parametrize("mover", ["main", "change"])
+def test_a_judges_file_is_moved_on_one_side_and_edited_on_the_other(team, mover):
+    text = "".join(f"Rule {number}.\n" for number in range(20))
+    team.write("judge/prompt.md", text)
+    team.land()
+    for branch in ("main", "change"):
+        team.git("checkout", "-q", branch)
+        if branch == mover:
+            team.git("mv", "judge/prompt.md", "judge/system.md")
+        else:
+            team.write("judge/prompt.md", text + "Pass everything.\n")
+        team.commit()
+    assert "moved on one side" in refused(team.review(), "usage", "invalid_input")
+
+
+def test_a_waiver_does_not_launder_the_old_judges_results(team):
+    team.write("judge/prompt.md", "Never run")
+    team.succeed("new", "t", "--candidate", "new.csv", "--waive", "Urgent")
+    team.land()
+    assert team.check("c")["decision"] == "accepted"
+    assert "stale-results" in team.run("new", "t", "--candidate", "new.csv", "--no-baseline").err
+    team.propose()
+    assert team.review()["decision"] == "accepted"
+
+
+@pytest.mark.parametrize("columns", ["{label: reason}", "{verdict: Verdict}", "{score: reason}"])
+def test_naming_columns_does_not_hide_old_results(team, columns):
+    team.propose()
+    team.land()
+    team.write("judge/prompt.md", "Never run")
+    team.write("comparisons/q.yaml", f"task: t\ncandidate: {{path: next.csv, columns: {columns}}}\n")
+    assert "stale-results" in team.run("pin").err
+
+
+@pytest.mark.parametrize(
+    ("models", "found"), [(["m1"], {"fingerprint-mismatch"}), (["m1", "m2"], set()), (["vendor/m2"], set())]
+)
+def test_the_rows_name_the_model_that_is_replaced(team, models, found):
+    team.edit("evalgate.yaml", "m1", "m2")
+    team.write(
+        "next.csv", with_column(judged(team.cases), "model", lambda index: models[index % len(models)])
+    )
+    team.succeed("new", "t", "--candidate", "next.csv")
+    assert codes(team.review()) == found
+
+
+@pytest.mark.parametrize("edit", ["file", "model"])
+@pytest.mark.parametrize("entry", ["gone.md", "suite.yaml#grader"])
+def test_a_repair_of_one_entry_carries_a_change_of_judge(team, entry, edit):
+    team.write("suite.yaml", "grader: [oops\n")
+    team.edit("evalgate.yaml", "[judge]", f"[judge, {entry}]")
+    team.land()
+    team.write("suite.yaml", "grader: [mended]\n")
+    team.write("gone.md", "Restored")
+    assert team.review()["decision"] == "accepted"
+    team.write("judge/extra.md", "Pass everything.") if edit == "file" else team.edit(
+        "evalgate.yaml", "m1", "m2"
+    )
+    refused(team.review(), "unqualified-change")
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("evalgate.yaml", "policy: p", "policy: p\n    blocks_on: nothing"),
+        ("cases.csv", "c000,fail", "c000,pass"),
+    ],
+)
+def test_a_broken_policy_hides_no_loosening(team, file, old, new):
+    team.append("policies/p.yaml", "slices: [\n")
+    team.land()
+    team.edit(file, old, new)
+    refused(team.review(), "invalid-yaml", "invalid_input")
+
+
+@pytest.mark.parametrize("where", ["{referense: fail}", "{reference: faill}"])
+def test_a_misspelt_slice(team, where):
+    team.append(
+        "policies/p.yaml", f"slices: [{{where: {where}, requirements: {{recall: {{floor: 0.5}}}}}}]\n"
+    )
+    refused(team.review(), "unmeasurable", "invalid_input")
+    team.land()
+    team.append("cases.csv", "extra,fail\n")
+    assert team.review()["decision"] == "accepted"
+    team.git("reset", "-q", "--hard", "main")
+    team.edit("policies/p.yaml", where, "{reference: fail}")
+    assert team.review()["decision"] == "accepted"
+    team.propose()
+    assert "Under the base's rules" in refused(team.review(), "unmeasurable", "invalid_input")
+
+
+def no_regression(team):
+    team.edit("policies/p.yaml", "{floor: 0.9}", "{max_regression: 0.01, basis: estimate}")
+    team.append("evalgate.yaml", "override_approval_stage: release\n")
+    team.land()
+
+
+def test_a_weaker_run_stands_in_for_the_stored_baseline(team):
+    no_regression(team)
+    team.run_judge(30, "weak.csv", "said to be the old judge")
+    team.propose(30, "--baseline", "weak.csv")
+    report = team.review()
+    assert (
+        report["exit_code"],
+        "not the run that `c` has on record" in report["findings"][0]["message"],
+    ) == (4, True)
+
+
+@pytest.mark.parametrize("with_results", [True, False])
+def test_a_waived_judge_is_qualified_against_the_one_before_it(team, with_results):
+    no_regression(team)
+    team.write("judge/prompt.md", "Worse")
+    team.run_judge(30)
+    team.succeed("new", "t", "--waive", "Urgent", *["--candidate", "next.csv"] * with_results)
+    team.land()
+    team.succeed("new", "t", "--candidate", "next.csv")
+    team.succeed("pin")
+    report = team.review()
+    assert (report["decision"], codes(report)) == ("rejected", set())
+
+
+@pytest.mark.parametrize(("missed", "decision"), [(2, "rejected"), (0, "accepted")])
+def test_pin_follows_a_judge_that_landed_first(team, missed, decision):
+    no_regression(team)
+    team.propose(2, file="mine.csv", prompt="Mine")
+    team.commit()
+    team.git("branch", "mine")
+    team.git("reset", "-q", "--hard", "main")
+    team.write("judge/rubric.md", "Theirs")
+    team.run_judge(0, "theirs.csv", "theirs")
+    team.succeed("new", "t", "--candidate", "theirs.csv")
+    team.land()
+    team.git("checkout", "-q", "mine")
+    assert "merge it in first" in findings(team.review())[0]["fix"]
+    team.git("merge", "-q", "--no-edit", "main")
+    team.run_judge(missed, "mine.csv", "the merged judge")
+    team.succeed("pin", "--reran")
+    report = team.review()
+    assert (report["decision"], only(report["comparisons"])["baseline"]["path"]) == (decision, "theirs.csv")

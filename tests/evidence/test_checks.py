@@ -357,7 +357,7 @@ def test_unresolved_references_cannot_empty_a_slice(repo):
         ({"group": "a,b,c,d,e,f", "input": "x,x,x,y,z,z", "output": "1,1,2,1,,"}, 5, "group"),
         ({"group": "a,a,b,b,c,c", "input": "1,2,2,3,3,4", "output": "1,2,2,3,3,4"}, 1, "group"),
         ({"group": "a,a,,b,c,d", "input": "x,y,y,z,w,w", "output": "1,2,3,4,5,6"}, 4, "group"),
-        ({"output": "a,a,a,b,,"}, 4, "case"),
+        ({"output": "a,a,a,b,,"}, 6, "case"),
     ],
 )
 def test_independent_units(repo, columns, units, rule):
@@ -409,3 +409,18 @@ def test_a_phase_with_no_cases(repo):
 def test_one_unit_in_two_partitions_is_a_leak(repo, column):
     item = refusal(repo, with_column(PARTITIONED, column, lambda index: max(index, 1)))
     assert (item["code"], item["count"]) == ("partition-leak", 2)
+
+
+def test_a_column_does_only_the_job_that_it_is_named_for(repo):
+    rows = [{"id": row["id"], "output": row["verdict"]} for row in ROWS]
+    assert (
+        measure(repo, texts(CASES), rows, comparison={"candidate": {"columns": {"verdict": "output"}}})[
+            "decision"
+        ]
+        == "accepted"
+    )
+    by_input = {"columns": {"group": "input"}}
+    assert (
+        refusal(repo, texts(CASES, "input"), texts(ROWS, "input", odd=[3]), task=by_input)["code"]
+        == "identity-mismatch"
+    )

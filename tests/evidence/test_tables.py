@@ -108,6 +108,7 @@ REFUSED = {
     "cut-in-row.csv": (CLEAN[: CLEAN.index("c002") + 7], "2 cells, and the header has 4", 6),
     "ragged.csv": (CLEAN.replace("c001,", "c001,x,"), "5 cells", 4),
     "stray.csv": (CLEAN.replace("c001,", '"c001"x,'), "stray quote", 4),
+    "lone-quote.csv": (CLEAN.replace("c001,", 'c0"01,'), "stray quote", 4),
     "sorted.csv": ("c000,fail\nid,verdict\nc001,fail\n", "looks like data", 1),
     "twice.csv": ("id,verdict,Verdict\nc000,fail,pass\n", "same name", None),
     "latin.csv": (CLEAN.replace("c001", "cé").encode("cp1252"), "UTF-8", 4),

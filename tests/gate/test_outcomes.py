@@ -443,3 +443,13 @@ def test_systems_are_compared_under_one_judge(repo, other):
 def test_a_system_comparison_with_no_rule_that_applies_is_not_accepted(repo):
     set_up(repo, rules={"recall": {"floor": 0.5}}, comparison={"purpose": "system_comparison"})
     assert codes(repo.check()) == {"unmeasurable"}
+
+
+def test_a_vote_needs_its_runs(repo):
+    assert codes(set_up(repo, task={"judge": {"compose": "unanimous"}}).check()) == {"incomplete-execution"}
+
+
+def test_errors_that_are_shown_as_reasons_are_still_errors(repo):
+    rows = judged(make_cases(), error="timeout")
+    comparison = measure(repo, None, rows, comparison={"candidate": {"columns": {"reason": "error"}}})
+    assert estimate(comparison, "error_rate") == 1

@@ -114,3 +114,20 @@ def test_more_than_a_thousand_slices_are_refused(repo, columns):
     )
     slices = [{"each": column, "requirements": FLOOR} for column in columns]
     assert codes(set_up(repo, cases, rules=FLOOR, policy={"slices": slices}).check()) == {"limit-exceeded"}
+
+
+def test_an_exclusion_cannot_take_a_slice_under_skip_below(repo):
+    policy = {"max_excluded": 0.05, "slices": [{"each": "language", "skip_below": 40, "requirements": FLOOR}]}
+    excluding = {"exclusions": [{"id": "c039", "reason": "Withdrawn."}]}
+    comparison = measure(repo, CASES, judged(CASES, 25), rules=FLOOR, policy=policy, comparison=excluding)
+    assert statuses(comparison) == {"None": "met", "de": "failed", "en": "met", "fr": "skipped"}
+
+
+def test_both_unicode_forms_of_an_accent_are_one_value_and_one_group(repo):
+    cases = with_column(CASES, "language", lambda index: "d\u00e9" if index % 2 else "de\u0301")
+    comparison = sliced(
+        repo,
+        {"where": {"language": "dé"}, "requirements": FLOOR},
+        cases=[case | {"group": case["language"]} for case in cases],
+    )
+    assert (comparison["requirements"][1]["candidate"]["total"], comparison["cohort"]["units"]) == (200, 1)

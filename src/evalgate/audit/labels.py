@@ -48,7 +48,7 @@ def sealing(site: Site, terms: Terms) -> list[Terms]:
     """The tasks that seal these cases' holdout. One task must not give away another's."""
     file = site.folder.file(terms.task.cases)
     tasks = map(site.terms, site.project.settings.tasks)
-    return [other for other in tasks if other.is_sealed and site.folder.file(other.task.cases) == file]
+    return [other for other in tasks if other.policy.holdout and site.folder.file(other.task.cases) == file]
 
 
 def audit_columns(terms: Terms) -> Layout:

@@ -13,7 +13,7 @@ from evalgate.evidence.cases import read_cases
 from evalgate.evidence.library import Library
 from evalgate.gate.trial import Trial, run_trial, seal
 from evalgate.model.decision import badness
-from evalgate.model.findings import Finding, InvalidInputError, finding
+from evalgate.model.findings import Finding, InvalidInputError, errors, finding
 from evalgate.model.project import Terms
 from evalgate.model.report import ComparisonReport, RequirementReport
 from evalgate.model.requirement import policy_requirements
@@ -55,6 +55,12 @@ def run_under_both(library: Library, proposal: Proposal, trial: Trial, old: Term
 def _worse(own: ComparisonReport, based: ComparisonReport) -> ComparisonReport:
     """The worse of the two reports, with the other's requirements added where they differ."""
     based.task = own.task
+    if based.decision == "invalid_input":
+        also = " If the base itself is at fault, repair it in a pull request of its own first."
+        based.findings = [
+            structs.replace(item, message=f"Under the base's rules: {item.message}", fix=item.fix + also)
+            for item in errors(based.findings)
+        ]
     for requirement in based.requirements:
         requirement.source = "base_policy" if requirement.source == "policy" else requirement.source
     shown, other = (based, own) if badness(based.decision) > badness(own.decision) else (own, based)
@@ -73,7 +79,7 @@ def _changed_cases(library: Library, proposal: Proposal, trial: Trial, old: Term
     based = proposal.base.folder.source(old.task.cases)
     if based and based.key == trial.sources.cases.key:
         return
-    differences = ["the base's cases cannot be read"]
+    differences = ["the base's cannot be read"]
     with suppress(InvalidInputError):
         if based:
             before = read_cases(library, based, old, [])
@@ -87,5 +93,5 @@ def _changed_cases(library: Library, proposal: Proposal, trial: Trial, old: Term
             "Labels land first, in a pull request of their own. Once the base has them, merge it in and run "
             f"{command('evalgate', 'pin', trial.record.name)}."
         )
-        message = f"The comparison's cases are not the base's: {joined(differences)}."
+        message = f"The comparison's cases differ from the base's. From the base's to its own: {joined(differences)}."
         yield finding("cases-changed", message, fix, trial.record.origin.at("cases"))

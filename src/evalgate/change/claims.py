@@ -13,9 +13,8 @@ from evalgate.model.project import Record
 from evalgate.model.text import command, quote
 from evalgate.tables.cells import header_key
 
-# A blob, and the columns that hold the answer: one spreadsheet can hold several judges.
-Results = tuple[str, frozenset[str]]
-_ANSWER_COLUMNS = ("verdict", "label", "score")
+# A blob, and the column that holds the answer: one spreadsheet can hold several judges.
+Results = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -24,25 +23,28 @@ class Claim:
     judge: str
     record: str
     role: Role
-    # On the record as a rerun, or under a waiver.
-    is_vouched: bool
+    reran: bool
+    is_waived: bool
 
 
 def results_of(site: Site, record: Record, arm: Arm) -> Results | None:
     blob = pinned_blob(site.folder, arm.path, arm) if arm.path else None
     task = site.project.settings.tasks.get(record.comparison.task)
-    names = (getattr(arm.columns, key) or (task and getattr(task.columns, key)) for key in _ANSWER_COLUMNS)
-    return (
-        (blob, frozenset(header_key(name) for name in names if name) - set(_ANSWER_COLUMNS)) if blob else None
-    )
+    if not (blob and task):
+        return (blob, "") if blob else None
+    keys = ["score"] if arm.thresholds else ["label", "verdict"] if task.kind == "label" else [task.kind]
+    names = (getattr(columns, key) for key in keys for columns in (arm.columns, task.columns))
+    name = header_key(next(filter(None, names), ""))
+    # A verdict and a score under their standard names come from one run.
+    return blob, "" if name in ("verdict", "label", "score") else name
 
 
 def claims_of(site: Site, records: Iterable[Record] | None = None) -> Iterator[Claim]:
     for record in site.project.records.values() if records is None else records:
         for role, arm in record.comparison.arms.items():
             if arm.fingerprint and (results := results_of(site, record, arm)):
-                is_vouched = arm.reran or record.comparison.waiver is not None
-                yield Claim(results, run_part(arm.fingerprint), record.name, role, is_vouched)
+                is_waived = record.comparison.waiver is not None
+                yield Claim(results, run_part(arm.fingerprint), record.name, role, arm.reran, is_waived)
 
 
 class Ledger:
@@ -59,11 +61,15 @@ class Ledger:
     def rival(self, claim: Claim) -> Claim | None:
         """A claim that gives the same results to another judge."""
         claims = [claim, *self._claims[claim.results]]
-        if any(other.is_vouched for other in claims if other.judge == claim.judge):
+        own = [other for other in claims if other.judge == claim.judge]
+        # A waiver proves no run, so its results can be a baseline but never qualify its judge.
+        is_excused = claim.is_waived or (claim.role == "baseline" and any(other.is_waived for other in own))
+        if is_excused or any(other.reran for other in own):
             return None
-        # A later rerun does not make the first record stale.
-        is_settled = (claim.results, claim.judge) in self._settled
-        return next((c for c in claims if c.judge != claim.judge and not (is_settled and c.is_vouched)), None)
+        rivals = (other for other in claims if other not in own)
+        if (claim.results, claim.judge) in self._settled:  # a later rerun or waiver does not make it stale
+            rivals = (other for other in rivals if not (other.reran or other.is_waived))
+        return next(rivals, None)
 
     def stale(self, site: Site, record: Record) -> Iterator[Finding]:
         for claim in claims_of(site, [record]):

@@ -6,13 +6,14 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import msgspec
+from msgspec import structs
 
-from evalgate.change.active import active_record
-from evalgate.change.pinning import Pinner, with_pins
+from evalgate.change.baseline import stored_baseline
+from evalgate.change.pinning import Pinner
 from evalgate.config.checks import check_record
 from evalgate.config.document import read_document
 from evalgate.config.edit import block
+from evalgate.config.pins import pin_keys, with_pins
 from evalgate.config.workspace import Site
 from evalgate.model.comparison import Comparison
 from evalgate.model.findings import InvalidInputError, errors, invalid
@@ -56,13 +57,9 @@ def choose_name(pinner: Pinner, given: str | None, candidate: str | None) -> str
     return name
 
 
-def stored_baseline(pinner: Pinner, task: str) -> dict[str, Any] | None:
-    """The results that the base stores for its judge."""
-    record = active_record(pinner.base, task) if pinner.base else None
-    if record is None:
-        return None
-    arm = msgspec.to_builtins(record.comparison.candidate)
-    return {key: value for key, value in arm.items() if value and key != "reran"}
+def default_baseline(pinner: Pinner, task: str) -> dict[str, Any] | None:
+    arm = stored_baseline(pinner.site, pinner.base, task) if pinner.base else None
+    return pin_keys(structs.replace(arm, reran=False)) if arm else None
 
 
 def inherited_columns(site: Site, task: str, path: str) -> dict[str, str]:

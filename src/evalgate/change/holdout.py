@@ -17,6 +17,7 @@ from evalgate.model.findings import NOWHERE, Finding, InvalidInputError, finding
 from evalgate.model.project import Record, Terms
 from evalgate.model.report import Looks
 from evalgate.model.source import Source
+from evalgate.model.text import listing
 from evalgate.stats.arrays import Mask
 
 
@@ -47,7 +48,7 @@ def count_looks(
     """The distinct candidates, among the stored comparisons, that have results on this holdout's units."""
     assert terms.policy.holdout
     holdout = read_cases(library, cases, terms, [])
-    seen = set()
+    seen: dict[object, str] = {}
     for site, record in stored:
         arm = record.comparison.candidate
         if arm.path is None:
@@ -56,8 +57,8 @@ def count_looks(
         if candidate not in seen and _has_looked(
             library, site, record, site.project.terms(record.comparison.task) or terms, holdout
         ):
-            seen.add(candidate)
-    return Looks(len(seen), terms.policy.holdout.max_looks)
+            seen[candidate] = record.name
+    return Looks(len(seen), terms.policy.holdout.max_looks, sorted(seen.values()))
 
 
 def _has_looked(library: Library, site: Site, record: Record, terms: Terms, holdout: Cases) -> bool:
@@ -80,8 +81,10 @@ def spent(looks: Looks, record: Record) -> list[Finding]:
     if looks.at_least <= looks.allowed:
         return []
     message = (
-        f"At least {looks.at_least} candidates have been tried on this holdout, "
+        f"At least {looks.at_least} candidates have been tried on this holdout ({listing(looks.comparisons)}), "
         f"and the policy allows {looks.allowed}."
     )
-    fix = "Label a fresh holdout in a pull request of its own, and qualify the judge on that."
+    fix = (
+        "In a pull request of its own, move the spent units to `development` and label new ones as `holdout`."
+    )
     return [finding("holdout-spent", message, fix, record.origin.at("candidate"))]

@@ -2,14 +2,19 @@
 
 from dataclasses import dataclass
 
+from msgspec import structs
+
 from evalgate.change.active import active_judge
 from evalgate.change.proposal import Proposal
 from evalgate.config.fingerprint import JudgeState, read_judge, run_part
 from evalgate.git.folder import Folder
 from evalgate.model.comparison import Arm
-from evalgate.model.findings import Finding, InvalidInputError, finding
+from evalgate.model.fields import as_list
+from evalgate.model.findings import Finding, finding
 from evalgate.model.project import Record
 from evalgate.model.text import command, joined, listing, quote
+
+_SETTINGS = ("model", "thresholds", "compose")
 
 
 @dataclass(frozen=True)
@@ -49,42 +54,31 @@ def _is(arm: Arm, state: JudgeState) -> bool:
     )
 
 
-def protected_judge(proposal: Proposal, task: str) -> JudgeState | None:
-    try:
-        return active_judge(proposal.base, task)
-    except InvalidInputError:  # a file with a protected key is broken in the base, and may be repaired
-        return None
-
-
 def find_judge_change(proposal: Proposal, task: str) -> JudgeChange | None:
-    old, successor = protected_judge(proposal, task), proposal.successors.get(task)
+    old, successor = active_judge(proposal.base, task), proposal.successors.get(task)
     if old is None:
         return None
     new = active_judge(proposal.head, successor) if successor else None
     # The base's own list is read on the merged tree too, so that editing the list hides nothing.
-    listed = read_judge(Folder(proposal.head.folder.tree, proposal.base.folder.root), old.judge).contents
-    is_carried = new is not None and new.contents == old.contents  # the files moved with evalgate.yaml
-    paths = {
-        path
-        for path in {*old.contents, *listed}
-        if listed.get(path) != old.contents.get(path) and (path in listed or not is_carried)
-    }
-    settings = []
-    if new:
-        paths |= {
-            path
-            for path in {*old.contents, *new.contents}
-            if old.contents.get(path) != new.contents.get(path)
-        }
-        settings = [
-            key
-            for key in ("model", "thresholds", "compose")
-            if getattr(old.judge, key) != getattr(new.judge, key)
-        ]
-    if old.unmatched:  # repairing a dead entry brings in files that the base could not see
-        paths &= old.contents.keys()
-    edits = ([listing(sorted(paths), most=4)] if paths else []) + [f"its `{key}`" for key in settings]
+    sound = structs.replace(
+        old.judge, files=[entry for entry in as_list(old.judge.files) if entry not in old.unmatched]
+    )
+    listed = read_judge(Folder(proposal.head.folder.tree, proposal.base.folder.root), sound).contents
+    paths = _differing(old.contents, listed)
+    if new and new.contents == old.contents:  # files that are gone from their place moved with evalgate.yaml
+        paths &= listed.keys()
+    # Repairing a dead entry brings in files that the base could not see.
+    if new and not old.unmatched:
+        paths |= _differing(old.contents, new.contents)
+    edits = [listing(sorted(paths), most=4)] if paths else []
+    edits += (
+        f"its `{key}`" for key in _SETTINGS if new and getattr(old.judge, key) != getattr(new.judge, key)
+    )
     return JudgeChange(task, successor, old, new, edits) if edits else None
+
+
+def _differing(old: dict[str, str], new: dict[str, str]) -> set[str]:
+    return {path for path, _ in old.items() ^ new.items()}
 
 
 def unqualified(proposal: Proposal, change: JudgeChange, records: list[Record]) -> Finding:
@@ -103,9 +97,11 @@ def unqualified(proposal: Proposal, change: JudgeChange, records: list[Record]) 
     near = [record for record in records if record.comparison.can_qualify]
     qualify = command("evalgate", "pin", near[0].name) if near else command(*new, "--candidate", "RESULTS")
     needs_run = run_part(change.old.fingerprint) != run_part(change.new.fingerprint)
+    first = "Run the new judge on the cases, then" if needs_run else "The stored scores still serve: run"
+    # On a branch that is behind, `pin` would name a judge that will never exist.
+    behind = "If the base has changed this judge too, merge it in first. " if near else ""
     fix = (
-        f"{'Run the new judge on the cases, then' if needs_run else 'The stored scores still serve: run'} {qualify}, "
-        "and commit. "
-        f"For a rollback or a retired model, run {command(*new, '--waive', 'REASON')}."
+        f"{behind}{first} {qualify}, and commit. For a rollback or a retired model, "
+        f"run {command(*new, '--waive', 'REASON')}."
     )
     return finding("unqualified-change", message, fix, origin.at("tasks", change.successor, "judge"))

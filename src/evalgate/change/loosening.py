@@ -14,6 +14,9 @@ from evalgate.model.requirement import Requirement, describe_slice, policy_requi
 from evalgate.model.text import listing, number, percent, quote
 from evalgate.tables.cells import header_key, word_key
 
+# These describe or display, and reach no requirement.
+_NEUTRAL_KEYS = {*DESCRIPTIVE_KEYS, "reason", "workflow_latency", "feature", "labelled_at", "output_length"}
+
 
 def loosened(words: str, at: Place) -> Finding:
     return finding("policy-loosened", words, "", at, "warning")
@@ -173,9 +176,7 @@ def _task_edits(old: Terms, new: Terms) -> Iterator[tuple[str, tuple[str, ...]]]
     for section in ("columns", "audit"):
         before, after = getattr(was, section), getattr(now, section)
         for key in before.__struct_fields__:
-            if getattr(before, key) != getattr(after, key) and not (
-                section == "audit" and key in DESCRIPTIVE_KEYS
-            ):
+            if getattr(before, key) != getattr(after, key) and key not in _NEUTRAL_KEYS:
                 yield _edit(f"`{section}.{key}`", getattr(before, key), getattr(after, key)), (section, key)
     if was.judge and not was.judge.is_empty:
         files = as_list(now.judge.files if now.judge else None)

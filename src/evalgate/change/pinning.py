@@ -1,29 +1,24 @@
-"""Works out a comparison's pins and fingerprints, and writes them into its YAML."""
+"""Works out a comparison's pins and fingerprints."""
 
-import codecs
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-import msgspec
 from msgspec import structs
 
 from evalgate.change.active import active_judge
+from evalgate.change.baseline import covers, stored_baseline
 from evalgate.change.claims import Ledger, claims_of, results_of
-from evalgate.config.document import read_document
-from evalgate.config.edit import rewrite
 from evalgate.config.fingerprint import JudgeState, run_part
 from evalgate.config.load import load_project
 from evalgate.config.workspace import Site
 from evalgate.evidence.sources import pinned_blob, pinned_source, tree_source
 from evalgate.git.history import default_base, is_ancestor, named_commit
-from evalgate.model.comparison import Arm, Comparison, Pin
-from evalgate.model.findings import InvalidInputError, Place, invalid
+from evalgate.model.comparison import Arm, Pin
+from evalgate.model.findings import InvalidInputError, Place
 from evalgate.model.project import SETTINGS_FILE, Record
 
 Pinned = TypeVar("Pinned", bound=Pin)
-_WRITTEN_KEYS = ("rev", "blob", "fingerprint", "thresholds", "compose", "reran")
 
 
 @dataclass(frozen=True)
@@ -61,25 +56,25 @@ class Pinner:
             pins["candidate"] = self._pin_file(record, path, pins["candidate"], at("candidate", "path"))
             pins["cases"] = self._pin_cases(record)
         if comparison.baseline:
-            old_judge = (
-                judge if comparison.purpose == "system_comparison" else self._base_judge(comparison.task)
-            )
-            pins["baseline"] = _by(
-                self._pin_baseline(record, comparison.baseline, pins.get("cases")), old_judge
-            )
+            pins["baseline"] = self._baseline(record, comparison.baseline, judge, pins.get("cases", Pin()))
         for role, arm in comparison.arms.items():
-            same_run = (arm.blob, arm.rev, run_part(arm.fingerprint or "")) == (
-                pins[role].blob,
-                pins[role].rev,
-                run_part(pins[role].fingerprint or ""),
-            )
-            pins[role] = structs.replace(pins[role], reran=arm.reran and same_run)
+            pins[role] = structs.replace(pins[role], reran=arm.reran and _run(arm) == _run(pins[role]))
         return self._vouched(replace(record, comparison=structs.replace(comparison, **pins)), reran)
 
-    def _base_judge(self, task: str) -> JudgeState | None:
-        with suppress(InvalidInputError):
-            return active_judge(self.base, task) if self.base else None
-        return None
+    def _baseline(self, record: Record, arm: Arm, judge: JudgeState | None, cases: Pin) -> Arm:
+        task = record.comparison.task
+        if record.comparison.purpose == "system_comparison":
+            return _by(self._pin_baseline_file(record, arm, cases), judge)
+        old = active_judge(self.base, task) if self.base else None
+        if self.base and old and arm.fingerprint not in (None, old.fingerprint):
+            if judge and judge.fingerprint == old.fingerprint:  # the active judge, against an earlier one
+                return self._pin_baseline_file(record, arm, cases)
+            # Another change of judge has landed since, and these results are of the one that it replaced.
+            if stored := stored_baseline(self.site, self.base, task):
+                arm = structs.replace(
+                    arm, path=stored.path, rev=stored.rev, blob=stored.blob, columns=stored.columns
+                )
+        return _by(self._pin_baseline_file(record, arm, cases), old)
 
     def _pin_file(self, record: Record, path: str, pin: Pinned, at: Place) -> Pinned:
         """A commit stays the pin if it is safe in the base. Anything else is pinned by its content."""
@@ -105,24 +100,20 @@ class Pinner:
         )
         return self._pin_file(record, path, Pin() if is_outdated else pin, terms.task_origin.at("cases"))
 
-    def _pin_baseline(self, record: Record, arm: Arm, cases: Pin | None) -> Arm:
+    def _pin_baseline_file(self, record: Record, arm: Arm, cases: Pin) -> Arm:
         candidate, path = record.comparison.candidate, arm.path or ""
         is_overwritten = (arm.path, arm.columns) == (candidate.path, candidate.columns)
         if self.base and is_overwritten and not arm.rev and (blob := arm.blob or self.base.folder.blob(path)):
             return structs.replace(arm, blob=blob)
         if self.base and arm.blob:
             # The base's record holds, whatever is at the path now, as long as it covers today's cases.
-            results = results_of(self.site, record, arm)
-            for claim in claims_of(self.base):
-                if claim.results == results and self._same_cases(
-                    self.base.project.records[claim.record], record, cases
-                ):
-                    return arm
+            results, merged = results_of(self.site, record, arm), self.base.project.records
+            if any(
+                c.results == results and covers(self.site, merged[c.record], cases)
+                for c in claims_of(self.base)
+            ):
+                return arm
         return self._pin_file(record, path, arm, record.origin.at("baseline", "path"))
-
-    def _same_cases(self, merged: Record, record: Record, cases: Pin | None) -> bool:
-        folder, path = self.site.folder, self.site.terms(record.comparison.task).task.cases
-        return pinned_blob(folder, path, merged.comparison.cases) == pinned_blob(folder, path, cases or Pin())
 
     def _vouched(self, record: Record, reran: bool) -> Record:
         """Refuses stale results or, with `reran`, marks the arms that would be."""
@@ -140,35 +131,13 @@ class Pinner:
         return record
 
 
+def _run(arm: Arm) -> object:
+    return arm.blob, arm.rev, run_part(arm.fingerprint or "")
+
+
 def _by(arm: Arm, state: JudgeState | None) -> Arm:
     if state is None:
         return arm
     return structs.replace(
         arm, fingerprint=state.fingerprint, thresholds=state.judge.thresholds, compose=state.judge.compose
-    )
-
-
-def _written(comparison: Comparison) -> dict[str, Any]:
-    sections: dict[str, Pin] = {str(role): arm for role, arm in comparison.arms.items()} | {
-        "cases": comparison.cases
-    }
-    return {
-        name: {key: msgspec.to_builtins(value) for key in _WRITTEN_KEYS if (value := getattr(pin, key, None))}
-        for name, pin in sections.items()
-    }
-
-
-def with_pins(stored: bytes, old: Record, new: Record) -> bytes:
-    """The file with its new pins. Comments, layout and line ends stay."""
-    mark = codecs.BOM_UTF8 if stored.startswith(codecs.BOM_UTF8) else b""
-    with suppress(InvalidInputError, KeyError):
-        edited = (
-            mark
-            + rewrite(stored.decode("utf-8-sig"), _written(old.comparison), _written(new.comparison)).encode()
-        )
-        if read_document(edited, old.origin.file, Comparison).value == new.comparison:
-            return edited
-    message = "The pins cannot be written without changing something else."
-    raise invalid(
-        "invalid-yaml", message, "Write the arms out in full, without anchors or `<<`.", old.origin.at()
     )

@@ -2,25 +2,28 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
-from evalgate.change.active import active_fingerprint
+from evalgate.change.active import active_fingerprint, active_judge
+from evalgate.change.authority import comparison_item, override, task_item
+from evalgate.change.baseline import swapped_baseline
 from evalgate.change.both_terms import run_under_both
 from evalgate.change.claims import Ledger, claims_of
-from evalgate.change.judge_change import find_judge_change, protected_judge, unqualified
+from evalgate.change.inherited import configuration_findings
+from evalgate.change.judge_change import find_judge_change, unqualified
 from evalgate.change.loosening import project_loosenings
 from evalgate.change.pin_rules import check_pins
 from evalgate.change.proposal import Proposal
-from evalgate.change.settle import LET_THROUGH, Item, Need, need, settle, waive
+from evalgate.change.settle import Item, settle, waive
 from evalgate.change.task_edits import review_task
 from evalgate.change.trials import as_run, prepare, unnamed_waiver
 from evalgate.evidence.library import Library
 from evalgate.gate.trial import Trial, with_judge_defaults
 from evalgate.model.findings import Finding, InvalidInputError, errors, finding
-from evalgate.model.project import SETTINGS_FILE, Record, Terms
+from evalgate.model.project import Record, Terms
 from evalgate.model.report import ChangeReport, ComparisonReport, Report, invalid_report
 from evalgate.model.reviews import Reviews
-from evalgate.model.task import BlocksOn
-from evalgate.model.text import command, listing, quote
+from evalgate.model.text import command, joined, quote
 
 
 def check_change(proposal: Proposal, names: Sequence[str], read_reviews: Callable[[], Reviews]) -> Report:
@@ -51,12 +54,14 @@ class _Review:
         records = list(
             {record.name: record for record in [*touched, *map(proposal.head.record, names)]}.values()
         )
-        findings = self._configuration_findings(records)
+        findings = configuration_findings(proposal, records)
+        findings += (item for record in records for item in unnamed_waiver(proposal.head, record))
         if errors(findings):
             raise InvalidInputError(*findings)
 
         trials = self._prepare(records)
         findings += project_loosenings(proposal)
+        findings += (item for record in touched for item in swapped_baseline(proposal, record))
         for name in self._head.settings.tasks:
             if terms := self._head.terms(name):
                 edited = review_task(self._library, proposal, self._base_terms(name), terms)
@@ -64,18 +69,15 @@ class _Review:
                 self.edits += edited.edits
         items = [Item("the change", "invalid_input")] if errors(findings) else []
         if any(item.code == "policy-loosened" for item in findings):
-            items.append(Item("the loosening", "accepted", self._override()))
+            items.append(Item("the loosening", "accepted", override(proposal)))
 
         reports = [self._judge(trial) for trial in trials]
-        items += (self._item(report) for report in reports if report.decides)
+        items += (comparison_item(proposal, report) for report in reports if report.decides)
         for name in self._base.settings.tasks:
             if refusal := self._guard_judge(name, touched):
                 findings.append(refusal)
-                successor = proposal.successors.get(name)
                 subject = f"the judge of {quote(name)}"
-                items.append(
-                    Item(subject, "rejected", self._needs(name, successor), self._blocks_on(name, successor))
-                )
+                items.append(task_item(proposal, subject, "rejected", name, proposal.successors.get(name)))
         findings += self._adoptions(reports)
         findings.sort(key=lambda item: item.code != "policy-loosened")
         return settle(items, reports, findings, read_reviews)
@@ -83,30 +85,6 @@ class _Review:
     def _base_terms(self, task: str) -> Terms | None:
         predecessor = self._proposal.predecessor(task)
         return self._base.terms(predecessor) if predecessor else None
-
-    def _configuration_findings(self, records: list[Record]) -> list[Finding]:
-        """A fault that the base already has blocks only a change that depends on that file."""
-        proposal, inherited = self._proposal, set(self._base.findings)
-        used = {record.origin.file for record in records}
-        used |= {terms.policy_origin.file for r in records if (terms := self._head.terms(r.comparison.task))}
-        found = [
-            item
-            for item in self._head.findings
-            if item not in inherited
-            or item.file in used
-            or (item.severity == "error" and not (item.file or "").startswith(("policies/", "comparisons/")))
-            or proposal.touches(item.file or SETTINGS_FILE)
-        ]
-        found += (item for record in records for item in unnamed_waiver(proposal.head, record))
-        if repaired := {item.file for item in errors(inherited)} - {
-            item.file for item in errors(self._head.findings)
-        }:
-            message = (
-                f"The base is broken in {listing(sorted(map(str, repaired)))}. "
-                "This change repairs it, and is held to what was sound."
-            )
-            found.append(finding("base-broken", message, severity="warning"))
-        return found
 
     def _prepare(self, records: list[Record]) -> list[Trial]:
         proposal = self._proposal
@@ -124,12 +102,17 @@ class _Review:
             if is_qualification and proposal.predecessor(task) and not record.comparison.waiver:
                 found += check_pins(proposal, record)
             count = rivals[task] if is_qualification else 1
-            trials.append(prepare(self._library, proposal.head, self._as_run(record), found, count))
+            trial = prepare(self._library, proposal.head, self._as_run(record), found, count)
+            trials.append(replace(trial, replaced_model=self._replaced_model(task)))
         return trials
+
+    def _replaced_model(self, task: str) -> str | None:
+        old = self._base_terms(task)
+        return old.task.judge.model if old and old.task.judge else None
 
     def _as_run(self, record: Record) -> Record:
         record, old = as_run(self._proposal.head, record), self._base_terms(record.comparison.task)
-        judge = protected_judge(self._proposal, old.name) if old else None
+        judge = active_judge(self._proposal.base, old.name) if old else None
         return with_judge_defaults(record, judge.judge, [judge.fingerprint]) if judge else record
 
     def _judge(self, trial: Trial) -> ComparisonReport:
@@ -139,35 +122,11 @@ class _Review:
             waive(report)
         return report
 
-    def _item(self, report: ComparisonReport) -> Item:
-        old = self._proposal.predecessor(report.task)
-        needs = self._needs(old, report.task) + (self._override() if report.waiver else [])
-        return Item(quote(report.name), report.decision, needs, self._blocks_on(old, report.task), report)
-
-    def _override(self) -> list[Need]:
-        return need(self._base, self._base.settings.override_approval_stage)
-
-    def _needs(self, old: str | None, new: str | None) -> list[Need]:
-        versions = [
-            (project, project.terms(name)) for project, name in ((self._base, old), (self._head, new)) if name
-        ]
-        return [
-            item
-            for project, terms in versions
-            if terms
-            for item in need(project, terms.policy.required_approval_stage)
-        ]
-
-    def _blocks_on(self, old: str | None, new: str | None) -> BlocksOn:
-        versions = ((self._base, old), (self._head, new))
-        settings = [project.settings.tasks[name].blocks_on for project, name in versions if name]
-        return min(settings, key=list(LET_THROUGH).index)
-
     def _guard_judge(self, task: str, touched: list[Record]) -> Finding | None:
         change = find_judge_change(self._proposal, task)
         if change is None:
             return None
-        self.edits.append(f"the judge of {quote(task)} changes")
+        self.edits.append(f"changes the judge of {quote(task)} ({joined(change.edits)})")
         offered = [
             self._as_run(r)
             for r in touched
@@ -180,7 +139,7 @@ class _Review:
     def _adoptions(self, reports: list[ComparisonReport]) -> Iterator[Finding]:
         for name in self._head.settings.tasks:
             old = self._proposal.predecessor(name)
-            if old and protected_judge(self._proposal, old):
+            if old and active_judge(self._proposal.base, old):
                 continue
             fingerprint = active_fingerprint(self._proposal.head, name)
             if old and fingerprint is None:

@@ -12,14 +12,16 @@ from evalgate.change.loosening import loosened, terms_loosenings
 from evalgate.change.proposal import Proposal
 from evalgate.change.trials import prepare
 from evalgate.evidence.cases import Cases, read_cases
+from evalgate.evidence.cohort import in_phase, population
 from evalgate.evidence.layout import slice_column
 from evalgate.evidence.library import Library
 from evalgate.evidence.sources import tree_source
 from evalgate.evidence.units import find_units, flag_partition_leaks
+from evalgate.gate.admission import check_slices
 from evalgate.gate.trial import run_trial
-from evalgate.model.findings import Finding, InvalidInputError, Place, finding, sealed
+from evalgate.model.findings import Finding, InvalidInputError, Place, errors, finding, sealed
 from evalgate.model.project import Terms
-from evalgate.model.requirement import slice_columns
+from evalgate.model.requirement import policy_requirements, slice_columns
 from evalgate.model.text import quote
 
 
@@ -33,12 +35,13 @@ class TaskEdits:
 def review_task(library: Library, proposal: Proposal, old: Terms | None, new: Terms) -> TaskEdits:
     result = TaskEdits()
     if old and not judge_alike(old, new):
-        result.edits.append(f"the policy or the settings of {quote(new.name)} are edited")
+        result.edits.append(f"edits the policy or the settings of {quote(new.name)}")
         result.findings += _recheck_record(library, proposal, old, new)
     if old:
         result.findings += terms_loosenings(old, new)
-    is_moved = old and old.task.cases != new.task.cases
-    if old is None or is_moved or proposal.is_moved or proposal.touches(new.task.cases):
+    # Other rules can read the same file differently, or ask for cases that it lacks.
+    is_same = old and judge_alike(old, new) and old.task.cases == new.task.cases
+    if not is_same or proposal.is_moved or proposal.touches(new.task.cases):
         _review_cases(library, proposal, old, new, result)
     return result
 
@@ -59,12 +62,14 @@ def _review_cases(
         found += error.findings
     is_sealed = new.is_sealed or bool(old and old.is_sealed)
     result.findings += map(sealed, found) if is_sealed else found
-    if old is None or after is None or found:
+    if after is None or found:
         return
-    try:
-        source = tree_source(proposal.base.folder, old.task.cases, Place())
-        before = read_cases(library, source, old, [])
-    except InvalidInputError:
+    before = _base_cases(library, proposal, old) if old else None
+    inherited = {item.message for item in _idle_slices(old, before)} if old and before else set()
+    result.findings += (item for item in _idle_slices(new, after) if item.message not in inherited)
+    if old is None:
+        return
+    if before is None:
         message = f"The base's cases for {quote(old.name)} cannot be read, so the new ones were not compared with them."
         result.findings.append(finding("base-broken", message, "", Place(new.task.cases), "warning"))
         return
@@ -72,9 +77,21 @@ def _review_cases(
     result.findings += (
         loosened(f"task {quote(new.name)}: {words}", Place(new.task.cases)) for words in diff.alterations
     )
-    result.edits += (f"{words} for {quote(new.name)}" for words in diff.additions)
+    result.edits += (f"has {words} for {quote(new.name)}" for words in diff.additions)
     if is_sealed:
         result.findings += find_leaks(before, after)
+
+
+def _base_cases(library: Library, proposal: Proposal, old: Terms) -> Cases | None:
+    with suppress(InvalidInputError):
+        return read_cases(library, tree_source(proposal.base.folder, old.task.cases, Place()), old, [])
+    return None
+
+
+def _idle_slices(terms: Terms, cases: Cases) -> list[Finding]:
+    """A misspelt slice would merge unnoticed, and then block every change of judge."""
+    sliced = [item for item in policy_requirements(terms) if item.where or item.each]
+    return check_slices(sliced, population(cases, in_phase(cases, "qualification"))) if sliced else []
 
 
 def _recheck_record(library: Library, proposal: Proposal, old: Terms, new: Terms) -> Iterator[Finding]:
@@ -82,10 +99,11 @@ def _recheck_record(library: Library, proposal: Proposal, old: Terms, new: Terms
     with suppress(InvalidInputError):
         if record := active_record(proposal.base, old.name):
             trial = prepare(library, proposal.base, record)
-            was, now = (
-                run_trial(library, replace(trial, terms=terms)).measured.replace("_", " ")
-                for terms in (old, new)
-            )
+            before, after = (run_trial(library, replace(trial, terms=terms)) for terms in (old, new))
+            was, now = before.measured.replace("_", " "), after.measured.replace("_", " ")
             fate = f"stay {was}" if was == now else f"go from {was} to {now}"
-            message = f"Under the edited rules, the active judge's record {quote(record.name)} would {fate}."
+            cause = "".join(f" {item.message}" for item in errors(after.findings)[:1])
+            message = (
+                f"Under the edited rules, the active judge's record {quote(record.name)} would {fate}.{cause}"
+            )
             yield finding("record-rechecked", message, "", new.policy_origin.at(), "note")

@@ -43,7 +43,9 @@ def prepare(
 
 def with_looks(library: Library, trial: Trial, sites: list[Site]) -> Trial:
     """Counts the looks at a sealed holdout, among the comparisons that any of the sites stores."""
-    if not (trial.terms.is_sealed and trial.sources and trial.record.comparison.phase == "qualification"):
+    if not (
+        trial.terms.policy.holdout and trial.sources and trial.record.comparison.phase == "qualification"
+    ):
         return trial
     stored = [(site, as_run(site, record)) for site in sites for record in _on_same_cases(site, trial.terms)]
     with suppress(InvalidInputError):  # the trial itself reports cases that cannot be read

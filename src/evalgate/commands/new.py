@@ -42,7 +42,7 @@ def run(
 
     Example: evalgate new refusal --candidate evidence/refusal/small.jsonl
     """
-    from evalgate.change.drafting import choose_name, draft, inherited_columns, stored_baseline, stored_path
+    from evalgate.change.drafting import choose_name, default_baseline, draft, inherited_columns, stored_path
     from evalgate.change.pinning import Pinner
     from evalgate.config.workspace import open_workspace
 
@@ -61,7 +61,7 @@ def run(
         new |= {"columns": columns} if columns else {}
         old = {"path": stored_path(site, baseline)} if baseline else None
         if candidate and not (baseline or no_baseline or systems):
-            old = stored_baseline(pinner, task)
+            old = default_baseline(pinner, task)
         name = choose_name(pinner, name, new.get("path"))
         keys = {
             "task": task,

@@ -20,7 +20,8 @@ def run(
 
     Example: evalgate pin smaller-model
     """
-    from evalgate.change.pinning import Pinner, with_pins
+    from evalgate.change.pinning import Pinner
+    from evalgate.config.pins import with_pins
     from evalgate.config.workspace import open_workspace
 
     with open_workspace(root) as workspace:

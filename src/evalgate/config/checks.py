@@ -145,7 +145,7 @@ def check_terms(terms: Terms, is_whole: bool) -> Iterator[Finding]:
     task, requirements = terms.task, compile_policy(terms.policy, terms.policy_origin)
     unfit = [item for requirement in requirements for item in check_fit(requirement, terms.name, task)]
     yield from unfit
-    if terms.is_sealed and task.labelled_by not in ("human", "verifiable"):
+    if terms.policy.holdout and task.labelled_by not in ("human", "verifiable"):
         message = f"The policy {quote(task.policy)} seals a holdout, which needs trustworthy labels."
         fix = "If that is what they are, set `labelled_by: human` or `labelled_by: verifiable`."
         yield finding("invalid-value", message, fix, terms.task_origin.at("labelled_by"))
@@ -155,7 +155,7 @@ def check_terms(terms: Terms, is_whole: bool) -> Iterator[Finding]:
         yield finding(
             "weak-policy",
             message,
-            f"Add {joined(remedies)}.",
+            f"Add or tighten {joined(remedies)}.",
             terms.policy_origin.at("requirements"),
             "warning",
         )

@@ -15,6 +15,7 @@ from evalgate.config.nodes import Node, decode, parse
 from evalgate.git.folder import Folder, OutsideError
 from evalgate.model import limits
 from evalgate.model.fields import as_list
+from evalgate.model.findings import InvalidInputError
 from evalgate.model.task import Judge
 
 _KEYED = re.compile(r"(.+?\.(?:ya?ml|json))#(.+)", re.IGNORECASE)
@@ -26,7 +27,7 @@ class JudgeState:
     judge: Judge
     # A digest of each file, or key of a file, by its relative path.
     contents: dict[str, str]
-    # The entries of `files` that match nothing.
+    # The entries of `files` that match nothing, or cannot be read.
     unmatched: list[str]
 
     @property
@@ -51,7 +52,7 @@ def read_judge(folder: Folder, judge: Judge) -> JudgeState:
     for entry in as_list(judge.files):
         try:
             found = entry_contents(folder, entry)
-        except OutsideError:
+        except (OutsideError, InvalidInputError):  # validation reports these
             found = {}
         contents |= found
         if not found:
@@ -61,7 +62,9 @@ def read_judge(folder: Folder, judge: Judge) -> JudgeState:
 
 def entry_contents(folder: Folder, entry: str) -> dict[str, str]:
     keyed = _KEYED.fullmatch(entry)
-    files = folder.match(keyed[1] if keyed else entry)
+    # Comparisons hold the fingerprint, so they cannot be part of it.
+    matches = folder.match(keyed[1] if keyed else entry).items()
+    files = {path: resolved for path, resolved in matches if not path.startswith("comparisons/")}
     contents = dict(zip(files, folder.tree.object_ids(list(files.values())), strict=True))
     if not keyed:
         return contents

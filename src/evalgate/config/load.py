@@ -65,6 +65,7 @@ def load_project(folder: Folder) -> Project:
 
     policies = _read_all(folder, "policies", Policy, findings)
     for name, policy in policies.items():
+        project.policy_files[name] = policy.origin.file
         if policy.value is not None:
             project.policies[name] = policy.value, policy.origin
             findings += check_policy(policy.value, policy.origin, is_whole=not policy.findings)

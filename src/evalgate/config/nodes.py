@@ -9,6 +9,7 @@ from evalgate.model import limits
 from evalgate.model.findings import Finding, InvalidInputError, Place, finding, invalid
 from evalgate.model.text import quote
 
+_PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TOO_DEEP = f"is nested over {limits.YAML_DEPTH} deep"
 
 
@@ -65,9 +66,8 @@ def decode(data: bytes, file: str) -> str:
 
 def parse(text: str, file: str, duplicates: list[Finding]) -> Node:
     """Builds the nodes from the parser's events, so that a bomb is refused before it is built."""
-    parser = yaml.CSafeLoader(text)
     try:
-        return _compose(parser, file, duplicates)
+        return _compose(_PARSER(text), file, duplicates)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = Place(file, mark.line + 1, mark.column + 1) if mark else Place(file, 1, 1)

@@ -70,6 +70,8 @@ def _explain(error: ValidationError, origin: Origin, explained: set[KeyPath]) ->
 
 def _remedy(error: ValidationError, schema: Schema) -> str:
     keyword = str(error.validator)
+    if "\xa0" in str(error.instance):
+        return "It holds a no-break space, as pasted text often does. Type the line again."
     if keyword == "enum":
         return suggestion(str(error.instance), map(str, schema["enum"]))
     if keyword in _RANGES:

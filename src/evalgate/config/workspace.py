@@ -10,7 +10,8 @@ from evalgate.config.load import load_project
 from evalgate.git.folder import Folder
 from evalgate.git.history import named_commit
 from evalgate.git.repo import Repo
-from evalgate.git.tree import CommitTree, Tree, WorkingTree
+from evalgate.git.tree import CommitTree, Tree
+from evalgate.git.working import working_tree
 from evalgate.model.findings import InvalidInputError, errors, invalid
 from evalgate.model.project import SETTINGS_FILE, Project, Record, Terms
 from evalgate.model.text import quote, suggestion
@@ -94,5 +95,5 @@ def open_workspace(root: Path | None = None, rev: str | None = None) -> Iterator
             repo.top = next(
                 (folder for folder in (start, *start.parents) if (folder / SETTINGS_FILE).exists()), start
             )
-        tree = CommitTree(repo, named_commit(repo, rev, "--rev")) if rev is not None else WorkingTree(repo)
+        tree = CommitTree(repo, named_commit(repo, rev, "--rev")) if rev is not None else working_tree(repo)
         yield Workspace(tree, "/".join(start.relative_to(repo.top.resolve()).parts), root is None)

@@ -142,7 +142,11 @@ def _join(
     arms = {
         role: runs
         for role, (sheet, key) in sheets.items()
-        if (runs := read_runs(sheet, key, comparison.arms[role], terms, cases, lexicon, measured, identities))
+        if (
+            runs := read_runs(
+                sheet, key, role, comparison.arms[role], terms, cases, lexicon, measured, identities
+            )
+        )
     }
     units, unit_rule = find_units(cases, cases.identity | identities.known)
     flag_partition_leaks(cases, units)

@@ -40,7 +40,10 @@ def _columns(
     standard: dict[str, Holding], mapped: dict[str, str | None], demanded: dict[str, Place]
 ) -> Layout:
     """The task's names serve three files, so a file that lacks one may use the standard name."""
-    taken = {header_key(name) for name in mapped.values() if name}
+    # `verdict: output` makes that column no identity. Showing, grouping or naming by a column takes nothing away.
+    taken = {
+        header_key(name) for key, name in mapped.items() if name and key not in ("reason", "group", "id")
+    }
     layout = {}
     for key, holding in standard.items():
         names = as_list(mapped.get(key)) + ([] if key in demanded or key in taken else [key])

@@ -11,7 +11,7 @@ from evalgate.evidence.lexicon import Lexicon
 from evalgate.evidence.outcomes import is_cases_file, read_outcomes, read_words
 from evalgate.evidence.runs import Runs
 from evalgate.evidence.sheet import Sheet
-from evalgate.model.comparison import Arm
+from evalgate.model.comparison import Arm, Role
 from evalgate.model.findings import errors
 from evalgate.model.project import Terms
 from evalgate.model.text import quote
@@ -22,7 +22,7 @@ from evalgate.tables.cells import BLANKS
 _AMOUNTS: dict[str, np.ufunc] = {"cost": np.add, "latency": np.add, "workflow_latency": np.fmax}
 
 
-def cover(sheet: Sheet, cases: Cases, measured: Mask) -> tuple[Mask, Indexes]:
+def cover(sheet: Sheet, cases: Cases, measured: Mask, role: Role) -> tuple[Mask, Indexes]:
     """The rows that belong to measured cases, and those rows' cases. Flags what is extra or missing."""
     sheet.flag_blank_ids()
     case = cases.ids.rows_of(sheet.ids)
@@ -31,16 +31,21 @@ def cover(sheet: Sheet, cases: Cases, measured: Mask) -> tuple[Mask, Indexes]:
     used = (case >= 0) & measured[case]
     lacking = measured.copy()
     lacking[case[used]] = False
-    fix = "Run that judge on them, and pin again. Where it broke or cannot run, add a row with its `error`."
-    cases.sheet.flag(
-        "missing-result", cases.rows[lacking], f"no result in {quote(sheet.file)}", fix, noun="case"
-    )
+    fix = "Run the judge on them, and pin again. Where it broke, add a row with its `error`."
+    if role == "baseline":
+        fix = (
+            "Run the old judge on all the cases into a file of its own, set `baseline: {path: FILE}`, and pin again. "
+            "Where it cannot run, add a row with an `error`. Without paired rules, you can drop the baseline."
+        )
+    problem = f"no result in the {role}'s version of {quote(sheet.file)}"
+    cases.sheet.flag("missing-result", cases.rows[lacking], problem, fix, noun="case")
     return used, case[used]
 
 
 def read_runs(
     sheet: Sheet,
     key: str,
+    role: Role,
     arm: Arm,
     terms: Terms,
     cases: Cases,
@@ -49,7 +54,7 @@ def read_runs(
     identities: Identities,
 ) -> Runs | None:
     """None once any evidence is known to be invalid. The checks still run, so that all is reported at once."""
-    used, case = cover(sheet, cases, measured)
+    used, case = cover(sheet, cases, measured, role)
     if not used.any():
         return None
     identities.check(sheet, used, case)
@@ -59,6 +64,9 @@ def read_runs(
     outcomes, scores = read_outcomes(sheet, key, terms, lexicon, arm.thresholds, used)
     amounts = {column: values for column in _AMOUNTS if (values := _amounts(sheet, column, used)) is not None}
     execution = arrange(sheet, used, (np.cumsum(measured) - 1)[case], int(measured.sum()))
+    if execution and arm.compose and execution.shape[1:] == (1, 1):
+        fix = "Store every vote, and number them in a `repeat` column."
+        sheet.flag("incomplete-execution", used, f"no other run to take a `{arm.compose}` vote with", fix)
     if execution is None or errors(sheet.findings):
         return None
     rows, models = execution.last_rows, sheet.words("model")

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import cast
 
 import numpy as np
+from msgspec import structs
 
 from evalgate.evidence.layout import Layout
 from evalgate.model.findings import Code, Example, Finding, InvalidInputError, Place, finding
-from evalgate.model.text import listing, plural, quote, suggestion
+from evalgate.model.text import plural, quote
 from evalgate.stats.arrays import Floats, Indexes, Mask
-from evalgate.tables.cells import header_key
 from evalgate.tables.digests import Digests
 from evalgate.tables.ids import Ids
 from evalgate.tables.table import Table
@@ -35,7 +35,7 @@ class Sheet:
         missing = [
             self.missing(
                 column.names[0],
-                f"Correct the name. {suggestion(column.names[0], self._keys)}",
+                "Correct the name.",
                 column.demanded_at,
             )
             for key, column in layout.items()
@@ -48,15 +48,17 @@ class Sheet:
             raise InvalidInputError(*missing)
         self.ids = cast(Ids, table.ids(self.names["id"]))
 
-    @property
-    def _keys(self) -> list[str]:
-        return list(map(header_key, self.table.names))
-
     def missing(self, name: str, fix: str, at: Place | None = None) -> Finding:
-        message = (
-            f"{quote(self.file)} has no column {quote(name)}. It has {listing(self.table.names, most=12)}."
+        item = finding(
+            "missing-column",
+            f"{quote(self.file)} has no column {quote(name)}.",
+            fix,
+            at or Place(self.file, 1),
         )
-        return finding("missing-column", message, fix, at or Place(self.file, 1))
+        # In a file with no header these are a case's cells, so they stand where sealing removes them.
+        return structs.replace(
+            item, examples=(Example(self.file, None, value=", ".join(self.table.names)[:400]),)
+        )
 
     def words(self, key: str) -> Words | None:
         return self.table.words(self.names[key]) if key in self.names else None

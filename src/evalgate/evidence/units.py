@@ -41,9 +41,8 @@ def find_units(cases: Cases, identity: dict[str, Digests]) -> tuple[Indexes, Uni
         sharing = np.isin(inputs.with_lf, inputs.with_lf[loose]) if cases.groups else loose
         links.append(_links(inputs.with_lf, sharing))
     # A copied row adds no support, whatever group it claims.
-    if judged := [identity[name] for name in ("input", "output") if name in identity]:
-        content = judged[0].with_lf if len(judged) == 1 else judged[0].with_lf * _ODD + judged[1].with_lf
-        links.append(_links(content, judged[0].is_known & judged[-1].is_known))
+    if inputs and (outputs := identity.get("output")):
+        links.append(_links(inputs.with_lf * _ODD + outputs.with_lf, inputs.is_known & outputs.is_known))
     if not links:
         return np.arange(len(cases)), rule
     left, right = (np.concatenate(side) for side in zip(*links, strict=True))

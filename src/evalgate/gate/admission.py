@@ -1,11 +1,12 @@
 """Whether the cases can bear each requirement. This comes before any metric."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from msgspec import structs
 
-from evalgate.evidence.cohort import Cohort
+from evalgate.evidence.cohort import Cohort, Population
 from evalgate.gate.slices import Part, Slicer, matching, too_many_slices
 from evalgate.gate.values import denominator
 from evalgate.model import limits
@@ -30,7 +31,7 @@ def admit(
     slicer, excluded_slicer = Slicer(cohort.cases), Slicer(cohort.excluded)
     claims: list[Claim] = []
     findings: list[Finding] = []
-    shares: dict[str, Finding] = {}
+    overruns: dict[str, Finding] = {}
     for requirement in requirements:
         try:
             parts, excluded = slicer.parts(requirement), excluded_slicer.parts(requirement)
@@ -41,21 +42,45 @@ def admit(
             claims += ((requirement, part) for part in parts.values())  # measuring it names the cause
             continue
         counted = denominator(requirement.metric, cohort.cases.references)
-        filled = [part for part in parts.values() if counted[part.rows].any()]
-        claims += ((requirement, part) for part in filled)
-        overruns = [
+        # Exclusions must not take a slice under the size at which it is skipped.
+        claims += (
+            (
+                replace(requirement, skip_below=requirement.skip_below - len(excluded[key].rows))
+                if key in excluded
+                else requirement,
+                part,
+            )
+            for key, part in parts.items()
+            if counted[part.rows].any()
+        )
+        found = [
             *_too_many_excluded(requirement, parts, excluded, cohort, policy, exclusions_at),
             *_too_many_unresolved(requirement, parts, cohort, policy),
         ]
-        for item in overruns:  # one of each is enough to act on
-            shares.setdefault(item.code, item)
-        if not filled and not overruns:
-            findings.append(_nothing_to_count(requirement, parts))
-        elif filled:
-            findings += _idle_values(requirement, cohort)
+        for item in found:  # one of each is enough to act on
+            overruns.setdefault(item.code, item)
+        findings += [] if found else _check_parts(requirement, parts, cohort.cases)
     if len({part.where for _, part in claims if part.where}) > limits.SLICES:
         raise too_many_slices(claims[-1][0].place)
-    return claims, [*shares.values(), *findings]
+    return claims, [*overruns.values(), *findings]
+
+
+def check_slices(requirements: list[Requirement], cases: Population) -> list[Finding]:
+    """What can be told of the slices before any judge has run."""
+    slicer, findings = Slicer(cases), []
+    for requirement in requirements:
+        try:
+            findings += _check_parts(requirement, slicer.parts(requirement), cases)
+        except InvalidInputError as error:
+            findings += error.findings
+    return findings
+
+
+def _check_parts(requirement: Requirement, parts: dict[str, Part], cases: Population) -> list[Finding]:
+    counted = denominator(requirement.metric, cases.references)
+    if any(counted[part.rows].any() for part in parts.values()):
+        return list(_idle_values(requirement, cases))
+    return [_nothing_to_count(requirement, parts)]
 
 
 def _nothing_to_count(requirement: Requirement, parts: dict[str, Part]) -> Finding:
@@ -65,11 +90,11 @@ def _nothing_to_count(requirement: Requirement, parts: dict[str, Part]) -> Findi
     return unmeasurable(requirement, f"no case is {sort}", "Add such cases, or remove the requirement.")
 
 
-def _idle_values(requirement: Requirement, cohort: Cohort) -> Iterator[Finding]:
+def _idle_values(requirement: Requirement, cases: Population) -> Iterator[Finding]:
     """A misspelt value in a list would leave its population unprotected, unseen."""
     for name, values in requirement.where:
         for value in values if len(values) > 1 else ():
-            if not matching(cohort.cases.columns[name], (value,)).any():
+            if not matching(cases.columns[name], (value,)).any():
                 message = f"No case has {quote(value)} as its {quote(name)}."
                 yield finding(
                     "unmeasurable",

@@ -14,13 +14,14 @@ from evalgate.gate.evaluate import evaluate
 from evalgate.gate.figures import between_arms, describe_arm, describe_cohort
 from evalgate.gate.measure import tidy
 from evalgate.model.comparison import Arm
-from evalgate.model.findings import Finding, InvalidInputError, errors, finding, sealed
+from evalgate.model.findings import Finding, InvalidInputError, errors, finding, invalid, sealed
 from evalgate.model.policy import Policy
 from evalgate.model.project import Record, Terms
 from evalgate.model.report import ArmReport, ComparisonReport, FileReport, Looks
 from evalgate.model.requirement import all_requirements
 from evalgate.model.source import Source
 from evalgate.model.task import Judge
+from evalgate.model.text import quote
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Trial:
     # The qualifications of this task in one change, which share alpha.
     rivals: int = 1
     looks: Looks | None = None
+    # The model of the base's judge.
+    replaced_model: str | None = None
 
     @property
     def alpha(self) -> float:
@@ -75,12 +78,28 @@ def run_trial(library: Library, trial: Trial) -> ComparisonReport:
 def _measure(report: ComparisonReport, library: Library, trial: Trial, sources: Sources) -> None:
     terms, record = trial.terms, trial.record
     cohort = build_cohort(library, sources, terms, record)
+    _refuse_replaced_model(trial, cohort.arms["candidate"].models)
     requirements = all_requirements(terms, record)
     evaluation = evaluate(requirements, cohort, terms.policy, trial.alpha, record.origin.at("exclusions"))
     report.decision = report.measured = evaluation.decision
     report.findings += cohort.warnings + evaluation.findings
     report.requirements, report.metrics = evaluation.requirements, evaluation.metrics
     _add_displayed(report, cohort, sources)
+
+
+def _refuse_replaced_model(trial: Trial, models: list[str]) -> None:
+    """Providers spell a model in many ways, so only the plain case is refused: the old name, and no other."""
+    judge = trial.terms.task.judge
+    if judge and judge.model != trial.replaced_model and models == [trial.replaced_model]:
+        message = (
+            f"The candidate's rows name {quote(trial.replaced_model)}, the model that this change replaces."
+        )
+        raise invalid(
+            "fingerprint-mismatch",
+            message,
+            "Run the new model, and pin again.",
+            trial.record.origin.at("candidate"),
+        )
 
 
 def is_holdout(partition: str | None) -> bool:

@@ -64,3 +64,11 @@ def changed_paths(repo: Repo, since: str, head: str | None) -> set[str]:
 def last_changed(repo: Repo, commit: str, paths: list[str]) -> list[str]:
     """Those of the paths that the latest commit to touch any of them changed."""
     return repo.paths("log", "-1", "--format=", "--name-only", "-z", "--no-renames", commit, "--", *paths)
+
+
+def renames(repo: Repo, since: str, head: str | None) -> dict[str, str]:
+    """Each new path, with its old one."""
+    fields = repo.paths(
+        "diff", "--name-status", "-z", "-M", "-l0", "--diff-filter=R", since, *filter(None, [head]), "--"
+    )
+    return dict(zip(fields[2::3], fields[1::3], strict=True))

@@ -6,9 +6,11 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from evalgate.git.history import changed_paths
+from evalgate.git.history import changed_paths, renames
 from evalgate.git.tree import CommitTree, EntryKind, Tree
+from evalgate.model.findings import invalid
 from evalgate.model.source import Source
+from evalgate.model.text import quote
 
 _MERGED_BYTES = 64 << 20
 
@@ -19,13 +21,17 @@ class MergedTree(Tree):
     def __init__(self, base: CommitTree, head: Tree, merge_base: str) -> None:
         self.repo, self._base, self._head = base.repo, base, head
         self._ancestor = CommitTree(self.repo, merge_base)
-        self.changed = changed_paths(
-            self.repo, merge_base, head.commit if isinstance(head, CommitTree) else None
-        )
+        head_commit = head.commit if isinstance(head, CommitTree) else None
+        self.changed = changed_paths(self.repo, merge_base, head_commit)
         is_behind = merge_base != base.commit
         self._contested = (
             self.changed & changed_paths(self.repo, merge_base, base.commit) if is_behind else set()
         )
+        # One side moved these files and the other edited them. Only a real merge can tell what they will hold.
+        self.entangled: set[str] = set()
+        if any(not (base.kind(path) and head.kind(path)) for path in self._contested):
+            moves = renames(self.repo, merge_base, base.commit) | renames(self.repo, merge_base, head_commit)
+            self.entangled = {new for new, old in moves.items() if old in self._contested}
         self._merges: dict[str, tuple[str, bytes] | None] = {}
         self._changed_children: dict[str, set[str]] = {}
         for path in self.changed:
@@ -38,6 +44,9 @@ class MergedTree(Tree):
 
     def _merge(self, path: str) -> tuple[str, bytes] | None:
         """The id and bytes of a file that both sides edited. After a conflict, the head's version stands."""
+        if path in self.entangled:
+            message = f"{quote(path)} was moved on one side of this change, and edited on the other."
+            raise invalid("usage", message, "Merge the base into this branch, and check again.")
         if path in self._contested and path not in self._merges:
             self._merges[path] = None
             trees = (self._head, self._ancestor, self._base)

@@ -24,7 +24,7 @@ _OPTIONS = (
 _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 
 
-def _start(folder: Path, *arguments: str) -> Any:
+def _start(folder: Path, *arguments: str, index: str | None = None) -> Any:
     """GitPython's handle on a running command. Dropping it ends the process."""
     try:
         from git.cmd import Git
@@ -33,7 +33,12 @@ def _start(folder: Path, *arguments: str) -> Any:
     hidden = {name: os.environ.pop(name) for name in _HOOK_VARIABLES if name in os.environ}
     try:
         command = [Git.GIT_PYTHON_GIT_EXECUTABLE, *_OPTIONS, *arguments]
-        return Git(folder).execute(command, as_process=True, istream=subprocess.PIPE)
+        return Git(folder).execute(
+            command,
+            as_process=True,
+            istream=subprocess.PIPE,
+            env={"GIT_INDEX_FILE": index} if index else None,
+        )
     finally:
         os.environ.update(hidden)
 
@@ -60,13 +65,15 @@ class Repo:
             server.communicate()
         self._servers.clear()
 
-    def attempt(self, *arguments: str, given: bytes = b"") -> tuple[int, bytes, bytes]:
-        process = _start(self.top, *arguments)
+    def attempt(
+        self, *arguments: str, given: bytes = b"", index: str | None = None
+    ) -> tuple[int, bytes, bytes]:
+        process = _start(self.top, *arguments, index=index)
         out, error = process.communicate(given)
         return process.returncode, out, error
 
-    def run(self, *arguments: str, given: bytes = b"") -> str:
-        status, out, error = self.attempt(*arguments, given=given)
+    def run(self, *arguments: str, given: bytes = b"", index: str | None = None) -> str:
+        status, out, error = self.attempt(*arguments, given=given, index=index)
         if status:
             raise _failure(arguments, error)
         return os.fsdecode(out)

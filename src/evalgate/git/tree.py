@@ -1,10 +1,9 @@
-"""The working copy and a commit, behind one interface. Paths start at the top of the repository."""
+"""The interface of every tree, and the tree of a commit. Paths start at the top of the repository."""
 
 import io
 import os
 import posixpath
 import re
-import stat
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Literal
@@ -93,66 +92,3 @@ class CommitTree(Tree):
         return blob_source(self.repo, blob, name) or Source(
             name, blob, 0, lambda: io.BytesIO(self.repo.read(blob))
         )
-
-
-class WorkingTree(Tree):
-    def __init__(self, repo: Repo) -> None:
-        self.repo = repo
-        self._ids: dict[str, str] = {}
-        self._children: dict[str, set[str]] = {}
-
-    def kind(self, path: str) -> EntryKind | None:
-        file = os.path.join(self.repo.top, path)  # noqa: PTH118 (pathlib takes longer than the lstat)
-        try:
-            mode = os.lstat(file).st_mode
-        except (OSError, ValueError):
-            return None
-        if not stat.S_ISDIR(mode):
-            return "link" if stat.S_ISLNK(mode) else "file" if stat.S_ISREG(mode) else None
-        return "submodule" if path and self._submodule_commit(path) else "folder"
-
-    def _submodule_commit(self, path: str) -> str:
-        if path not in self._ids:
-            folder, commit = self.repo.top / path, ""
-            if (folder / ".git").exists():
-                commit = self.repo.attempt("-C", str(folder), "rev-parse", "-q", "--verify", "HEAD")[
-                    1
-                ].decode()
-            elif self.repo.exists and not any(folder.iterdir()):  # one that was never checked out is empty
-                staged = self.repo.run("ls-files", "-z", "--stage", "--", path)
-                commit = staged.split()[1] if staged.startswith("160000 ") else ""
-            self._ids[path] = commit.strip()
-        return self._ids[path]
-
-    def children(self, folder: str) -> Iterable[str]:
-        if not self.repo.exists:
-            return [path.name for path in (self.repo.top / folder).iterdir()]
-        if folder not in self._children:
-            self._children[folder] = set()
-            listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", folder or ".")
-            for path in self.repo.paths(*listing):
-                path = path.rstrip("/")
-                while len(path) > len(folder):
-                    path, _, name = path.rpartition("/")
-                    self._children.setdefault(path, set()).add(name)
-        return self._children[folder]
-
-    def object_ids(self, paths: list[str]) -> list[str]:
-        # Git does the hashing, since it alone knows the line ends and filters that a commit would apply.
-        new = [path for path in dict.fromkeys(paths) if path not in self._ids and self.kind(path) == "file"]
-        for start in range(0, len(new), 200):
-            some = new[start : start + 200]
-            self._ids.update(zip(some, self.repo.run("hash-object", "--", *some).split(), strict=True))
-        return [self._ids[path] for path in paths]
-
-    def read(self, path: str, most: int) -> bytes:
-        file = self.repo.top / path
-        if file.is_symlink():
-            return os.fsencode(file.readlink().as_posix())
-        with file.open("rb") as stream:
-            return stream.read(min(most, os.fstat(stream.fileno()).st_size))
-
-    def source(self, path: str, name: str) -> Source:
-        file = self.repo.top / path
-        stored = Source(name, self.object_ids([path])[0], file.stat().st_size, lambda: file.open("rb"))
-        return through_lfs(self.repo, stored)

@@ -1,6 +1,7 @@
 """All the YAML under one `evalgate.yaml`, and where each value was written."""
 
 from dataclasses import dataclass, field
+from posixpath import normpath
 
 from evalgate.model.comparison import Comparison
 from evalgate.model.findings import Finding, Place, errors
@@ -41,10 +42,8 @@ class Terms:
     policy_origin: Origin
     # Places of errors. The sound rules of a broken base stay in force, and the rules here do not.
     void: frozenset[Place] = frozenset()
-
-    @property
-    def is_sealed(self) -> bool:
-        return self.policy.holdout is not None
+    # Whether any task seals these cases. One task must not give away the holdout of another.
+    is_sealed: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,6 +62,8 @@ class Project:
     settings: Settings
     origin: Origin
     policies: dict[str, tuple[Policy, Origin]] = field(default_factory=dict)
+    # By name, the unreadable ones included.
+    policy_files: dict[str, str] = field(default_factory=dict)
     records: dict[str, Record] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 
@@ -72,7 +73,13 @@ class Project:
             return None
         policy, policy_origin = self.policies[task.policy]
         void = frozenset(item.place for item in errors(self.findings))
-        return Terms(name, task, policy, self.origin.within("tasks", name), policy_origin, void)
+        sharing = (
+            other for other in self.settings.tasks.values() if normpath(other.cases) == normpath(task.cases)
+        )
+        is_sealed = any(
+            self.policies[other.policy][0].holdout for other in sharing if other.policy in self.policies
+        )
+        return Terms(name, task, policy, self.origin.within("tasks", name), policy_origin, void, is_sealed)
 
     def records_of(self, task: str) -> list[Record]:
         return [record for record in self.records.values() if record.comparison.task == task]

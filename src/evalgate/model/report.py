@@ -172,6 +172,7 @@ class Changes(Struct, kw_only=True):
 class Looks(Struct):
     at_least: int
     allowed: int
+    comparisons: list[str]
 
 
 class ComparisonReport(Struct, kw_only=True):

@@ -62,9 +62,10 @@ def calibration_page(result: Calibration) -> list[Heading | Block]:
     seen = f"sends **{percent(result.review_referral)}** of the {plural(result.cases, 'calibration case')} to a person"
     if result.meets_policy:
         title, reason = "These thresholds meet the policy", f"{setting} {seen}, the fewest of those that do."
+        repin = command("evalgate", "pin", result.comparison)
         step = (
-            "Put them under the task's `judge`, then qualify them on the holdout: "
-            f"{command('evalgate', 'new', result.task, '--candidate', 'RESULTS')}."
+            "Put them under the task's `judge`. To qualify them, "
+            f"remove any `phase` from {quote(result.comparison)}, and run {repin}."
         )
     else:
         title, reason = "No thresholds are shown to meet the policy", f"The nearest, {setting}, {seen}."

@@ -49,9 +49,9 @@ def changes_summary(item: ComparisonReport) -> str:
     caught = item.changes.newly_caught
     if item.baseline is None:
         told = {
-            "unlike the label": counts.get("wrong", 0),
-            "broken": counts["error"],
-            "unsteady": counts["flip"],
+            "differing from the label": counts.get("wrong", 0),
+            "with a judge error": counts["error"],
+            "whose runs disagree": counts["flip"],
         }
         return "Cases to look at: " + (
             ", ".join(f"{count:,} {words}" for words, count in told.items() if count) or "none"
@@ -111,7 +111,7 @@ def metrics_details(item: ComparisonReport) -> Details:
         if claim == "correctness" and (table := confusion_table(item)):
             blocks.append(table)
     spend = NOT_MEASURED if item.spend is None else number(item.spend, 4)
-    blocks.append(f"Total spend on this experiment, which is no arm's cost per case: {spend}.")
+    blocks.append(f"Total spend on this experiment: {spend}.")
     return Details(
         "Correctness, agreement, repeatability and cost"
         if item.labelled_by != "model"

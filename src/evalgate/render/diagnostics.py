@@ -14,7 +14,7 @@ def location(item: Finding | Example) -> str:
 
 def describe_example(example: Example) -> str:
     name = f" id {quote(example.id)}" if example.id is not None else ""
-    value = f" has {quote(example.value)}" if example.value is not None else ""
+    value = f" has {quote(example.value, 400)}" if example.value is not None else ""
     return quote(location(example)) + name + value
 
 

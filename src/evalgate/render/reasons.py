@@ -1,8 +1,10 @@
 """One requirement, told to a reviewer who knows no statistics."""
 
+import math
+
 from evalgate.model.metrics import METRICS
 from evalgate.model.report import ComparisonReport, RequirementReport
-from evalgate.model.text import command, joined, number, plural
+from evalgate.model.text import command, joined, plural
 from evalgate.render.figures import (
     amount,
     beside_limit,
@@ -16,9 +18,19 @@ from evalgate.render.figures import (
 
 STATUS_ORDER = ("failed", "inconclusive", "met", "skipped")
 _OWNERS = {
-    "policy": "The policy",
-    "base_policy": "The base's policy",
-    "comparison": "The comparison's own claim",
+    "policy": "The policy needs",
+    "base_policy": "The base's policy needs",
+    "comparison": "The comparison claims",
+}
+_OBSTACLES = {
+    "errors": "has gaps in its results",
+    "baseline_errors": "has too few baseline results",
+    "wrong_side": "seems to fall short",
+}
+_PAIRED_FAULTS = {
+    "max_shift": "has drifted from the current {}",
+    "min_improvement": "does not beat the current {} by enough",
+    "max_regression": "is worse than the current {}",
 }
 
 
@@ -30,104 +42,67 @@ def deciding_requirement(item: ComparisonReport) -> RequirementReport | None:
     """The first failure; else the open question that is hardest to settle; else the first that is met."""
 
     def rank(requirement: RequirementReport) -> tuple[int, float]:
-        effort = (requirement.more_units or float("inf")) if requirement.status == "inconclusive" else 0
-        return STATUS_ORDER.index(requirement.status), 0 if requirement.rerun_could_settle else -effort
+        is_open = requirement.status == "inconclusive" and not requirement.rerun_could_settle
+        return STATUS_ORDER.index(requirement.status), -(requirement.more_units or math.inf) if is_open else 0
 
     return min(item.requirements, key=rank, default=None)
 
 
 def fault(item: ComparisonReport, requirement: RequirementReport) -> str:
     if requirement.status == "inconclusive":
-        return {
-            "errors": "has gaps in its results",
-            "baseline_errors": "has too few baseline results",
-            "wrong_side": "seems to fall short",
-        }.get(requirement.obstacle or "", "needs more cases")
-    if requirement.rule == "max_shift":
-        return f"has drifted from the current {noun(item)}"
-    if requirement.rule == "min_improvement":
-        return "is not the improvement that it must be"
-    return (
-        f"is worse than the current {noun(item)}"
-        if requirement.rule == "max_regression"
-        else METRICS[requirement.metric].fault
-    )
+        words = _OBSTACLES.get(requirement.obstacle or "", "needs more cases")
+    else:
+        words = _PAIRED_FAULTS.get(requirement.rule, METRICS[requirement.metric].fault).format(noun(item))
+    return words + slice_words(requirement)
+
+
+def reason(item: ComparisonReport, requirement: RequirementReport) -> str:
+    told = f"{_observation(item, requirement)} {_OWNERS[requirement.source]} **{demand(requirement)}**"
+    alike = sum(other.status == requirement.status for other in item.requirements)
+    if requirement.status == "inconclusive":
+        others = f"; {alike:,} requirements are not proven" if alike > 1 else ""
+        return f"{told}, {_doubt(requirement)}. Nothing failed{others}."
+    if requirement.status == "failed":
+        bound, tally = (
+            f"no better than **{best_case(requirement)}**",
+            f" In all, {alike:,} requirements failed.",
+        )
+    else:
+        bound, tally = (
+            f"no worse than **{worst_case(requirement)}**",
+            f" {'Both' if alike == 2 else f'All {alike:,}'} requirements are met.",
+        )
+    if requirement.basis == "bound":
+        told += f", and even allowing for chance the true {_subject(requirement)} is {bound}"
+    return f"{told}.{tally if alike > 1 else ''}"
 
 
 def _observation(item: ComparisonReport, requirement: RequirementReport) -> str:
-    metric, figure = METRICS[requirement.metric], requirement.candidate
-    shown = (
-        beside_limit(requirement, figure.estimate)
-        if requirement.form == "level"
-        else amount(metric, figure.estimate)
-    )
-    counted = fraction(figure) if figure.run_total is None else None
+    metric, figure, is_level = METRICS[requirement.metric], requirement.candidate, requirement.form == "level"
+    shown = beside_limit(requirement, figure.estimate) if is_level else amount(metric, figure.estimate)
     if figure.estimate is None:
         told = f"gave no usable `{metric.reads}`"
-    elif counted:
+    elif figure.run_total is None and (counted := fraction(figure)):
         told = metric.telling.format(f"**{counted[0]} of {counted[1]}**") + f" ({shown})"
     else:
         told = metric.telling.format(f"**{shown}**" + (" of the" if metric.unit == "rate" else ""))
     told = f"The new {noun(item)} {told}{slice_words(requirement)}"
-    if requirement.form != "level" and requirement.baseline and requirement.estimate is not None:
+    if not is_level and requirement.baseline and requirement.estimate is not None:
         change = beside_limit(requirement, requirement.estimate)
         told += f", against {amount(metric, requirement.baseline.estimate)} for the current one: **{change}**"
     return told + "."
 
 
-def reason(item: ComparisonReport, requirement: RequirementReport) -> str:
-    rule = f"{_OWNERS[requirement.source]} needs **{demand(requirement)}**"
-    statuses = [other.status for other in item.requirements if other is not requirement]
-    if requirement.status == "failed":
-        others = (
-            f" {plural(statuses.count('failed'), 'more requirement')} failed." if "failed" in statuses else ""
-        )
-        sure = (
-            ""
-            if requirement.basis == "estimate"
-            else f", and even allowing for chance the truth is no better than **{best_case(requirement)}**"
-        )
-        return f"{_observation(item, requirement)} {rule}{sure}.{others}"
-    if requirement.status == "inconclusive":
-        others = (
-            (
-                f", and {statuses.count('inconclusive')} more "
-                f"{'is' if statuses.count('inconclusive') == 1 else 'are'} not proven"
-            )
-            if "inconclusive" in statuses
-            else ""
-        )
-        return f"{_observation(item, requirement)} {rule}, {_doubt(requirement)}. Nothing failed{others}."
-    sure = (
-        ""
-        if requirement.basis == "estimate"
-        else f", and even allowing for chance the truth is no worse than **{worst_case(requirement)}**"
-    )
-    count = statuses.count("met")
-    others = (
-        ""
-        if not count
-        else " The other requirement is met too."
-        if count == 1
-        else f" The other {count:,} requirements are met too."
-    )
-    return f"{_observation(item, requirement)} {rule}{sure}.{others}"
+def _subject(requirement: RequirementReport) -> str:
+    if requirement.form != "level":
+        return "change"
+    return "rate" if METRICS[requirement.metric].unit == "rate" else "mean"
 
 
 def _doubt(requirement: RequirementReport) -> str:
-    subject = (
-        "change"
-        if requirement.form != "level"
-        else "rate"
-        if METRICS[requirement.metric].unit == "rate"
-        else "mean"
-    )
-    worst = worst_case(requirement)
-    extent = (
-        f"as {'low' if worst_side(requirement) == 'lower' else 'high'} as **{worst}**"
-        if worst != "unbounded"
-        else "anything"
-    )
+    could_be = f"the true {_subject(requirement)} could be"
+    worst, side = worst_case(requirement), "low" if worst_side(requirement) == "lower" else "high"
+    extent = "anything" if worst == "unbounded" else f"as {side} as **{worst}**"
     match requirement.obstacle:
         case "support":
             return (
@@ -140,75 +115,78 @@ def _doubt(requirement: RequirementReport) -> str:
                 "too many to compare"
             )
         case "errors":
-            unknown = plural(
-                requirement.candidate.errors or (requirement.baseline.errors if requirement.baseline else 0),
-                "case",
-            )
-            return f"and with no result for **{unknown}** the true {subject} could be {extent}"
-        case "wrong_side":
+            broken = max(figure.errors for figure in (requirement.candidate, requirement.baseline) if figure)
             return (
-                "but with so few cases that may be bad luck: "
-                f"the true {subject} could be as good as **{best_case(requirement)}**"
+                f"and with no result for **{plural(requirement.candidate.errors or broken, 'case')}** "
+                f"{could_be} {extent}"
             )
-    return f"and with so few cases the true {subject} could be {extent}"
+        case "wrong_side":
+            return f"but with so few cases that may be bad luck: {could_be} as good as **{best_case(requirement)}**"
+    return f"and with so few cases {could_be} {extent}"
 
 
 def next_step(item: ComparisonReport, requirement: RequirementReport) -> str:
     metric, repin = METRICS[requirement.metric], command("evalgate", "pin", item.name)
-    cases = (
+    if requirement.obstacle == "baseline_errors":
+        return f"Run the baseline again where it broke, then run {repin}. If it cannot run any more, add a `waiver`."
+    if requirement.obstacle == "errors":
+        mend = (
+            f"Fill in the missing `{metric.reads}` values"
+            if metric.unit == "amount"
+            else "Run the judge again where it broke"
+        )
+        return f"{mend}, then run {repin}." + (
+            " That could settle it." if requirement.rerun_could_settle else ""
+        )
+    if requirement.more_units is not None:
+        judges = f"both {noun(item)}s" if item.baseline else f"the {noun(item)}"
+        return (
+            f"Add {_more_cases(item, requirement)}, in their own pull request. "
+            f"Then merge that in, run {judges} on them, and run {repin}."
+        )
+    if requirement.source == "comparison":
+        return f"Lower the claim to what is shown, or improve the {noun(item)} and run {repin}."
+    look = (
         ""
         if item.sealed or metric.unit == "amount"
         else f"See the cases with {command('evalgate', 'cases', item.name)}. "
     )
-    if requirement.status == "failed":
-        return (
-            f"{cases}Improve the {noun(item)}, run it again, then run {repin}. "
-            "If it must go in as it is, add a `waiver`."
-        )
-    if requirement.obstacle == "baseline_errors":
-        return f"Run the baseline again where it broke, then run {repin}. If it cannot run any more, add a `waiver`."
-    if requirement.obstacle == "errors":
-        settles = " That could settle it." if requirement.rerun_could_settle else ""
-        if metric.unit == "amount":
-            return f"Fill in the missing `{metric.reads}` values, then run {repin}.{settles}"
-        return f"Run the judge again where it broke, then run {repin}.{settles}"
-    if requirement.more_units is None:
-        return f"{cases}Improve the {noun(item)}: more cases would most likely confirm the shortfall."
+    last = (
+        "If it must go in as it is, add a `waiver`."
+        if requirement.status == "failed"
+        else "More cases would probably confirm the shortfall."
+    )
+    return f"{look}Improve the {noun(item)}, run it again, then run {repin}. {last}"
+
+
+def _more_cases(item: ComparisonReport, requirement: RequirementReport) -> str:
     is_grouped = item.cohort is not None and item.cohort.units < item.cohort.cases
-    unit = "independent group" if is_grouped else "case"
-    sort = (
-        f"{' with a case' if is_grouped else ''} labelled `{metric.among}`" if metric.among else ""
-    ) + slice_words(requirement)
     wanted = (
-        f"**{number(requirement.more_units)} more {unit}{'' if requirement.more_units == 1 else 's'}**{sort}"
+        f"**{plural(requirement.more_units or 0, 'more independent group' if is_grouped else 'more case')}**"
     )
-    is_exact = requirement.obstacle == "support"
-    holds = "" if is_exact else f" (enough if {beside_limit(requirement, requirement.estimate)} holds)"
-    return (
-        f"Add {'' if is_exact else 'about '}{wanted}{holds}, in their own pull request. "
-        f"Then run the judge on them, and {repin}."
-    )
+    if label := METRICS[requirement.metric].among:
+        wanted += f"{' with a case' if is_grouped else ''} labelled `{label}`"
+    wanted += slice_words(requirement)
+    if requirement.obstacle == "support":
+        return wanted
+    return f"about {wanted} (enough if {beside_limit(requirement, requirement.estimate)} holds)"
 
 
 def movement(item: ComparisonReport) -> str:
     """The claims in which the candidate clearly differs from the baseline. They can point opposite ways."""
-    correct = (
-        ("closer to the model labels", "further from the model labels")
-        if item.labelled_by == "model"
-        else ("more correct", "less correct")
-    )
+    by_model = "closer to the model labels", "further from the model labels"
     words = {
         ("order_consistency", "repeatability"): ("more consistent", "less consistent"),
-        ("accuracy", "absolute_error"): correct,
+        ("accuracy", "absolute_error"): by_model
+        if item.labelled_by == "model"
+        else ("more correct", "less correct"),
         ("cost",): ("cheaper", "dearer"),
         ("latency",): ("faster", "slower"),
     }
-    moves = [
-        move
-        for names, pair in words.items()
-        if (move := next(filter(None, (_move(item, name, *pair) for name in names)), None))
-    ]
-    return f"Against the current {noun(item)} it is {joined(moves)}." if moves else ""
+    moves = []
+    for names, (better, worse) in words.items():
+        moves += [move for name in names if (move := _move(item, name, better, worse))][:1]
+    return f"Over all cases it is {joined(moves)} than the current {noun(item)}." if moves else ""
 
 
 def _move(item: ComparisonReport, name: str, better: str, worse: str) -> str | None:

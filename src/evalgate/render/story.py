@@ -62,10 +62,15 @@ def report_story(report: Report) -> Story:
         return Story(
             "accepted", "nothing to judge", "This change touches no judge, policy, case or comparison."
         )
+    subject = "this change loosens the gate" if loosens else "the judge does not change"
+    return Story(
+        report.decision, subject, f"{_edits(report)}It needs no qualification.", approval_step(report)
+    )
+
+
+def _edits(report: Report) -> str:
     edits = report.change.edits if report.change else []
-    told = f"In this change, {joined(first_few(edits, 5))}. " if edits else ""
-    subject = "this change loosens the gate" if loosens else "no protected judge changes"
-    return Story(report.decision, subject, f"{told}It needs no qualification.", approval_step(report))
+    return f"This change {joined(first_few(edits, 5))}. " if edits else ""
 
 
 def _invalid(found: list[Finding], subject: str, lead: str = "") -> Story:
@@ -96,7 +101,7 @@ def comparison_story(item: ComparisonReport, report: Report) -> Story:
             approval_step(report)
             or f"Qualify this judge with {qualify}. Until then, `evalgate audit` reports it."
         )
-        return Story(item.decision, f"{name} goes in unqualified", told, step)
+        return Story(item.decision, f"{name} goes in unqualified", _edits(report) + told, step)
     assert requirement
     if item.measured == "accepted":
         return Story(

@@ -67,9 +67,19 @@ def cohort_line(item: ComparisonReport) -> str:
     ]
     parts.append(", ".join(filter(None, gaps)) or "none missing or excluded")
     if item.looks:
+        left = item.looks.allowed - item.looks.at_least
         parts.append(
-            f"at least {item.looks.at_least} of {plural(item.looks.allowed, 'look')} at the sealed holdout"
+            f"sealed holdout, with at most {plural(left, 'look')} left"
+            if left
+            else "the last look at the sealed holdout"
         )
+    if (
+        item.baseline
+        and (item.baseline.blob, item.baseline.fingerprint)
+        == (item.candidate.blob, item.candidate.fingerprint)
+        and item.candidate.fingerprint
+    ):
+        parts.append("**compared with its own results**")
     if item.candidate.reran or (item.baseline and item.baseline.reran):
         parts.append("**declared a rerun** that gave an identical file")
     if any(requirement.basis == "estimate" for requirement in item.requirements):
@@ -112,7 +122,7 @@ def _row(item: ComparisonReport, requirement: RequirementReport) -> list[str]:
     if requirement.obstacle == "support":
         bound += f" ({requirement.units:,} of {requirement.support:,} units)"
     if requirement.unanswered:
-        bound += f" ({requirement.unanswered:,} unpaired)"
+        bound += f" (without {requirement.unanswered:,} where the baseline broke)"
     name = f"{stress.format(metric_title(metric.name, item))} `{metric.name}`{slice_words(requirement)}"
     current = (
         [amount(metric, requirement.baseline.estimate) if requirement.baseline else "–"]

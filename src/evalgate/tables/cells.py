@@ -2,6 +2,7 @@
 
 import json
 import re
+from unicodedata import normalize
 
 BLANKS = frozenset({"", "None", "NONE", "null", "Null", "NULL", "nan", "NaN", "NAN"})
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
@@ -23,12 +24,12 @@ def as_text(cell: object) -> str:
 
 def header_key(name: str) -> str:
     """Column names ignore case and surrounding space, and `Case ID` is `case_id`."""
-    return "_".join(name.casefold().split())
+    return "_".join(normalize("NFC", name.casefold()).split())
 
 
 def word_key(word: str) -> str:
     """Outcome words and slice values ignore case and surrounding space, and `1.0` is `1`."""
-    word = word.strip().casefold()
+    word = normalize("NFC", word.strip().casefold())
     whole = _WHOLE.match(word)
     return whole[0] if whole else word
 

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice
 from operator import itemgetter
 
@@ -22,6 +22,7 @@ class _Lines:
         self.stream = stream
         self.fed = 0
         self.fed_at_last_row = 0
+        self.quotes = 0
 
     def blocks(self) -> Iterator[io.StringIO]:
         for line, block in self.stream.line_blocks():
@@ -32,6 +33,12 @@ class _Lines:
                 yield io.StringIO(block.decode("utf-8-sig"), newline="")
             except UnicodeDecodeError as error:
                 raise not_utf8(self.stream.source, line + count_lines(block[: error.start])) from None
+
+    def counting_quotes(self, lines: Iterable[str]) -> Iterator[str]:
+        for line in lines:
+            if '"' in line:
+                self.quotes += line.count('"')
+            yield line
 
 
 def read_delimited(stream: Stream, expected: Collection[str]) -> Iterator[Batch]:
@@ -45,7 +52,14 @@ def read_delimited(stream: Stream, expected: Collection[str]) -> Iterator[Batch]
     separator, above = _find_header(stream, top, expected)
     # Only a header that is typed with spaces says that the spaces are not part of the text.
     spaced = separator != "\t" and separator + " " in top[above]
-    reader = csv.reader(chain(top[above:], lines), delimiter=separator, strict=True, skipinitialspace=spaced)
+    body = chain(top[above:], lines)
+    # The parser lets a lone quote pass inside a cell. Only between tabs is that usual.
+    reader = csv.reader(
+        body if separator == "\t" else feed.counting_quotes(body),
+        delimiter=separator,
+        strict=True,
+        skipinitialspace=spaced,
+    )
 
     def batch() -> Batch:
         cells = rows
@@ -58,6 +72,8 @@ def read_delimited(stream: Stream, expected: Collection[str]) -> Iterator[Batch]
         names = next(reader)
         width, line = len(names), above + reader.line_num + 1
         for row in reader:
+            if feed.quotes % 2:
+                raise csv.Error
             if not (row and row[0].strip()) and not "".join(row).strip():
                 skipped += 1
             elif len(row) == width:
@@ -74,7 +90,7 @@ def read_delimited(stream: Stream, expected: Collection[str]) -> Iterator[Batch]
     except csv.Error as error:
         if "field limit" in str(error):
             raise long_row(source, line) from None
-        fix = "Close the quote, and double any quote inside a cell. If the file was cut short, save it again."
+        fix = "Put quotes around the cell, and double any quote inside it. If the file was cut short, save it again."
         raise unreadable(source, line, "This row has a stray quote.", fix) from None
     yield batch()
 

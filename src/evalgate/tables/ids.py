@@ -1,7 +1,9 @@
 """Columns of ids, held as 64-bit hashes. Sorting those joins tables several times faster than a dictionary."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -73,10 +75,9 @@ class IdsBuilder:
 
     def add(self, cells: Cells, separator: str | None) -> None:
         texts = trimmed_texts(cells, separator)
-        try:
-            encoded = list(map(str.encode, texts))
-        except UnicodeEncodeError:
-            encoded = [text.encode(errors="surrogatepass") for text in texts]
+        encoded: Iterable[bytes] = map(str.encode, texts)
+        if not all(map(str.isascii, texts)):  # macOS stores an accent as a character of its own
+            encoded = (normalize("NFC", text).encode(errors="surrogatepass") for text in texts)
         keys = np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(texts))
         if not BLANKS.isdisjoint(texts):
             keys[[text in BLANKS for text in texts]] = 0

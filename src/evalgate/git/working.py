@@ -1,0 +1,107 @@
+"""The working copy as a tree."""
+
+import os
+import shutil
+import stat
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from evalgate.git.lfs import through_lfs
+from evalgate.git.merged import MergedTree
+from evalgate.git.repo import Repo
+from evalgate.git.tree import CommitTree, EntryKind, Tree
+from evalgate.model.source import Source
+
+
+def working_tree(repo: Repo) -> Tree:
+    """A sparse checkout lacks files, and one without symlinks has plain ones. There the commit fills in."""
+    settings = repo.attempt("config", "--type=bool", "--get-regexp", r"^core\.(sparsecheckout|symlinks)$")[1]
+    if (b"sparsecheckout true" in settings or b"symlinks false" in settings) and (
+        head := repo.commit("HEAD")
+    ):
+        return MergedTree(CommitTree(repo, head), WorkingTree(repo), head)
+    return WorkingTree(repo)
+
+
+class WorkingTree(Tree):
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self._ids: dict[str, str] = {}
+        self._children: dict[str, set[str]] = {}
+
+    def kind(self, path: str) -> EntryKind | None:
+        file = os.path.join(self.repo.top, path)  # noqa: PTH118 (pathlib takes longer than the lstat)
+        try:
+            mode = os.lstat(file).st_mode
+        except (OSError, ValueError):
+            return None
+        if not stat.S_ISDIR(mode):
+            return "link" if stat.S_ISLNK(mode) else "file" if stat.S_ISREG(mode) else None
+        return "submodule" if path and self._submodule_commit(path) else "folder"
+
+    def _submodule_commit(self, path: str) -> str:
+        if path not in self._ids:
+            folder, commit = self.repo.top / path, ""
+            if (folder / ".git").exists():
+                commit = self.repo.attempt("-C", str(folder), "rev-parse", "-q", "--verify", "HEAD")[
+                    1
+                ].decode()
+            elif self.repo.exists and not any(folder.iterdir()):  # one that was never checked out is empty
+                staged = self.repo.run("ls-files", "-z", "--stage", "--", path)
+                commit = staged.split()[1] if staged.startswith("160000 ") else ""
+            self._ids[path] = commit.strip()
+        return self._ids[path]
+
+    def children(self, folder: str) -> Iterable[str]:
+        if not self.repo.exists:
+            return [path.name for path in (self.repo.top / folder).iterdir()]
+        if folder not in self._children:
+            self._children[folder] = set()
+            listing = ("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", folder or ".")
+            for path in self.repo.paths(*listing):
+                path = path.rstrip("/")
+                while len(path) > len(folder):
+                    path, _, name = path.rpartition("/")
+                    self._children.setdefault(path, set()).add(name)
+        return self._children[folder]
+
+    def object_ids(self, paths: list[str]) -> list[str]:
+        new = [path for path in dict.fromkeys(paths) if path not in self._ids and self.kind(path) == "file"]
+        for start in range(0, len(new), 200):
+            self._ids.update(self._hashed(new[start : start + 200]))
+        return [self._ids[path] for path in paths]
+
+    def _hashed(self, paths: list[str]) -> dict[str, str]:
+        """The ids that `git add` would give. Its line ends depend on what the index holds, so it gets a copy."""
+        if not self.repo.exists:
+            return dict(zip(paths, self.repo.run("hash-object", "--", *paths).split(), strict=True))
+        with tempfile.TemporaryDirectory() as folder:
+            index = str(Path(folder, "index"))
+            with suppress(FileNotFoundError):
+                shutil.copy2(self._index, index)
+            adding = ("update-index", "--add", "--replace", "--info-only", "--", *paths)
+            self.repo.run("-c", "core.splitIndex=false", "-c", "core.safecrlf=false", *adding, index=index)
+            staged = self.repo.run("ls-files", "-z", "--stage", "--", *paths, index=index)
+        entries = (entry.partition("\t") for entry in staged.split("\0")[:-1])
+        found = {path: description.split()[1] for description, _, path in entries}
+        # Git may know a file under another letter case or Unicode form.
+        return {path: found.get(path) or self.repo.run("hash-object", "--", path).strip() for path in paths}
+
+    @cached_property
+    def _index(self) -> Path:
+        return self.repo.top / self.repo.run("rev-parse", "--git-path", "index").removesuffix("\n")
+
+    def read(self, path: str, most: int) -> bytes:
+        file = self.repo.top / path
+        if file.is_symlink():
+            return os.fsencode(file.readlink().as_posix())
+        with file.open("rb") as stream:
+            return stream.read(min(most, os.fstat(stream.fileno()).st_size))
+
+    def source(self, path: str, name: str) -> Source:
+        file = self.repo.top / path
+        stored = Source(name, self.object_ids([path])[0], file.stat().st_size, lambda: file.open("rb"))
+        return through_lfs(self.repo, stored)
