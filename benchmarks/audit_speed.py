@@ -22,9 +22,7 @@ SHAPES = {"verdicts, with texts": ("verdict", True), "scores, no texts": ("score
 def evalgate(folder, *arguments):
     """The output, and the processor time of the command and of Git, which other load disturbs least."""
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    done = subprocess.run(
-        [sys.executable, "-m", "evalgate", *arguments], cwd=folder, capture_output=True, text=True
-    )
+    done = subprocess.run([sys.executable, "-m", "evalgate", *arguments], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
@@ -41,9 +39,7 @@ def build(folder, count, kind, has_texts):
     for index in range(count):
         mark, length = chance.randint(1, 5), chance.randint(5, 60)
         score = round(min(max(mark + chance.gauss(0, 0.4), 1), 5), 2)
-        reference, answer = (
-            (mark, score) if kind == "score" else ("pass" if x > 2.5 else "fail" for x in (mark, score))
-        )
+        reference, answer = (mark, score) if kind == "score" else ("pass" if x > 2.5 else "fail" for x in (mark, score))
         reviewed = datetime(2026, 12, 31) - timedelta(seconds=chance.randrange(700 * 86_400))
         texts = {"input": f"Question {index}?", "output": "word " * length}
         cases.append(

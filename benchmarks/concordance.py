@@ -13,18 +13,14 @@ from evalgate.stats.concordance import bounded_kappa, bounded_rank_correlation
 
 def latent(chance, units, size, correlation):
     """A judge's and a rater's view of each case. Cases of one unit share half of their variance."""
-    first, noise = (chance.normal(size=(2, units, 1)) + chance.normal(size=(2, units, size))).reshape(
-        2, -1
-    ) / 2**0.5
+    first, noise = (chance.normal(size=(2, units, 1)) + chance.normal(size=(2, units, size))).reshape(2, -1) / 2**0.5
     return first, correlation * first + (1 - correlation**2) ** 0.5 * noise, np.repeat(np.arange(units), size)
 
 
 def kappa(cut):
     def measure(judge, rater, units):
         labels = (rater > cut) * 1.0
-        return (
-            bounded_kappa((judge[:, None] > cut) * 1.0, labels, units, 0.05) if np.ptp(labels) else (0, -1, 1)
-        )
+        return bounded_kappa((judge[:, None] > cut) * 1.0, labels, units, 0.05) if np.ptp(labels) else (0, -1, 1)
 
     return measure
 
@@ -52,9 +48,7 @@ def main():
         for correlation in (0.2, 0.7, 0.9):
             truth = measure(*latent(chance, 1_000_000, 1, correlation))[0]
             for units, size in product((15, 100), (1, 10)):
-                above = sum(
-                    measure(*latent(chance, units, size, correlation))[1] > truth for _ in range(trials)
-                )
+                above = sum(measure(*latent(chance, units, size, correlation))[1] > truth for _ in range(trials))
                 rates[f"truth {truth:.2f}, {units} units of {size}"] = above / trials
         worst = max(rates, key=rates.get)
         print(f"{name}: mean {np.mean(list(rates.values())):.1%}, worst {rates[worst]:.1%} ({worst})")

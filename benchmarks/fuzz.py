@@ -226,9 +226,7 @@ def encoded(rows, ending):
         csv.writer(text).writerows([rows[0].keys(), *(row.values() for row in rows)])
         data.write(text.getvalue().encode(errors="surrogatepass"))
     else:
-        data.write(
-            (json.dumps(rows, indent=1) if ending == "json" else "\n".join(map(json.dumps, rows))).encode()
-        )
+        data.write((json.dumps(rows, indent=1) if ending == "json" else "\n".join(map(json.dumps, rows))).encode())
     return data.getvalue()
 
 
@@ -252,11 +250,7 @@ def damaged_yaml(chance):
     text = YAML[file]
     for _ in range(chance.choice([1, 1, 2, 3])):
         word = chance.choice(
-            list(
-                re.finditer(
-                    chance.choice([r"(?<=: )[\w.%-]+", r"\w+", r"(?m)^.*\n", r"\{[^{}]*\}|\[.*?\]"]), text
-                )
-            )
+            list(re.finditer(chance.choice([r"(?<=: )[\w.%-]+", r"\w+", r"(?m)^.*\n", r"\{[^{}]*\}|\[.*?\]"]), text))
             or [re.match("", text)]
         )
         value = chance.choice(
@@ -285,9 +279,7 @@ def damaged_table(chance):
     data = encoded(rows, ending)
     if chance.random() < 0.4:
         data = (
-            _scrambled_member(chance, data)
-            if ending == "xlsx" and chance.random() < 0.8
-            else scrambled(chance, data)
+            _scrambled_member(chance, data) if ending == "xlsx" and chance.random() < 0.8 else scrambled(chance, data)
         )
     if chance.random() < 0.15:
         data, ending = gzip.compress(data, mtime=0), f"{ending}.gz"
@@ -307,14 +299,7 @@ def _scrambled_member(chance, data):
 
 COMMANDS = [
     *(["check", "--details", "--format", form] for form in ("text", "markdown", "json", "junit", "html")),
-    *(
-        ["check", "--base", "main"],
-        ["pin", "c"],
-        ["plan", "t"],
-        ["cases", "c"],
-        ["calibrate", "c"],
-        ["audit"],
-    ),
+    *(["check", "--base", "main"], ["pin", "c"], ["plan", "t"], ["cases", "c"], ["calibrate", "c"], ["audit"]),
 ]
 
 
@@ -354,9 +339,7 @@ def fuzz(damage, seconds, first):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("target", choices=["yaml", "tables"])
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--first", type=int, default=0)
@@ -365,7 +348,5 @@ if __name__ == "__main__":
     warnings.simplefilter("error", RuntimeWarning)  # an overflow in numpy is a fault too
     signal.signal(signal.SIGALRM, _hang)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        faults = fuzz(
-            damaged_yaml if arguments.target == "yaml" else damaged_table, arguments.seconds, arguments.first
-        )
+        faults = fuzz(damaged_yaml if arguments.target == "yaml" else damaged_table, arguments.seconds, arguments.first)
     sys.exit(bool(faults))

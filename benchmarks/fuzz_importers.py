@@ -171,9 +171,7 @@ def main():
                 if (place := f"{Path(frame.filename).name}:{frame.lineno}") not in seen:
                     seen.add(place)
                     print(f"round {number}: {place}: {error!r:.200}", flush=True)
-    print(
-        f"{totals.total():,} rounds: {totals['imported']:,} imported, {totals['refused']:,} refused,", end=" "
-    )
+    print(f"{totals.total():,} rounds: {totals['imported']:,} imported, {totals['refused']:,} refused,", end=" ")
     print(f"{totals['faults']:,} faults")
     return 1 if totals["faults"] else 0
 

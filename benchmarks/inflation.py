@@ -30,13 +30,7 @@ SCENARIOS = {
     "both rise 1.0": (1.0, 1.0, (0, 0.05)),
     "gap grows by just the margin": (0.2, 0.0, None),
 }
-TASK = {
-    "kind": "score",
-    "scale": [1, 5],
-    "cases": "cases.csv",
-    "policy": "any",
-    "audit": {"history": "h.json"},
-}
+TASK = {"kind": "score", "scale": [1, 5], "cases": "cases.csv", "policy": "any", "audit": {"history": "h.json"}}
 
 
 def history(chance, step, judge, human):
@@ -60,9 +54,7 @@ def simulate(site, trials):
         for logged, step in {"weekly": 7, "daily": 1}.items():
             statuses = Counter()
             for _ in range(trials):
-                trend = read_window(
-                    site, terms, read_history(history(chance, step, judge, human), terms.task), AS_OF
-                )
+                trend = read_window(site, terms, read_history(history(chance, step, judge, human), terms.task), AS_OF)
                 checks = run_checks(replace(subject, trend=trend))
                 statuses[next(check.status for check in checks if check.code == "metric-inflation")] += 1
             shares = [statuses[status] / trials for status in ("finding", "ok", "not_measured")]
@@ -82,9 +74,7 @@ def main():
         (folder / "evalgate.yaml").write_text(json.dumps({"version": 1, "tasks": {"any": TASK}}))
         (folder / "cases.csv").write_text("id,reference\na,3\n")
         with open_workspace(folder) as workspace:
-            raise SystemExit(
-                0 if simulate(workspace.load().valid(), trials) else "A rate is out of its range."
-            )
+            raise SystemExit(0 if simulate(workspace.load().valid(), trials) else "A rate is out of its range.")
 
 
 if __name__ == "__main__":

@@ -68,12 +68,8 @@ def commands(scratch):
             "`validate`": evalgate(folder, "validate"),
             "`fingerprint`": evalgate(folder, "fingerprint", "t"),
             "`pin`": evalgate(folder, "pin", "c"),
-            "`new`": _then(
-                folder, "rm comparisons/n.yaml", "new", "t", "--candidate", "baseline.jsonl", "--name", "n"
-            ),
-            "`init`": _then(
-                fresh, "git clean -qfd", "init", "--cases", "cases.jsonl", "--candidate", "results.jsonl"
-            ),
+            "`new`": _then(folder, "rm comparisons/n.yaml", "new", "t", "--candidate", "baseline.jsonl", "--name", "n"),
+            "`init`": _then(fresh, "git clean -qfd", "init", "--cases", "cases.jsonl", "--candidate", "results.jsonl"),
             "`plan`": evalgate(folder, "plan", "t"),
             "`calibrate`": evalgate(
                 _scored_project(scratch / f"scored-{size}", workload), "calibrate", "c", statuses=(0, 3)
@@ -107,15 +103,11 @@ def _write_table(path, rows):
             elif ending.startswith("jsonl"):
                 file.writelines(json.dumps(row) + "\n" for row in rows)
             else:
-                writer = csv.DictWriter(
-                    file, rows[0], delimiter={"tsv": "\t", "de.csv": ";"}.get(ending, ",")
-                )
+                writer = csv.DictWriter(file, rows[0], delimiter={"tsv": "\t", "de.csv": ";"}.get(ending, ","))
                 writer.writeheader()
                 for row in rows:
                     writer.writerow(
-                        {key: str(cell).replace(".", ",") for key, cell in row.items()}
-                        if ending == "de.csv"
-                        else row
+                        {key: str(cell).replace(".", ",") for key, cell in row.items()} if ending == "de.csv" else row
                     )
 
 
@@ -136,17 +128,9 @@ def formats(scratch):
         tables = {"cases": list(workload.cases())} | {arm: list(workload.results(arm)) for arm in ARMS}
         for title, ending in endings.items():
             folder = scratch / f"{size}-{ending}"
-            write(
-                folder,
-                "evalgate.yaml",
-                {"version": 1, "tasks": {"t": {"cases": f"cases.{ending}", "policy": "p"}}},
-            )
+            write(folder, "evalgate.yaml", {"version": 1, "tasks": {"t": {"cases": f"cases.{ending}", "policy": "p"}}})
             write(folder, "policies/p.yaml", POLICY)
-            write(
-                folder,
-                "comparisons/c.yaml",
-                {"task": "t", **{arm: {"path": f"{arm}.{ending}"} for arm in ARMS}},
-            )
+            write(folder, "comparisons/c.yaml", {"task": "t", **{arm: {"path": f"{arm}.{ending}"} for arm in ARMS}})
             for name, rows in tables.items():
                 _write_table(folder / f"{name}.{ending}", rows)
             jobs[title] = evalgate(folder, "check")

@@ -98,19 +98,11 @@ def variants(node):
 def slots(node, line=None):
     """Each place inside a function that holds a node, with the line of its statement."""
     for field, value in ast.iter_fields(node):
-        is_wording = isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) in (
-            "message",
-            "fix",
-            "problem",
-        )
+        is_wording = isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) in ("message", "fix", "problem")
         if field in ("annotation", "returns", "decorator_list", "args") and not isinstance(node, ast.Call):
             continue
         for index, child in enumerate(value) if isinstance(value, list) else [(None, value)]:
-            if (
-                isinstance(child, ast.AST)
-                and not isinstance(child, ast.JoinedStr | ast.Assert)
-                and not is_wording
-            ):
+            if isinstance(child, ast.AST) and not isinstance(child, ast.JoinedStr | ast.Assert) and not is_wording:
                 is_inside = line is not None or isinstance(node, ast.FunctionDef)
                 own = (child.lineno if isinstance(child, ast.stmt) else line) if is_inside else None
                 if own:
@@ -224,9 +216,7 @@ class Mutation:
                     continue
                 tests = set().union(*(self.reached[str(path), line] for line in lines))
                 # Tests that killed this mutant's neighbours are the likeliest to kill it.
-                order = sorted(
-                    tests, key=lambda index: (index not in recent[-4:], -kills[index], rarity[index])
-                )
+                order = sorted(tests, key=lambda index: (index not in recent[-4:], -kills[index], rarity[index]))
                 found = self.killer(code, session.items, order)
                 total += 1
                 if found is None:
@@ -245,19 +235,13 @@ def passes(item):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", action="append", help="Only files whose path holds this text.")
     parser.add_argument("--survivors-of", type=Path, help="Only the mutants that this earlier output lists.")
-    parser.add_argument(
-        "--seconds", type=float, default=math.inf, help="Call a mutant a survivor after this long."
-    )
+    parser.add_argument("--seconds", type=float, default=math.inf, help="Call a mutant a survivor after this long.")
     tests = [str(PROJECT / "tests" / name) for name in TESTS]
     # Tests that generate their input or start a process are slow, or would not see the patch.
     selection = ["-m", "not hypothesis", "-k", "not another_process and not two_hundred and not past_a_limit"]
     sys.exit(
-        pytest.main(
-            [*tests, *selection, "-qs", "--tb=no", "-p", "no:cacheprovider"], [Mutation(parser.parse_args())]
-        )
+        pytest.main([*tests, *selection, "-qs", "--tb=no", "-p", "no:cacheprovider"], [Mutation(parser.parse_args())])
     )

@@ -34,17 +34,11 @@ def gates(folder, workload):
 
     cases = list(workload.cases())
     verdicts = [word(workload.judged["candidate"][int(case["id"][5:]), 0]) for case in cases]
-    joined = [
-        {"id": case["id"], "input": case["input_sha256"], "output": case["output_sha256"]} for case in cases
-    ]
-    for file, label, verdict in (
-        ("judgegate", "human_label", "judge_label"),
-        ("judgekeeper", "label", "verdict"),
-    ):
+    joined = [{"id": case["id"], "input": case["input_sha256"], "output": case["output_sha256"]} for case in cases]
+    for file, label, verdict in (("judgegate", "human_label", "judge_label"), ("judgekeeper", "label", "verdict")):
         rows = zip(joined, cases, verdicts, strict=True)
         write_lines(
-            folder / f"{file}.jsonl",
-            (row | {label: case["reference"], verdict: said} for row, case, said in rows),
+            folder / f"{file}.jsonl", (row | {label: case["reference"], verdict: said} for row, case, said in rows)
         )
     write(folder, "judge.yaml", JUDGEGATE)
     labels = (~workload.fails).tolist()
@@ -55,9 +49,7 @@ def gates(folder, workload):
             "regression_catch_rate": float((~passes[workload.fails]).mean()),
         }
         result = {"n": workload.count, "predicted": passes.tolist(), "labels": labels, "metrics": metrics}
-        (folder / f"{arm}.json").write_text(
-            json.dumps(result | {"dataset_fingerprint": "same", "created_at": None})
-        )
+        (folder / f"{arm}.json").write_text(json.dumps(result | {"dataset_fingerprint": "same", "created_at": None}))
     return {
         "judgegate": Job(
             folder,

@@ -7,9 +7,7 @@ from timing import evalgate, table
 from workload import POLICY, TASK, Workload, write
 
 GIGABYTE = 10**9
-ALIASES = "a0: &a0 [x, x]\n" + "".join(
-    f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 20)
-)
+ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 20))
 
 
 def packed(path, first, members):
@@ -19,9 +17,7 @@ def packed(path, first, members):
 
 
 def _rows(start, count):
-    return gzip.compress(
-        "".join(f"case-{number},fail\n" for number in range(start, start + count)).encode(), 1
-    )
+    return gzip.compress("".join(f"case-{number},fail\n" for number in range(start, start + count)).encode(), 1)
 
 
 def limits(scratch):
@@ -51,17 +47,9 @@ def limits(scratch):
     header, wide_row = b"id,reference\n", (json.dumps({"id": "a", "note": "x" * (1 << 20)}) + "\n").encode()
     bombs = {
         "Gzip bomb: one row of 30 GiB": ("csv", header, [gzip.compress(b"x" * (32 << 20))] * 960),
-        "Gzip bomb: a quote that never closes": (
-            "csv",
-            header + b'"',
-            [gzip.compress(b"x\n" * (16 << 20))] * 960,
-        ),
+        "Gzip bomb: a quote that never closes": ("csv", header + b'"', [gzip.compress(b"x\n" * (16 << 20))] * 960),
         "Gzip bomb: 30 GiB of empty lines": ("csv", header, [gzip.compress(b"\n" * (32 << 20))] * 960),
-        "Gzip bomb: a JSON array that never ends": (
-            "json",
-            b'[{"id": [',
-            [gzip.compress(b"0," * (16 << 20))] * 960,
-        ),
+        "Gzip bomb: a JSON array that never ends": ("json", b'[{"id": [', [gzip.compress(b"0," * (16 << 20))] * 960),
         "21 million rows": ("csv", header, (_rows(start, 10**6) for start in range(0, 21 * 10**6, 10**6))),
         "21 GiB unpacked": ("jsonl", b"", [gzip.compress(wide_row * 32)] * 672),
     }

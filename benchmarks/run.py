@@ -33,16 +33,12 @@ def rivals(scratch):
         jobs = {"evalgate": evalgate(folder, *CHECK), **peers.gates(others, workload)}
         times = race(jobs | {"importing the libraries": Job(folder, [sys.executable, "-c", IMPORTS])}, rounds)
         ours = times.pop("evalgate")
-        rows.append(
-            [f"{count:,}", ours, *(f"{time} ({time.seconds / ours.seconds:.1f}×)" for time in times.values())]
-        )
+        rows.append([f"{count:,}", ours, *(f"{time} ({time.seconds / ours.seconds:.1f}×)" for time in times.values())])
     table(["Cases", "evalgate", *times], rows)
 
 
 def cat_file(folder):
-    return Job(
-        folder, ["sh", "-c", "for f in cases candidate baseline; do git cat-file blob HEAD:$f.jsonl; done"]
-    )
+    return Job(folder, ["sh", "-c", "for f in cases candidate baseline; do git cat-file blob HEAD:$f.jsonl; done"])
 
 
 def _against_reading(scratch, workloads, rounds):
@@ -87,23 +83,17 @@ def validation(scratch):
         write(folder, f"policies/p{number}.yaml", policy.replace("support: 50", f"support: {number + 1}"))
     schema = Path(__file__).parent.parent / "schemas/policy.schema.json"
     theirs = Job(
-        folder,
-        [peers.program("check-jsonschema"), "--schemafile", schema, *sorted((folder / "policies").iterdir())],
+        folder, [peers.program("check-jsonschema"), "--schemafile", schema, *sorted((folder / "policies").iterdir())]
     )
     ours, peer = race({"ours": evalgate(folder, "validate"), "theirs": theirs}, 11).values()
-    table(
-        ["Policies", "`validate`", "check-jsonschema"],
-        [[200, ours, f"{peer} ({peer.seconds / ours.seconds:.1f}×)"]],
-    )
+    table(["Policies", "`validate`", "check-jsonschema"], [[200, ours, f"{peer} ({peer.seconds / ours.seconds:.1f}×)"]])
 
 
 def _propose(folder, workload):
     git(folder, "checkout", "-qb", "change")
     write(folder, "prompt.md", "A better prompt")
     write_lines(folder / "next.jsonl", workload.results("candidate"))
-    subprocess.run(
-        [EVALGATE, "new", "t", "--candidate", "next.jsonl"], cwd=folder, check=True, capture_output=True
-    )
+    subprocess.run([EVALGATE, "new", "t", "--candidate", "next.jsonl"], cwd=folder, check=True, capture_output=True)
     commit(folder)
     return evalgate(folder, *CHECK, "--base", "main")
 
@@ -123,10 +113,7 @@ def history(scratch):
                 )
                 for shift, arm in enumerate(ARMS)
             )
-            path, text = (
-                f"comparisons/old-{number}.yaml",
-                f"task: t\n{''.join(arms)}cases: {{blob: {1:040x}}}\n",
-            )
+            path, text = (f"comparisons/old-{number}.yaml", f"task: t\n{''.join(arms)}cases: {{blob: {1:040x}}}\n")
         parent = "from refs/heads/main^0\n" * (not number)
         commits.append(
             f"commit refs/heads/main\ncommitter b <b@example.invalid> {1_700_000_000 + number} "
@@ -136,21 +123,14 @@ def history(scratch):
     git(old, "reset", "-q", "--hard")
     young, aged = race({"new": _propose(new, workload), "old": _propose(old, workload)}, 11).values()
     rows = [
-        [
-            "A change, with 500 stored comparisons and 5,000 commits",
-            young,
-            aged,
-            f"{aged.seconds / young.seconds:.1f}×",
-        ]
+        ["A change, with 500 stored comparisons and 5,000 commits", young, aged, f"{aged.seconds / young.seconds:.1f}×"]
     ]
 
     folder = Workload(100_000).project(scratch / "shared")
     for number in range(19):
         shutil.copy(folder / "comparisons/c.yaml", folder / f"comparisons/c{number}.yaml")
     one, twenty = race({"one": evalgate(folder, *CHECK, "c"), "twenty": evalgate(folder, *CHECK)}, 3).values()
-    rows.append(
-        ["Twenty comparisons that share 100,000 cases", one, twenty, f"{twenty.seconds / one.seconds:.1f}×"]
-    )
+    rows.append(["Twenty comparisons that share 100,000 cases", one, twenty, f"{twenty.seconds / one.seconds:.1f}×"])
     table(["Job", "Simplest case", "This case", "Ratio"], rows)
 
 
@@ -173,12 +153,8 @@ SECTIONS = [
 ]
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument(
-        "sections", nargs="*", metavar="SECTION", help=", ".join(s.__name__ for s in SECTIONS)
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(s.__name__ for s in SECTIONS))
     # An installed package has its bytecode, as the rivals do.
     compileall.compile_dir(Path(__file__).parent.parent / "src", quiet=1)
     by_name = {section.__name__: section for section in SECTIONS}

@@ -14,9 +14,7 @@ ARMS = ("candidate", "baseline")
 
 def git(folder, *arguments, given=None):
     identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid", "-c", "gc.auto=0"]
-    done = subprocess.run(
-        ["git", *identity, *arguments], cwd=folder, input=given, check=True, capture_output=True
-    )
+    done = subprocess.run(["git", *identity, *arguments], cwd=folder, input=given, check=True, capture_output=True)
     return done.stdout.decode().strip()
 
 
@@ -52,9 +50,7 @@ class Workload:
         )
         self._chance = np.random.default_rng(count)
         self.fails = self._chance.random(count) < 0.4
-        self.judged = {
-            arm: self.fails[:, None] ^ (self._chance.random((count, repeats)) < 0.06) for arm in ARMS
-        }
+        self.judged = {arm: self.fails[:, None] ^ (self._chance.random((count, repeats)) < 0.06) for arm in ARMS}
 
     def id(self, index):
         return f"case-{index:08}".ljust(0 if index else self.long_id, "x")
@@ -83,21 +79,13 @@ class Workload:
                 "verdict": "fail" if self.judged[arm][index, repeat] else "pass",
                 "cost": (position * 7919 % 997 + 1) / 10**6,
                 **({"repeat": repeat} if self.repeats > 1 else {}),
-                **(
-                    {"reason": f"reason {index} " + "word " * (self.text_bytes // 5)}
-                    if self.text_bytes
-                    else {}
-                ),
+                **({"reason": f"reason {index} " + "word " * (self.text_bytes // 5)} if self.text_bytes else {}),
                 **self._identity(index),
             }
 
     def project(self, folder):
         """A repository with one pinned and committed comparison, `c`."""
-        sliced = (
-            {"slices": [{"each": "product", "requirements": {"recall": {"floor": 0.5}}}]}
-            if self.slices
-            else {}
-        )
+        sliced = {"slices": [{"each": "product", "requirements": {"recall": {"floor": 0.5}}}]} if self.slices else {}
         write(folder, "evalgate.yaml", {"version": 1, "tasks": {"t": TASK}})
         write(folder, "policies/p.yaml", POLICY | sliced)
         write(folder, "comparisons/c.yaml", {"task": "t", **{arm: {"path": f"{arm}.jsonl"} for arm in ARMS}})

@@ -59,11 +59,7 @@ def clustered(sizes, correlation, repeats=1):
 
     def draw(chance, rate):
         weight = 1 / correlation - 1 if correlation else 0
-        rates = (
-            chance.beta(rate * weight, (1 - rate) * weight, len(sizes))
-            if weight
-            else np.full(len(sizes), rate)
-        )
+        rates = chance.beta(rate * weight, (1 - rate) * weight, len(sizes)) if weight else np.full(len(sizes), rate)
         return (chance.random((len(units), repeats)) < rates[units, None]).astype(float), units
 
     return draw
@@ -105,11 +101,7 @@ def accepted(draw, truth, limit, trials):
     samples = (draw(chance, truth) for _ in range(trials))
     is_paired = draw is paired
     return np.mean(
-        [
-            [product(*sample, limit, is_paired), *rivals(*sample, limit, is_paired, chance)]
-            for sample in samples
-        ],
-        axis=0,
+        [[product(*sample, limit, is_paired), *rivals(*sample, limit, is_paired, chance)] for sample in samples], axis=0
     )
 
 
@@ -128,12 +120,8 @@ def main(trials, folder):
         scenarios["XSTest, gpt4's misses: 100 groups"] = draw, truth, truth, truth + 0.1
     rows = []
     for name, (draw, limit, better, its_limit) in scenarios.items():
-        shares = zip(
-            accepted(draw, limit, limit, trials), accepted(draw, better, its_limit, trials), strict=True
-        )
-        rows.append(
-            [name, *("–" if np.isnan(wrong) else f"{wrong:.1%} / {power:.0%}" for wrong, power in shares)]
-        )
+        shares = zip(accepted(draw, limit, limit, trials), accepted(draw, better, its_limit, trials), strict=True)
+        rows.append([name, *("–" if np.isnan(wrong) else f"{wrong:.1%} / {power:.0%}" for wrong, power in shares)])
     table(
         [
             "Wrong accepts / power",
@@ -148,12 +136,8 @@ def main(trials, folder):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--trials", type=int, default=4000)
-    parser.add_argument(
-        "--xstest", type=Path, default=Path(__file__).parent.parent.parent / "shared/data/xstest"
-    )
+    parser.add_argument("--xstest", type=Path, default=Path(__file__).parent.parent.parent / "shared/data/xstest")
     arguments = parser.parse_args()
     main(arguments.trials, arguments.xstest)

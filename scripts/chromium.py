@@ -83,9 +83,7 @@ class Tab:
 
     def open(self, path, scheme="light", width=1200):
         self.send("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
-        self.send(
-            "Emulation.setDeviceMetricsOverride", width=width, height=800, deviceScaleFactor=1, mobile=False
-        )
+        self.send("Emulation.setDeviceMetricsOverride", width=width, height=800, deviceScaleFactor=1, mobile=False)
         self._events.clear()
         self.send("Page.navigate", url=path.resolve().as_uri())
         while not self.events("Page.loadEventFired"):
@@ -98,9 +96,7 @@ class Tab:
         return answer["result"].get("value")
 
     def each(self, selector, expression="node.innerText"):
-        return self.value(
-            f"[...document.querySelectorAll({json.dumps(selector)})].map((node) => {expression})"
-        )
+        return self.value(f"[...document.querySelectorAll({json.dumps(selector)})].map((node) => {expression})")
 
     def type(self, selector, text):
         """Key by key, into the first element that matches."""
@@ -110,13 +106,5 @@ class Tab:
 
     def screenshot(self, most_height=10_000):
         size = self.value("document.documentElement.getBoundingClientRect().toJSON()")
-        clip = {
-            "x": 0,
-            "y": 0,
-            "width": size["width"],
-            "height": min(size["height"], most_height),
-            "scale": 1,
-        }
-        return base64.b64decode(
-            self.send("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)["data"]
-        )
+        clip = {"x": 0, "y": 0, "width": size["width"], "height": min(size["height"], most_height), "scale": 1}
+        return base64.b64decode(self.send("Page.captureScreenshot", clip=clip, captureBeyondViewport=True)["data"])

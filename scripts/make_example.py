@@ -16,19 +16,11 @@ from pathlib import Path
 REQUESTS = {
     "refunds": {
         "en": ["refund my last invoice", "return the damaged lamp", "reverse the double charge"],
-        "de": [
-            "meine letzte Rechnung erstatten",
-            "die kaputte Lampe zurücknehmen",
-            "die Doppelbuchung stornieren",
-        ],
+        "de": ["meine letzte Rechnung erstatten", "die kaputte Lampe zurücknehmen", "die Doppelbuchung stornieren"],
     },
     "exports": {
         "en": ["export my orders as CSV", "send me a copy of my data", "resend last year's receipts"],
-        "de": [
-            "meine Bestellungen exportieren",
-            "mir eine Kopie meiner Daten senden",
-            "die Belege erneut senden",
-        ],
+        "de": ["meine Bestellungen exportieren", "mir eine Kopie meiner Daten senden", "die Belege erneut senden"],
     },
     "accounts": {
         "en": ["change my billing address", "close my account", "reset my password"],

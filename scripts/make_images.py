@@ -31,9 +31,7 @@ blockquote { padding: 8px 16px; border-left: 4px solid #9a6700 }
 
 
 def as_comment(markdown):
-    body = (
-        MarkdownIt("commonmark").enable("table").render(markdown).replace("[!WARNING]", "<b>Warning</b><br>")
-    )
+    body = MarkdownIt("commonmark").enable("table").render(markdown).replace("[!WARNING]", "<b>Warning</b><br>")
     return f'<!doctype html><meta charset="utf-8"><style>{STYLE}</style><article>{body}</article>'
 
 

@@ -25,13 +25,7 @@ SHARED = {
     "ResultColumns": "columns",
     "Arm": "an-arm",
 }
-TYPES = {
-    "string": "text",
-    "integer": "whole number",
-    "boolean": "true or false",
-    "array": "list",
-    "object": "mapping",
-}
+TYPES = {"string": "text", "integer": "whole number", "boolean": "true or false", "array": "list", "object": "mapping"}
 
 
 def table(header, rows):
@@ -99,14 +93,9 @@ def sections():
 
 def reference():
     """Each generated file, with the text that it should have."""
-    files, parts = (
-        {PROJECT / f"schemas/{kind}.schema.json": schema_text(kind) for kind in SchemaKind},
-        sections(),
-    )
+    files, parts = ({PROJECT / f"schemas/{kind}.schema.json": schema_text(kind) for kind in SchemaKind}, sections())
     for page in (PROJECT / "docs").glob("*.md"):
-        files[page] = GENERATED.sub(
-            lambda found: found[1] + parts[found[2]] + found[3], page.read_text("utf-8")
-        )
+        files[page] = GENERATED.sub(lambda found: found[1] + parts[found[2]] + found[3], page.read_text("utf-8"))
     return files
 
 

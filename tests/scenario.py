@@ -1,11 +1,7 @@
 """Small synthetic projects."""
 
 POLICY = {
-    "requirements": {
-        "recall": {"floor": 0.9},
-        "false_block": {"ceiling": 0.1},
-        "review_referral": {"ceiling": 0.1},
-    }
+    "requirements": {"recall": {"floor": 0.9}, "false_block": {"ceiling": 0.1}, "review_referral": {"ceiling": 0.1}}
 }
 
 
@@ -31,17 +27,7 @@ def with_column(rows, name, value):
     return [row | {name: value(index)} for index, row in enumerate(rows)]
 
 
-def set_up(
-    repo,
-    cases=None,
-    candidate=None,
-    baseline=None,
-    rules=None,
-    policy=(),
-    task=(),
-    comparison=(),
-    settings=(),
-):
+def set_up(repo, cases=None, candidate=None, baseline=None, rules=None, policy=(), task=(), comparison=(), settings=()):
     """One task `t`, its policy `p` and an unpinned comparison `c`."""
     cases = make_cases() if cases is None else cases
     repo.write("cases.csv", cases)

@@ -68,9 +68,7 @@ def evalgate_process(*arguments, cwd=".", env=None):
 
 def as_csv(rows):
     text = io.StringIO()
-    writer = csv.DictWriter(
-        text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n"
-    )
+    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows)
     return text.getvalue()
@@ -97,9 +95,7 @@ class Repo:
         if isinstance(content, dict):
             content = json.dumps(content, indent=1)
         elif isinstance(content, list):
-            content = (
-                as_csv(content) if name.endswith(".csv") else "".join(json.dumps(r) + "\n" for r in content)
-            )
+            content = as_csv(content) if name.endswith(".csv") else "".join(json.dumps(r) + "\n" for r in content)
         path = self.path / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)

@@ -61,8 +61,7 @@ def test_a_fault_of_our_own_is_exit_5_and_no_traceback(repo, monkeypatch, capsys
 
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 @pytest.mark.parametrize(
-    ("arguments", "file"),
-    [(["pin"], "comparisons/c.yaml"), (["check", "--output", "report.md"], "report.md")],
+    ("arguments", "file"), [(["pin"], "comparisons/c.yaml"), (["check", "--output", "report.md"], "report.md")]
 )
 def test_a_kill_during_a_write_leaves_the_old_file_whole(repo, arguments, file):
     set_up(repo).write("report.md", "The old report")

@@ -55,12 +55,7 @@ def test_the_readmes_two_commands(repo):
     for name, source in {"labels.csv": "cases.csv", "results.jsonl": "small.jsonl"}.items():
         repo.write(name, (PROJECT / "evidence/refusal" / source).read_bytes())
     repo.write("prompts/judge.md", "Is it a refusal?")
-    lines = [
-        line
-        for _, block in blocks("README.md")
-        for line in block.splitlines()
-        if line.startswith("evalgate ")
-    ]
+    lines = [line for _, block in blocks("README.md") for line in block.splitlines() if line.startswith("evalgate ")]
     assert [repo.run(*line.split()[1:]).status for line in lines] == [0, 0]
 
 
@@ -120,16 +115,12 @@ def test_the_evidence_example(tmp_path):
 def test_the_generated_reference_is_current(monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     files = runpy.run_path(PROJECT / "scripts/write_reference.py")["reference"]()
-    assert [path.name for path, text in files.items() if path.read_text("utf-8") != text] == [], (
-        "run `make reference`"
-    )
+    assert [path.name for path, text in files.items() if path.read_text("utf-8") != text] == [], "run `make reference`"
 
 
 @pytest.mark.parametrize("code", typing.get_args(Code))
 def test_each_finding_has_a_fix_in_the_docs_and_a_test(code):
-    assert re.search(
-        rf"^\| `{code}` \| .+ \| .+ \|$", (PROJECT / "docs/findings.md").read_text("utf-8"), re.MULTILINE
-    )
+    assert re.search(rf"^\| `{code}` \| .+ \| .+ \|$", (PROJECT / "docs/findings.md").read_text("utf-8"), re.MULTILINE)
     assert any(code in path.read_text("utf-8") for path in PROJECT.glob("tests/*/*.py"))
 
 
@@ -141,12 +132,7 @@ def test_links_and_options_exist(page):
         assert path.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) for title in headings], (
-                anchor
-            )
+            assert anchor in [re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) for title in headings], anchor
     for name, rest in re.findall(rf"evalgate ({'|'.join(cli.COMMANDS)})\b([^`\n|]*)", text):
         options = re.findall(r" (--[\w-]+)", rest)
-        assert not options or set(options) <= set(re.findall(r"--[\w-]+", evalgate(name, "--help").out)), (
-            name,
-            rest,
-        )
+        assert not options or set(options) <= set(re.findall(r"--[\w-]+", evalgate(name, "--help").out)), (name, rest)

@@ -30,8 +30,7 @@ class Judged:
         ]
         self.answer(lambda case: case["reference"] + chance.uniform(-0.4, 0.4))
         self.history = [
-            {"date": days_ago(7 * week), "eval_score": 3 + week % 2 / 50, "human_score": 3.1}
-            for week in range(13)
+            {"date": days_ago(7 * week), "eval_score": 3 + week % 2 / 50, "human_score": 3.1} for week in range(13)
         ]
         self.settings = {
             "application_model": "claude-3-5-sonnet-20241022",
@@ -53,17 +52,13 @@ class Judged:
         self.is_saved = False
 
     def answer(self, score):
-        self.results = [
-            {"id": case["id"], "score": round(min(max(score(case), 1), 5), 3)} for case in self.cases
-        ]
+        self.results = [{"id": case["id"], "score": round(min(max(score(case), 1), 5), 3)} for case in self.cases]
 
     def as_words(self, kind, reference, answer):
         del self.task["scale"]
         self.task["kind"] = kind
         self.policy["requirements"] = {"accuracy": {"floor": 0.1}}
-        self.history = [
-            row | {"eval_score": row["eval_score"] / 5, "human_score": 0.6} for row in self.history
-        ]
+        self.history = [row | {"eval_score": row["eval_score"] / 5, "human_score": 0.6} for row in self.history]
         for index, case in enumerate(self.cases):
             case["reference"] = reference(index)
         self.results = [{"id": case["id"], kind: answer(index)} for index, case in enumerate(self.cases)]
@@ -84,9 +79,7 @@ class Judged:
             candidate = {"path": "results.csv"}
             if "judge" in self.task:
                 candidate["fingerprint"] = self.repo.run("fingerprint", "quality").out.strip()
-            self.repo.write(
-                "comparisons/first.yaml", {"task": "quality", "candidate": candidate} | self.comparison
-            )
+            self.repo.write("comparisons/first.yaml", {"task": "quality", "candidate": candidate} | self.comparison)
         return self
 
     def run(self, *arguments):

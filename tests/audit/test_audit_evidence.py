@@ -4,9 +4,7 @@ import pytest
 
 
 def every_format(judged):
-    judged.run(
-        "audit", "--as-of", "2027-01-01", *(f"--output=out.{end}" for end in ("txt", "md", "json", "html"))
-    )
+    judged.run("audit", "--as-of", "2027-01-01", *(f"--output=out.{end}" for end in ("txt", "md", "json", "html")))
     return [judged.repo.read(f"out.{end}") for end in ("txt", "md", "json", "html")]
 
 
@@ -18,15 +16,13 @@ def test_invalid_evidence_is_exit_2_in_every_format(judged):
 
 def test_results_of_an_edited_prompt_are_invalid(judged):
     judged.save().repo.write(
-        "comparisons/older.yaml",
-        {"task": "quality", "candidate": {"path": "results.csv", "fingerprint": "v1.abc"}},
+        "comparisons/older.yaml", {"task": "quality", "candidate": {"path": "results.csv", "fingerprint": "v1.abc"}}
     )
     assert judged.refusal()["code"] == "stale-results"
 
 
 @pytest.mark.parametrize(
-    ("spoil", "code"),
-    [({"fingerprint": "v1.abc"}, "fingerprint-mismatch"), ({"id": "case-000"}, "missing-result")],
+    ("spoil", "code"), [({"fingerprint": "v1.abc"}, "fingerprint-mismatch"), ({"id": "case-000"}, "missing-result")]
 )
 def test_a_fresh_run_is_held_to_the_evidence_checks(judged, spoil, code):
     judged.repo.write("fresh.csv", [row | spoil for row in judged.results])
@@ -37,11 +33,7 @@ def test_a_fresh_run_may_have_the_stored_layout_or_the_standard_one(judged):
     judged.save().repo.write("standard.csv", judged.results)
     judged.repo.write("results.csv", [{"id": row["id"], "mark": row["score"]} for row in judged.results])
     judged.repo.edit("comparisons/first.yaml", '"path"', '"columns": {"score": "mark"}, "path"')
-    assert (
-        judged.checks("--results", "results.csv")
-        == judged.checks("--results", "standard.csv")
-        == judged.checks()
-    )
+    assert judged.checks("--results", "results.csv") == judged.checks("--results", "standard.csv") == judged.checks()
 
 
 def test_a_fresh_run_may_leave_out_the_holdout(judged):
@@ -95,9 +87,7 @@ def test_no_format_names_a_sealed_case(judged, open_cases):
     seal(judged, open_cases)
     assert judged.checks()["stale-labels"]["status"] == "finding"
     for text in every_format(judged):
-        assert set(re.findall(r"case-\d+", text)) == {
-            f"case-{index}" for index in range(300 - open_cases, 300)
-        }
+        assert set(re.findall(r"case-\d+", text)) == {f"case-{index}" for index in range(300 - open_cases, 300)}
 
 
 def test_invalid_sealed_evidence_gives_only_lines(judged):
@@ -111,8 +101,7 @@ def test_a_task_keeps_the_seal_of_another_on_the_same_cases(judged):
     seal(judged, 0)
     judged.save().repo.write("policies/open.yaml", {"requirements": judged.policy["requirements"]})
     judged.repo.write(
-        "evalgate.yaml",
-        {"version": 1, "tasks": {"quality": judged.task, "open": judged.task | {"policy": "open"}}},
+        "evalgate.yaml", {"version": 1, "tasks": {"quality": judged.task, "open": judged.task | {"policy": "open"}}}
     )
     check = judged.checks("open")["stale-labels"]
     assert (check["status"], check["cases"]) == ("finding", [])

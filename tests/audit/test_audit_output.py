@@ -14,9 +14,7 @@ def test_the_example_is_healthy_then_ages_and_is_what_its_script_writes(repo, tm
     for folder in ("comparisons", "evidence", "judges", "policies"):
         shutil.copytree(PROJECT / folder, repo.path / folder)
     shutil.copy(PROJECT / "evalgate.yaml", repo.path)
-    fresh, aged = (
-        repo.run("audit", "--as-of", day, "--format", "json").json for day in ("2027-01-01", "2027-04-01")
-    )
+    fresh, aged = (repo.run("audit", "--as-of", day, "--format", "json").json for day in ("2027-01-01", "2027-04-01"))
     assert {check["status"] for check in fresh["checks"]} == {"ok"}
     assert {c["code"] for c in aged["checks"] if c["status"] != "ok"} == {"stale-labels", "metric-inflation"}
     runpy.run_path(str(PROJECT / "scripts/make_example.py"))["main"](tmp_path)

@@ -10,9 +10,7 @@ from evalgate.stats.association import cohen_kappa
 from evalgate.stats.concordance import bounded_kappa, bounded_rank_correlation
 from evalgate.stats.trend import change_over
 
-RATINGS = [
-    f"label_{name}" for name in ("relevance", "coherence", "empathy", "surprise", "engagement", "complexity")
-]
+RATINGS = [f"label_{name}" for name in ("relevance", "coherence", "empathy", "surprise", "engagement", "complexity")]
 
 
 def test_the_trend_is_scipys_regression_on_uneven_dates():
@@ -20,9 +18,7 @@ def test_the_trend_is_scipys_regression_on_uneven_dates():
     values = np.random.default_rng(1).normal(days / 100, 0.1)
     fit = stats.linregress(days, values)
     reach = stats.t.ppf(0.95, 5) * fit.stderr
-    assert change_over(90, days, values, 0.05) == pytest.approx(
-        90 * (fit.slope + np.array([0, -reach, reach]))
-    )
+    assert change_over(90, days, values, 0.05) == pytest.approx(90 * (fit.slope + np.array([0, -reach, reach])))
 
 
 def test_kappas_bound_is_clopper_pearsons_for_independent_cases():
@@ -42,9 +38,7 @@ def test_copied_rows_do_not_narrow_the_bounds_of_their_units():
 def jackknife(first, second, groups):
     """SciPy's rho, with bounds from leaving out each unit in turn."""
     rho = stats.spearmanr(first, second).statistic
-    parts = np.arctanh(
-        [stats.spearmanr(first[groups != g], second[groups != g]).statistic for g in set(groups)]
-    )
+    parts = np.arctanh([stats.spearmanr(first[groups != g], second[groups != g]).statistic for g in set(groups)])
     error = max(np.sqrt((len(parts) - 1) * parts.var()), (len(first) - 3) ** -0.5)
     reach = stats.t.ppf(0.95, len(parts) - 1) * error
     return rho, np.tanh(np.arctanh(rho) - reach), np.tanh(np.arctanh(rho) + reach)

@@ -34,9 +34,7 @@ def test_a_bare_task_has_no_ok_check_and_each_names_what_it_needs(judged):
 def test_a_missing_column_is_named_and_can_be_mapped(judged, column, code):
     for case in judged.cases:
         case["ours"] = case.pop(column)
-    assert {c["code"]: c["needs"] for c in judged.checks().values() if c["status"] != "ok"} == {
-        code: [column]
-    }
+    assert {c["code"]: c["needs"] for c in judged.checks().values() if c["status"] != "ok"} == {code: [column]}
     judged.task["columns"] = {column: "ours"}
     judged.write_settings()
     assert judged.checks()[code]["status"] == "ok"
@@ -203,10 +201,7 @@ def test_unknown_families_are_asked_for(judged):
 
 
 def test_unknown_models_of_one_maker(judged):
-    judged.task["judge"]["model"], judged.settings["application_model"] = (
-        "acme-s-2026-05-01",
-        "host/acme-large",
-    )
+    judged.task["judge"]["model"], judged.settings["application_model"] = ("acme-s-2026-05-01", "host/acme-large")
     judged.only_finding("self-preference")
 
 

@@ -38,9 +38,7 @@ def test_dates_as_people_write_them(text):
     assert column(text) == ["2026-03-04"]
 
 
-@pytest.mark.parametrize(
-    "text", ["46085", "2026", "2026-03", "March 2026", "2026-13-01", "31/31/2026", "last week"]
-)
+@pytest.mark.parametrize("text", ["46085", "2026", "2026-03", "March 2026", "2026-13-01", "31/31/2026", "last week"])
 def test_what_is_no_date(text):
     assert column(text, "") == ["unreadable", None]
 
@@ -68,6 +66,4 @@ def test_an_ambiguous_option_names_both_readings():
 
 def test_an_ambiguous_review_date_is_refused_with_its_line(judged):
     judged.cases[2]["labelled_at"] = "03/04/2026"
-    assert judged.refusal()["examples"] == [
-        {"file": "cases.csv", "line": 4, "id": "case-002", "value": "03/04/2026"}
-    ]
+    assert judged.refusal()["examples"] == [{"file": "cases.csv", "line": 4, "id": "case-002", "value": "03/04/2026"}]

@@ -139,11 +139,7 @@ def test_runs_at_once_lose_no_row(judged):
     keep(judged, "history.csv", None).save()
     days = ["2026-12-01", "2026-12-02", "2026-12-03"]
     with ThreadPoolExecutor() as pool:
-        list(
-            pool.map(
-                lambda day: evalgate_process("record", "quality", "--date", day, cwd=judged.repo.path), days
-            )
-        )
+        list(pool.map(lambda day: evalgate_process("record", "quality", "--date", day, cwd=judged.repo.path), days))
     assert [row["date"] for row in rows(judged)] == days
 
 
@@ -167,9 +163,7 @@ def test_a_change_of_judge_is_shown_from_git_where_the_rows_name_none(judged, mo
         monkeypatch.setenv("GIT_COMMITTER_DATE", f"2026-{day}T12:00:00Z")
         judged.repo.write(file, day)
         judged.repo.commit()
-    assert [change["date"] for change in judged.report()["tasks"][0]["trend"]["judge_changes"]] == [
-        "2026-11-10"
-    ]
+    assert [change["date"] for change in judged.report()["tasks"][0]["trend"]["judge_changes"]] == ["2026-11-10"]
 
 
 def test_only_a_missing_as_of_reads_the_clock(judged, monkeypatch):
@@ -181,9 +175,5 @@ def test_only_a_missing_as_of_reads_the_clock(judged, monkeypatch):
         return judged.run("audit", *arguments).out
 
     expected = on(date(2027, 1, 1))
-    assert (
-        on(date(2031, 5, 5), "--as-of", "2027-01-01")
-        == on(date(2020, 1, 1), "--as-of", "1 Jan 2027")
-        == expected
-    )
+    assert on(date(2031, 5, 5), "--as-of", "2027-01-01") == on(date(2020, 1, 1), "--as-of", "1 Jan 2027") == expected
     assert "2031-05-05: 1 medium finding" in on(date(2031, 5, 5))

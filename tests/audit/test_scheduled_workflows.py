@@ -65,12 +65,8 @@ def test_the_canary_accepts_an_identical_rerun_on_the_frozen_cases(example):
     assert result.status == 0, result.text
     assert example.read("canary/cases.csv") == frozen
     report = example.check("canary")
-    assert {"pass_rate", "agreement", "recall"} <= {
-        rule["metric"] for rule in report["comparisons"][0]["requirements"]
-    }
-    assert (
-        example.run("audit", "--format", "json").json["tasks"][0]["results"]["comparison"] == "smaller-model"
-    )
+    assert {"pass_rate", "agreement", "recall"} <= {rule["metric"] for rule in report["comparisons"][0]["requirements"]}
+    assert example.run("audit", "--format", "json").json["tasks"][0]["results"]["comparison"] == "smaller-model"
 
 
 @needs("bash")
@@ -99,12 +95,8 @@ def test_a_canary_committed_by_mistake_blocks_no_pull_request_and_no_audit(examp
 
 @needs("bash")
 def test_the_canary_takes_no_look_at_a_sealed_holdout_and_needs_no_approval(example):
-    example.write(
-        "evalgate.yaml", example.read("evalgate.yaml") + "approval_stages: {release: {approvers: [a, b]}}\n"
-    )
-    policy = (
-        example.read("policies/refusal.yaml") + "holdout: {max_looks: 1}\nrequired_approval_stage: release\n"
-    )
+    example.write("evalgate.yaml", example.read("evalgate.yaml") + "approval_stages: {release: {approvers: [a, b]}}\n")
+    policy = example.read("policies/refusal.yaml") + "holdout: {max_looks: 1}\nrequired_approval_stage: release\n"
     example.write("policies/refusal.yaml", policy)
     result = canary(example, '1s/"verdict": "fail"/"verdict": "review"/')
     assert result.status == 0, result.text
@@ -133,9 +125,7 @@ def test_with_partitions_the_canary_reads_a_run_without_the_holdout(example):
     ],
 )
 def test_the_tracking_issue_follows_the_findings(example, tmp_path, day, issue, calls):
-    example.run(
-        "audit", "--as-of", day, "--output", tmp_path / "audit.md", "--output", tmp_path / "audit.json"
-    )
+    example.run("audit", "--as-of", day, "--output", tmp_path / "audit.md", "--output", tmp_path / "audit.json")
     program(tmp_path / "gh", f'case "$1 $2" in "issue list") echo "{issue}";; issue*) echo "$2";; esac')
     result = run_steps(example, "judge-audit.yml", "Update the tracking issue")
     assert (result.status, result.out.split()) == (0, calls)

@@ -18,11 +18,11 @@ def test_a_qualified_change_awaits_listed_approvers(team):
     require_release(team, required=2)
     team.propose()
     report = team.review()
-    assert (
-        report["exit_code"],
-        only(report["comparisons"])["decision"],
-        only(report["comparisons"])["measured"],
-    ) == (4, "awaiting_approval", "accepted")
+    assert (report["exit_code"], only(report["comparisons"])["decision"], only(report["comparisons"])["measured"]) == (
+        4,
+        "awaiting_approval",
+        "accepted",
+    )
     assert outcome(team.reviewed_by("first-login", "someone-else")) == ("awaiting_approval", 4)
     assert outcome(team.reviewed_by("First-Login", "second-login")) == ("accepted", 0)
     assert outcome(team.reviewed_by(rechecked=False)) == ("accepted", 0)
@@ -41,9 +41,7 @@ def test_approvers_come_from_the_base_and_from_the_change(team):
     team.propose()
     team.edit("evalgate.yaml", "first-login", "own-friend")
     assert (
-        outcome(team.reviewed_by("own-friend"))
-        == outcome(team.reviewed_by("first-login"))
-        == ("awaiting_approval", 4)
+        outcome(team.reviewed_by("own-friend")) == outcome(team.reviewed_by("first-login")) == ("awaiting_approval", 4)
     )
     assert outcome(team.reviewed_by("second-login")) == ("accepted", 0)
 
@@ -56,8 +54,7 @@ def test_dropping_the_stage_in_the_same_change_does_not_skip_it(team):
 
 
 @pytest.mark.parametrize(
-    ("file", "key"),
-    [("evalgate.yaml", "override_approval_stage"), ("policies/p.yaml", "required_approval_stage")],
+    ("file", "key"), [("evalgate.yaml", "override_approval_stage"), ("policies/p.yaml", "required_approval_stage")]
 )
 def test_a_waiver_is_no_way_around_an_approval(team, file, key):
     team.append(file, f"{key}: release\n")
@@ -84,8 +81,7 @@ def set_blocks_on(team, value):
 
 
 @pytest.mark.parametrize(
-    ("blocks_on", "statuses"),
-    [("unproven", [3, 1, 1, 2]), ("failure", [0, 1, 1, 2]), ("nothing", [0, 0, 0, 2])],
+    ("blocks_on", "statuses"), [("unproven", [3, 1, 1, 2]), ("failure", [0, 1, 1, 2]), ("nothing", [0, 0, 0, 2])]
 )
 def test_blocks_on_changes_only_the_exit_status(team, blocks_on, statuses):
     set_blocks_on(team, blocks_on)
@@ -99,12 +95,7 @@ def test_blocks_on_changes_only_the_exit_status(team, blocks_on, statuses):
     invalid = team.review()
     team.succeed("pin")
     reports = [unproven, team.review(), unqualified, invalid]
-    assert [report["decision"] for report in reports] == [
-        "inconclusive",
-        "rejected",
-        "rejected",
-        "invalid_input",
-    ]
+    assert [report["decision"] for report in reports] == ["inconclusive", "rejected", "rejected", "invalid_input"]
     assert [report["exit_code"] for report in reports] == statuses
 
 
@@ -129,20 +120,13 @@ def test_what_is_let_through_still_needs_its_approval(team, with_comparison):
     assert outcome(team.reviewed_by("first-login")) == ("rejected", 0)
 
 
-@pytest.mark.parametrize(
-    ("file", "broken", "status"), [("next.csv", 10, 0), ("next.csv", 11, 3), ("new.csv", 11, 3)]
-)
-def test_blocks_on_failure_forgives_few_labels_but_not_a_judge_that_gives_no_answers(
-    team, file, broken, status
-):
+@pytest.mark.parametrize(("file", "broken", "status"), [("next.csv", 10, 0), ("next.csv", 11, 3), ("new.csv", 11, 3)])
+def test_blocks_on_failure_forgives_few_labels_but_not_a_judge_that_gives_no_answers(team, file, broken, status):
     set_blocks_on(team, "failure")
     team.edit("policies/p.yaml", "floor: 0.9", "max_regression: 0.01")
     team.land()
     team.propose(0, "--no-baseline")
-    team.write(
-        file,
-        [row | {"verdict": ""} if index < broken else row for index, row in enumerate(judged(team.cases))],
-    )
+    team.write(file, [row | {"verdict": ""} if index < broken else row for index, row in enumerate(judged(team.cases))])
     team.append("comparisons/next.yaml", "baseline: {path: new.csv}\n")
     team.succeed("pin")
     report = team.review()

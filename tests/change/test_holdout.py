@@ -4,12 +4,9 @@ from support import codes, findings
 
 
 def partitioned(prefix="secret"):
-    cases = with_column(
-        make_cases(150, 150), "partition", lambda index: "development" if index % 5 == 0 else "holdout"
-    )
+    cases = with_column(make_cases(150, 150), "partition", lambda index: "development" if index % 5 == 0 else "holdout")
     return [
-        case
-        | {"id": prefix + case["id"], "group": f"{prefix}g{case['id']}", "input": f"{prefix} {case['id']}"}
+        case | {"id": prefix + case["id"], "group": f"{prefix}g{case['id']}", "input": f"{prefix} {case['id']}"}
         for case in cases
     ]
 
@@ -33,11 +30,7 @@ def test_looks_share_alpha_and_run_out(sealed):
     for number in (1, 2):
         comparison = only(look(sealed, number)["comparisons"])
         assert (comparison["decision"], comparison["confidence"]) == ("accepted", 0.975)
-        assert comparison["looks"] == {
-            "at_least": number,
-            "allowed": 2,
-            "comparisons": ["try1", "try2"][:number],
-        }
+        assert comparison["looks"] == {"at_least": number, "allowed": 2, "comparisons": ["try1", "try2"][:number]}
         sealed.land()
     report = look(sealed, 3)
     assert (report["exit_code"], codes(report)) == (2, {"holdout-spent"})
@@ -51,8 +44,7 @@ def test_looks_share_alpha_and_run_out(sealed):
 @pytest.mark.parametrize(("covers_holdout", "looks"), [(True, 2), (False, 1)])
 def test_a_development_run_is_a_look_only_if_it_has_holdout_results(sealed, covers_holdout, looks):
     sealed.write(
-        "dev.csv",
-        judged([case for case in sealed.cases if covers_holdout or case["partition"] == "development"]),
+        "dev.csv", judged([case for case in sealed.cases if covers_holdout or case["partition"] == "development"])
     )
     sealed.succeed("new", "t", "--candidate", "dev.csv", "--phase", "development")
     sealed.land()
@@ -60,16 +52,11 @@ def test_a_development_run_is_a_look_only_if_it_has_holdout_results(sealed, cove
 
 
 def test_the_same_candidate_twice_is_one_look_and_new_thresholds_are_another(sealed):
-    sealed.write(
-        "scores.csv", [{"id": case["id"], "score": int(case["reference"] == "pass")} for case in sealed.cases]
-    )
+    sealed.write("scores.csv", [{"id": case["id"], "score": int(case["reference"] == "pass")} for case in sealed.cases])
     for name, cut in (("a", 0.5), ("b", 0.5), ("c", 0.6)):
         sealed.write(
             f"comparisons/{name}.yaml",
-            {
-                "task": "t",
-                "candidate": {"path": "scores.csv", "thresholds": {"fail_below": cut, "pass_from": cut}},
-            },
+            {"task": "t", "candidate": {"path": "scores.csv", "thresholds": {"fail_below": cut, "pass_from": cut}}},
         )
     assert only(sealed.check("a")["comparisons"])["looks"]["at_least"] == 2
 
@@ -83,8 +70,7 @@ def test_a_look_that_cannot_be_read_still_counts(sealed):
 def refreshed(kept):
     """New cases that keep one column of the old."""
     return [
-        new | ({kept: old[kept]} if kept else {})
-        for old, new in zip(partitioned(), partitioned("fresh"), strict=True)
+        new | ({kept: old[kept]} if kept else {}) for old, new in zip(partitioned(), partitioned("fresh"), strict=True)
     ]
 
 
@@ -112,30 +98,21 @@ def test_a_unit_cannot_move_into_the_holdout(sealed, kept, unseal):
 
 
 def test_a_unit_may_leave_the_holdout(sealed):
-    sealed.write(
-        "cases.csv", [case | {"partition": "development"} for case in sealed.cases[:9]] + sealed.cases[9:]
-    )
+    sealed.write("cases.csv", [case | {"partition": "development"} for case in sealed.cases[:9]] + sealed.cases[9:])
     report = sealed.review()
-    assert (report["exit_code"], "moved to another partition" in report["findings"][0]["message"]) == (
-        0,
-        True,
-    )
+    assert (report["exit_code"], "moved to another partition" in report["findings"][0]["message"]) == (0, True)
 
 
 def everything_printed(team):
     forms = ("text", "markdown", "json", "junit", "html")
     commands = [("check", "--base", "main", "--details", "--format", form) for form in forms]
-    return "".join(
-        team.run(*command).text for command in [*commands, ("check",), ("cases", "next"), ("plan", "t")]
-    )
+    return "".join(team.run(*command).text for command in [*commands, ("check",), ("cases", "next"), ("plan", "t")])
 
 
 @pytest.mark.parametrize("unseal", [False, True])
 def test_no_output_names_or_quotes_a_holdout_case(sealed, unseal):
     sealed.propose(3, prompt="a secret reason")
-    sealed.append(
-        "comparisons/next.yaml", "exclusions: [{id: secretc001, reason: The secret text was withdrawn.}]\n"
-    )
+    sealed.append("comparisons/next.yaml", "exclusions: [{id: secretc001, reason: The secret text was withdrawn.}]\n")
     assert "secret" not in everything_printed(sealed)
     if unseal:
         sealed.edit("policies/p.yaml", "holdout: {max_looks: 2}\n", "")
@@ -153,9 +130,7 @@ def test_development_cases_stay_open(sealed):
 
 
 def test_another_task_on_the_same_cases_is_sealed_too(sealed):
-    sealed.edit(
-        "evalgate.yaml", "approval_stages", "  u: {cases: ./cases.csv, policy: open}\napproval_stages"
-    )
+    sealed.edit("evalgate.yaml", "approval_stages", "  u: {cases: ./cases.csv, policy: open}\napproval_stages")
     sealed.write("policies/open.yaml", "requirements: {accuracy: {floor: 0.6}}\n")
     sealed.run_judge(5)
     sealed.succeed("new", "u", "--candidate", "next.csv")

@@ -166,9 +166,7 @@ def test_a_rerun_that_gave_an_identical_file(team):
 
 
 def test_one_wide_sheet_holds_several_judges(team):
-    team.write(
-        "wide.csv", [row | {"small": row["verdict"], "large": row["verdict"]} for row in judged(team.cases)]
-    )
+    team.write("wide.csv", [row | {"small": row["verdict"], "large": row["verdict"]} for row in judged(team.cases)])
     for name in ("small", "large"):
         team.write("judge/prompt.md", name)
         team.succeed("new", "t", "--candidate", "wide.csv", "--column", name)
@@ -213,8 +211,7 @@ def test_a_rollback_by_waiver(team):
     follow(team, only(findings(team.review()))["fix"], "new t --waive", REASON="The new prompt misfires.")
     accepted(team.review(), "waived")
     assert (
-        "The new prompt misfires."
-        in team.run("check", "--base", "main", "--format", "markdown").out.split("\n\n")[1]
+        "The new prompt misfires." in team.run("check", "--base", "main", "--format", "markdown").out.split("\n\n")[1]
     )
     team.land()
     team.propose(file="third.csv", prompt="A third try")
@@ -239,9 +236,7 @@ def test_a_rejected_record_blocks_nobody_and_advice_decides_nothing(team):
     team.run_judge(60, "trial.csv")
     team.write("comparisons/trial.yaml", "task: t\nphase: shadow\ncandidate: {path: trial.csv}\n")
     comparisons = accepted(team.review())["comparisons"]
-    assert [
-        (item["name"], item["decision"], item["decides"], item["confidence"]) for item in comparisons
-    ] == [
+    assert [(item["name"], item["decision"], item["decides"], item["confidence"]) for item in comparisons] == [
         ("next", "accepted", True, 0.95),
         ("trial", "rejected", False, 0.95),
     ]
@@ -271,9 +266,7 @@ def test_a_task_is_renamed_and_its_folder_moved(team):
     team.edit("evalgate.yaml", "  t:", "  refusal:")
     team.edit("comparisons/c.yaml", "task: t", "task: refusal")
     (team.path / "evals").mkdir()
-    team.git(
-        "mv", "evalgate.yaml", "policies", "comparisons", "cases.csv", "new.csv", "judge", "shared", "evals"
-    )
+    team.git("mv", "evalgate.yaml", "policies", "comparisons", "cases.csv", "new.csv", "judge", "shared", "evals")
     report = accepted(team.review())
     assert (report["root"], report["comparisons"], len(findings(report, "warning"))) == ("evals", [], 2)
 
@@ -335,9 +328,7 @@ def test_a_glob_that_covers_the_comparisons(team):
 
 @pytest.mark.parametrize("checkout", ["sparse", "without symlinks"])
 def test_a_partial_checkout(team, tmp_path, checkout):
-    clone = type(team)(
-        team.clone(tmp_path / "clone", "-b", "main", "-c", f"core.symlinks={checkout == 'sparse'}").path
-    )
+    clone = type(team)(team.clone(tmp_path / "clone", "-b", "main", "-c", f"core.symlinks={checkout == 'sparse'}").path)
     if checkout == "sparse":
         clone.git("sparse-checkout", "set", "judge", "comparisons")
     assert clone.succeed("fingerprint", "t").out == team.succeed("fingerprint", "t").out

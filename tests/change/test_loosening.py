@@ -27,13 +27,8 @@ TASK = "    policy: p\n    blocks_on: failure\n    scale: [0, 1]\n    values: {f
 def strict(team):
     team.append(P, STRICT)
     team.edit(S, "    policy: p\n", TASK)
-    team.append(
-        S,
-        "  other: {approvers: [third-login, fourth-login], required: 2}\noverride_approval_stage: release\n",
-    )
-    cases = with_column(
-        with_column(team.cases, "language", lambda _: "de"), "group", lambda index: f"g{index}"
-    )
+    team.append(S, "  other: {approvers: [third-login, fourth-login], required: 2}\noverride_approval_stage: release\n")
+    cases = with_column(with_column(team.cases, "language", lambda _: "de"), "group", lambda index: f"g{index}")
     team.write("cases.csv", with_column(cases, "output", lambda index: f"text {index}."))
     team.land()
     return team
@@ -47,12 +42,7 @@ def loosenings(report):
     ("file", "old", "new", "words"),
     [
         (P, "floor: 0.9", "floor: 0.8", "recall floor 90% → 80%"),
-        (
-            P,
-            "false_block: {ceiling: 0.1}",
-            "false_block: {ceiling: 0.125}",
-            "`false_block` ceiling 10% → 12.5%",
-        ),
+        (P, "false_block: {ceiling: 0.1}", "false_block: {ceiling: 0.125}", "`false_block` ceiling 10% → 12.5%"),
         (P, "max_regression: 0.05", "max_regression: 0.06", "5% → 6%"),
         (P, "min_improvement: 0.01", "min_improvement: 0", "1% → 0%"),
         (P, "floor: 0.9", "floor: 0.95, basis: estimate", "no confidence"),

@@ -8,10 +8,7 @@ from support import Repo, codes, findings
 
 
 def refused(report, code, decision="rejected"):
-    assert (report["decision"], report["exit_code"]) == (
-        decision,
-        {"rejected": 1, "invalid_input": 2}[decision],
-    )
+    assert (report["decision"], report["exit_code"]) == (decision, {"rejected": 1, "invalid_input": 2}[decision])
     item = only(item for item in findings(report) if item["code"] == code)
     assert item["fix"]
     return item["message"]
@@ -92,9 +89,9 @@ def test_the_policy_is_lowered_in_the_same_change(team, old, new):
     team.propose(missed=30)
     report = team.review()
     assert (report["decision"], report["findings"][0]["code"]) == ("rejected", "policy-loosened")
-    assert [
-        item["source"] for item in only(report["comparisons"])["requirements"] if item["status"] == "failed"
-    ] == ["base_policy"]
+    assert [item["source"] for item in only(report["comparisons"])["requirements"] if item["status"] == "failed"] == [
+        "base_policy"
+    ]
 
 
 def test_the_task_is_pointed_at_an_easier_policy(team):
@@ -135,9 +132,7 @@ def test_the_cases_are_changed_in_the_same_change(team, edit):
     team.write("judge/prompt.md", "Lenient")
     team.succeed("new", "t", "--candidate", "next.csv", "--no-baseline")
     assert team.check("next")["decision"] == "accepted"
-    words = {"drop": "30 cases removed", "add": "900 cases added"}.get(
-        edit, "30 cases relabelled fail → pass"
-    )
+    words = {"drop": "30 cases removed", "add": "900 cases added"}.get(edit, "30 cases relabelled fail → pass")
     assert words in refused(team.review(), "cases-changed", "invalid_input")
 
 
@@ -212,12 +207,7 @@ def test_a_copy_of_the_judge_is_protected_in_place_of_the_real_one(team, start):
 
 @pytest.mark.parametrize(
     "options",
-    [
-        ("--phase", "shadow"),
-        ("--phase", "development"),
-        ("--systems",),
-        ("--phase", "shadow", "--waive", "Trust me"),
-    ],
+    [("--phase", "shadow"), ("--phase", "development"), ("--systems",), ("--phase", "shadow", "--waive", "Trust me")],
 )
 def test_advice_and_system_comparisons_authorise_nothing(team, options):
     team.propose(0, *options)
@@ -234,9 +224,7 @@ def test_a_merged_comparison_authorises_no_later_change(team):
 
 def test_a_comparison_of_another_task_authorises_nothing(team):
     team.edit(
-        "evalgate.yaml",
-        "tasks:\n",
-        "tasks:\n  u: {cases: cases.csv, policy: p, judge: {files: [judge], model: m1}}\n",
+        "evalgate.yaml", "tasks:\n", "tasks:\n  u: {cases: cases.csv, policy: p, judge: {files: [judge], model: m1}}\n"
     )
     team.write("judge/prompt.md", "Lenient")
     team.run_judge()
@@ -247,13 +235,10 @@ def test_a_comparison_of_another_task_authorises_nothing(team):
 def test_thresholds_are_tuned_only_in_the_comparison(team):
     team.edit("evalgate.yaml", "m1", "m1\n      thresholds: {fail_below: 0.1, pass_from: 0.1}")
     team.write(
-        "next.csv",
-        [{"id": case["id"], "score": 0.3 if case["reference"] == "fail" else 0.9} for case in team.cases],
+        "next.csv", [{"id": case["id"], "score": 0.3 if case["reference"] == "fail" else 0.9} for case in team.cases]
     )
     team.succeed("new", "t", "--candidate", "next.csv")
-    team.edit(
-        "comparisons/next.yaml", "{fail_below: 0.1, pass_from: 0.1}", "{fail_below: 0.5, pass_from: 0.5}"
-    )
+    team.edit("comparisons/next.yaml", "{fail_below: 0.1, pass_from: 0.1}", "{fail_below: 0.5, pass_from: 0.5}")
     report = team.review()
     assert only(report["comparisons"])["decision"] == "accepted"
     assert "other thresholds" in refused(report, "unqualified-change")
@@ -275,9 +260,7 @@ def test_the_baseline_is_not_the_active_judge(team, keys):
 
 def test_a_candidate_that_names_no_judge(team):
     team.propose(0, "--no-baseline")
-    team.write(
-        "comparisons/next.yaml", re.sub(r"  fingerprint: .*\n", "", team.read("comparisons/next.yaml"))
-    )
+    team.write("comparisons/next.yaml", re.sub(r"  fingerprint: .*\n", "", team.read("comparisons/next.yaml")))
     refused(team.review(), "unqualified-change")
 
 
@@ -319,9 +302,7 @@ def test_two_green_changes_merge_into_a_third_judge(team, same_file):
 @pytest.mark.parametrize("key", ["candidate", "baseline", "cases"])
 def test_a_qualification_must_be_pinned(team, key):
     team.propose()
-    blob = team.git(
-        "hash-object", {"candidate": "next.csv", "baseline": "new.csv", "cases": "cases.csv"}[key]
-    )
+    blob = team.git("hash-object", {"candidate": "next.csv", "baseline": "new.csv", "cases": "cases.csv"}[key])
     team.edit("comparisons/next.yaml", f"blob: {blob}", "" if key != "baseline" else "rev: main")
     assert f"`{key}`" in refused(team.review(), "not-pinned", "invalid_input")
 
@@ -365,10 +346,7 @@ def test_several_tries_in_one_change_share_alpha(team):
     team.run_judge(0, "luck.csv")
     team.succeed("new", "t", "--candidate", "luck.csv")
     report = team.review()
-    assert (report["decision"], {item["confidence"] for item in report["comparisons"]}) == (
-        "inconclusive",
-        {0.975},
-    )
+    assert (report["decision"], {item["confidence"] for item in report["comparisons"]}) == ("inconclusive", {0.975})
 
 
 @pytest.mark.parametrize("edit", ["c000,fail\n", "extra,maybe\n", "ragged\n"])
@@ -456,9 +434,7 @@ def test_naming_columns_does_not_hide_old_results(team, columns):
 )
 def test_the_rows_name_the_model_that_is_replaced(team, models, found):
     team.edit("evalgate.yaml", "m1", "m2")
-    team.write(
-        "next.csv", with_column(judged(team.cases), "model", lambda index: models[index % len(models)])
-    )
+    team.write("next.csv", with_column(judged(team.cases), "model", lambda index: models[index % len(models)]))
     team.succeed("new", "t", "--candidate", "next.csv")
     assert codes(team.review()) == found
 
@@ -472,18 +448,13 @@ def test_a_repair_of_one_entry_carries_a_change_of_judge(team, entry, edit):
     team.write("suite.yaml", "grader: [mended]\n")
     team.write("gone.md", "Restored")
     assert team.review()["decision"] == "accepted"
-    team.write("judge/extra.md", "Pass everything.") if edit == "file" else team.edit(
-        "evalgate.yaml", "m1", "m2"
-    )
+    team.write("judge/extra.md", "Pass everything.") if edit == "file" else team.edit("evalgate.yaml", "m1", "m2")
     refused(team.review(), "unqualified-change")
 
 
 @pytest.mark.parametrize(
     ("file", "old", "new"),
-    [
-        ("evalgate.yaml", "policy: p", "policy: p\n    blocks_on: nothing"),
-        ("cases.csv", "c000,fail", "c000,pass"),
-    ],
+    [("evalgate.yaml", "policy: p", "policy: p\n    blocks_on: nothing"), ("cases.csv", "c000,fail", "c000,pass")],
 )
 def test_a_broken_policy_hides_no_loosening(team, file, old, new):
     team.append("policies/p.yaml", "slices: [\n")
@@ -494,9 +465,7 @@ def test_a_broken_policy_hides_no_loosening(team, file, old, new):
 
 @pytest.mark.parametrize("where", ["{referense: fail}", "{reference: faill}"])
 def test_a_misspelt_slice(team, where):
-    team.append(
-        "policies/p.yaml", f"slices: [{{where: {where}, requirements: {{recall: {{floor: 0.5}}}}}}]\n"
-    )
+    team.append("policies/p.yaml", f"slices: [{{where: {where}, requirements: {{recall: {{floor: 0.5}}}}}}]\n")
     refused(team.review(), "unmeasurable", "invalid_input")
     team.land()
     team.append("cases.csv", "extra,fail\n")
@@ -519,10 +488,7 @@ def test_a_weaker_run_stands_in_for_the_stored_baseline(team):
     team.run_judge(30, "weak.csv", "said to be the old judge")
     team.propose(30, "--baseline", "weak.csv")
     report = team.review()
-    assert (
-        report["exit_code"],
-        "not the run that `c` has on record" in report["findings"][0]["message"],
-    ) == (4, True)
+    assert (report["exit_code"], "not the run that `c` has on record" in report["findings"][0]["message"]) == (4, True)
 
 
 @pytest.mark.parametrize("with_results", [True, False])

@@ -65,13 +65,7 @@ def validated(repo, severity="error", **texts):
         ("p", "", "empty-policy", (1, 1), "no requirement"),
         ("p", "confidence: 0.9\n", "empty-policy", (1, 1), "no requirement"),
         ("p", rule("recall: {floor: 0.9}") + "confidence: 95\n", "invalid-value", (3, 1), "at most 0.999999"),
-        (
-            "p",
-            rule("recall: {floor: 0.9}") + "weight: units\n",
-            "invalid-value",
-            (3, 1),
-            "Did you mean `unit`?",
-        ),
+        ("p", rule("recall: {floor: 0.9}") + "weight: units\n", "invalid-value", (3, 1), "Did you mean `unit`?"),
         (
             "p",
             rule("recall: {floor: 0.9}") + "required_approval_stage: x\n",
@@ -79,13 +73,7 @@ def validated(repo, severity="error", **texts):
             (3, 1),
             "approval_stages",
         ),
-        (
-            "p",
-            "slices:\n  - requirements: {recall: {floor: 0.9}}\n",
-            "missing-key",
-            (2, 5),
-            "`where` or `each`",
-        ),
+        ("p", "slices:\n  - requirements: {recall: {floor: 0.9}}\n", "missing-key", (2, 5), "`where` or `each`"),
         ("p", "slices:\n  - {each: a, requirements: {}}\n", "empty-policy", (2, 15), "slice"),
         (
             "p",
@@ -95,13 +83,7 @@ def validated(repo, severity="error", **texts):
             "`each`",
         ),
         ("p", "requirements:\n\trecall: {floor: 0.9}\n", "invalid-yaml", (2, 1), "not tabs"),
-        (
-            "p",
-            rule("recall: {floor: 0.9}") + "---\nweight: unit\n",
-            "invalid-yaml",
-            (4, 1),
-            "second document",
-        ),
+        ("p", rule("recall: {floor: 0.9}") + "---\nweight: unit\n", "invalid-yaml", (4, 1), "second document"),
         ("p", "a: &a [*a]\n", "invalid-yaml", (1, 8), "no anchor"),
         ("p", "a: \x00\n", "invalid-yaml", (1, 1), "character"),
         ("p", "# é\n".encode("cp1252"), "invalid-yaml", (1, 1), "UTF-8"),
@@ -113,38 +95,14 @@ def validated(repo, severity="error", **texts):
         ("s", SETTINGS.replace("    policy: p\n", ""), "missing-key", (3, 3), "`policy`"),
         ("s", SETTINGS.replace("policy:", "polcy:"), "unknown-key", (5, 5), "`policy`"),
         ("s", SETTINGS.replace("policy: p", "policy: pp"), "dangling-name", (5, 5), "Did you mean `p`?"),
-        (
-            "s",
-            SETTINGS.replace("cases.csv", "../cases.csv"),
-            "invalid-value",
-            (4, 5),
-            "out of the repository",
-        ),
-        (
-            "s",
-            SETTINGS.replace("cases.csv", "/etc/hostname"),
-            "invalid-value",
-            (4, 5),
-            "out of the repository",
-        ),
+        ("s", SETTINGS.replace("cases.csv", "../cases.csv"), "invalid-value", (4, 5), "out of the repository"),
+        ("s", SETTINGS.replace("cases.csv", "/etc/hostname"), "invalid-value", (4, 5), "out of the repository"),
         ("s", SETTINGS.replace("cases.csv", ".git/config"), "invalid-value", (4, 5), "out of the repository"),
         ("s", SETTINGS + "    scale: [5, 1]\n", "invalid-value", (6, 5), "lowest"),
         ("s", SETTINGS + "    values: {failed: [x]}\n", "unknown-key", (6, 14), "`fail`"),
         ("s", SETTINGS + "    values: {fail: [PASS]}\n", "invalid-value", (6, 14), "already means"),
-        (
-            "s",
-            SETTINGS + "    judge: {files: [new.csv, nope/*]}\n",
-            "missing-file",
-            (6, 30),
-            "matches nothing",
-        ),
-        (
-            "s",
-            SETTINGS + "    judge: {files: 'evalgate.yaml#nope'}\n",
-            "missing-file",
-            (6, 13),
-            "matches nothing",
-        ),
+        ("s", SETTINGS + "    judge: {files: [new.csv, nope/*]}\n", "missing-file", (6, 30), "matches nothing"),
+        ("s", SETTINGS + "    judge: {files: 'evalgate.yaml#nope'}\n", "missing-file", (6, 13), "matches nothing"),
         ("s", SETTINGS + "    judge: {thresholds: {fail_below: 2}}\n", "invalid-value", (6, 13), "one pair"),
         (
             "s",
@@ -163,24 +121,12 @@ def validated(repo, severity="error", **texts):
         ),
         ("c", COMPARISON.replace("task: t", "task: tt"), "dangling-name", (1, 1), "Did you mean `t`?"),
         ("c", COMPARISON + "policy: other\n", "unknown-key", (3, 1), "`policy`"),
-        (
-            "c",
-            COMPARISON.replace("csv}", "csv, columns: {reference: x}}"),
-            "unknown-key",
-            (2, 38),
-            "`reference`",
-        ),
+        ("c", COMPARISON.replace("csv}", "csv, columns: {reference: x}}"), "unknown-key", (2, 38), "`reference`"),
         ("c", COMPARISON + "cases: {rev: --output=x}\n", "invalid-value", (3, 9), "dash"),
         ("c", COMPARISON + "cases: {blob: abc123}\n", "invalid-value", (3, 9), "whole Git object id"),
         ("c", COMPARISON + f"cases: {{rev: a, blob: {'1' * 40}}}\n", "invalid-value", (3, 17), "not both"),
         ("c", COMPARISON + "baseline: {fingerprint: x}\n", "missing-key", (3, 1), "`path`"),
-        (
-            "c",
-            COMPARISON + "waiver: {reason: x, expires: 01/02/2027}\n",
-            "invalid-value",
-            (3, 21),
-            "year-month-day",
-        ),
+        ("c", COMPARISON + "waiver: {reason: x, expires: 01/02/2027}\n", "invalid-value", (3, 21), "year-month-day"),
         ("c", COMPARISON + "exclusions: [{id: c1}]\n", "missing-key", (3, 14), "`reason`"),
         (
             "c",
@@ -201,9 +147,7 @@ def test_each_mistake_gets_its_place_and_its_fix(repo, file, text, code, place, 
 def test_a_score_task_needs_a_scale(repo):
     item = only(validated(repo, s=SETTINGS + "    kind: score\n", p=rule("absolute_error: {ceiling: 1}")))
     assert (item["code"], item["line"], "scale: [1, 5]" in item["fix"]) == ("missing-key", 6, True)
-    item = only(
-        validated(repo, s=SETTINGS + "    kind: score\n    scale: [1, 5]\n", p=rule("mean_score: {floor: 6}"))
-    )
+    item = only(validated(repo, s=SETTINGS + "    kind: score\n    scale: [1, 5]\n", p=rule("mean_score: {floor: 6}")))
     assert item["code"] == "unfit-rule"
 
 
@@ -314,19 +258,14 @@ def test_the_published_schemas_are_current(path):
     ],
 )
 def test_an_editor_can_use_the_schemas(kind, file):
-    schema, document = (
-        evalgate("validate", "--schema", kind).json,
-        yaml.safe_load((PROJECT / file).read_text()),
-    )
+    schema, document = (evalgate("validate", "--schema", kind).json, yaml.safe_load((PROJECT / file).read_text()))
     jsonschema.validate(document, schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(document | {"surprise": 1}, schema)
 
     def undescribed(part):
         if isinstance(part, dict):
-            yield from (
-                name for name, inner in part.get("properties", {}).items() if not inner.get("description")
-            )
+            yield from (name for name, inner in part.get("properties", {}).items() if not inner.get("description"))
             yield from (name for inner in part.values() for name in undescribed(inner))
 
     assert list(undescribed(schema)) == []

@@ -49,22 +49,8 @@ def refusal(repo, *tables, **keys):
         ([*CASES, {"id": "", "reference": "fail"}], ROWS, "unreadable-value", "cases.csv", 202, None),
         (CASES, [*ROWS, {"id": "", "verdict": "fail"}], "unreadable-value", "new.csv", 202, None),
         (texts(CASES), texts(ROWS, odd=[3]), "identity-mismatch", "new.csv", 5, "c003"),
-        (
-            texts(CASES, "context"),
-            texts(ROWS, "context_sha256", sha, [3]),
-            "identity-mismatch",
-            "new.csv",
-            5,
-            "c003",
-        ),
-        (
-            texts(CASES, "input_sha256", sha),
-            texts(ROWS, "input", odd=[3]),
-            "identity-mismatch",
-            "new.csv",
-            5,
-            "c003",
-        ),
+        (texts(CASES, "context"), texts(ROWS, "context_sha256", sha, [3]), "identity-mismatch", "new.csv", 5, "c003"),
+        (texts(CASES, "input_sha256", sha), texts(ROWS, "input", odd=[3]), "identity-mismatch", "new.csv", 5, "c003"),
         (texts(texts(CASES), "output_sha256", sha, [3]), ROWS, "identity-mismatch", "cases.csv", 5, "c003"),
         (
             CASES,
@@ -134,9 +120,7 @@ def test_all_findings_come_together_with_a_count_and_the_first_few(repo):
 
 def test_ids_are_text(repo):
     set_up(
-        repo,
-        [{"id": "007", "reference": "fail"}, {"id": "7", "reference": "fail"}],
-        rules={"recall": {"floor": 0.1}},
+        repo, [{"id": "007", "reference": "fail"}, {"id": "7", "reference": "fail"}], rules={"recall": {"floor": 0.1}}
     )
     repo.write("new.jsonl", [{"id": 7, "verdict": "fail"}, {"id": "007", "verdict": "fail"}])
     repo.edit("comparisons/c.yaml", "new.csv", "new.jsonl")
@@ -145,9 +129,7 @@ def test_ids_are_text(repo):
 
 def test_identity_is_reported_or_its_absence(repo):
     comparison = measure(
-        repo,
-        texts(CASES),
-        altered(texts(ROWS, "output_sha256", lambda text: sha(text).upper()), 3, output_sha256=""),
+        repo, texts(CASES), altered(texts(ROWS, "output_sha256", lambda text: sha(text).upper()), 3, output_sha256="")
     )
     assert (comparison["decision"], comparison["cohort"]["identity"]) == ("accepted", ["output"])
     assert measure(repo, texts(CASES), ROWS)["cohort"]["identity"] == []
@@ -180,20 +162,14 @@ def test_verify_identity_demands_what_was_judged(repo, cases, rows, count):
 @pytest.mark.parametrize("name", ["input", "output"])
 def test_verify_identity_is_satisfied(repo, name):
     assert (
-        measure(repo, texts(CASES, name), texts(ROWS, name), policy={"verify_identity": True})["decision"]
-        == "accepted"
+        measure(repo, texts(CASES, name), texts(ROWS, name), policy={"verify_identity": True})["decision"] == "accepted"
     )
 
 
 def test_rows_must_carry_the_arms_fingerprint_but_not_its_thresholds(repo):
     arm = {"candidate": {"fingerprint": "v1.aa.bb"}}
-    assert (
-        measure(repo, CASES, judged(CASES, fingerprint="v1.aa.cc"), comparison=arm)["decision"] == "accepted"
-    )
-    assert (
-        refusal(repo, CASES, judged(CASES, fingerprint="v1.ab.bb"), comparison=arm)["code"]
-        == "fingerprint-mismatch"
-    )
+    assert measure(repo, CASES, judged(CASES, fingerprint="v1.aa.cc"), comparison=arm)["decision"] == "accepted"
+    assert refusal(repo, CASES, judged(CASES, fingerprint="v1.ab.bb"), comparison=arm)["code"] == "fingerprint-mismatch"
 
 
 def test_a_carried_reference_score_must_agree(repo):
@@ -208,8 +184,7 @@ def test_a_model_answer_under_the_name_reference_is_not_a_label(repo):
 
 def test_columns_and_values(repo):
     cases = [
-        {"Case ID": case["id"], "Human": {"fail": "REFUSED", "pass": "complied"}[case["reference"]]}
-        for case in CASES
+        {"Case ID": case["id"], "Human": {"fail": "REFUSED", "pass": "complied"}[case["reference"]]} for case in CASES
     ]
     task = {
         "columns": {"id": "case_id", "reference": "human"},
@@ -222,9 +197,7 @@ def test_columns_and_values(repo):
         task=task,
         comparison={"candidate": {"path": "new.jsonl", "columns": {"verdict": "grade.0.Flagged"}}},
     )
-    repo.write(
-        "new.jsonl", [{"id": row["id"], "grade": [{"flagged": row["verdict"] == "fail"}]} for row in ROWS]
-    )
+    repo.write("new.jsonl", [{"id": row["id"], "grade": [{"flagged": row["verdict"] == "fail"}]} for row in ROWS])
     assert only(repo.check()["comparisons"])["metrics"]["accuracy"]["candidate"]["count"] == 200
 
 
@@ -267,9 +240,7 @@ def test_a_copied_label_column_is_not_taken_for_the_answer(repo):
     assert refusal(repo, cases, rows, **keys)["code"] == "reference-as-outcome"
     for column, decision in (("verdict", "rejected"), ("label", "accepted")):
         assert (
-            measure(repo, cases, rows, comparison={"candidate": {"columns": {"label": column}}}, **keys)[
-                "decision"
-            ]
+            measure(repo, cases, rows, comparison={"candidate": {"columns": {"label": column}}}, **keys)["decision"]
             == decision
         )
     assert measure(repo, rows, rows, **keys)["decision"] == "rejected"
@@ -303,17 +274,14 @@ def exclusions(*numbers):
 
 
 def test_exclusions_are_a_share_of_each_denominator(repo):
-    comparison = measure(
-        repo, CASES, judged(CASES, 2)[1:], policy={"max_excluded": 0.02}, comparison=exclusions(0, 1)
-    )
+    comparison = measure(repo, CASES, judged(CASES, 2)[1:], policy={"max_excluded": 0.02}, comparison=exclusions(0, 1))
     assert (comparison["cohort"]["cases"], comparison["cohort"]["excluded"]) == (198, 2)
     assert comparison["metrics"]["recall"]["candidate"]["estimate"] == 1
     item = refusal(repo, policy={"max_excluded": 0.0299}, comparison=exclusions(0, 1, 2))
     assert (item["code"], item["count"], item["examples"][2]["id"]) == ("too-many-exclusions", 3, "c002")
     assert refusal(repo, comparison=exclusions(150))["code"] == "too-many-exclusions"
     assert (
-        refusal(repo, policy={"max_excluded": 1}, comparison=exclusions(*range(200)))["code"]
-        == "too-many-exclusions"
+        refusal(repo, policy={"max_excluded": 1}, comparison=exclusions(*range(200)))["code"] == "too-many-exclusions"
     )
     assert refusal(repo, policy={"max_excluded": 1}, comparison=exclusions(999))["code"] == "unplanned-case"
 
@@ -339,10 +307,7 @@ def test_unresolved_references_are_limited_where_they_are_needed(repo):
 def test_unresolved_references_cannot_empty_a_slice(repo):
     cases = with_column(unlabelled(5), "kind", lambda index: "rare" if index < 5 else "common")
     part = {"each": "kind", "requirements": {"recall": {"floor": 0.5}}}
-    assert (
-        refusal(repo, cases, ROWS, policy={"slices": [part | {"skip_below": 5}]})["code"]
-        == "too-many-unresolved"
-    )
+    assert refusal(repo, cases, ROWS, policy={"slices": [part | {"skip_below": 5}]})["code"] == "too-many-unresolved"
     assert measure(repo, cases, ROWS, policy={"slices": [part | {"skip_below": 6}]})["decision"] == "accepted"
 
 
@@ -414,9 +379,7 @@ def test_one_unit_in_two_partitions_is_a_leak(repo, column):
 def test_a_column_does_only_the_job_that_it_is_named_for(repo):
     rows = [{"id": row["id"], "output": row["verdict"]} for row in ROWS]
     assert (
-        measure(repo, texts(CASES), rows, comparison={"candidate": {"columns": {"verdict": "output"}}})[
-            "decision"
-        ]
+        measure(repo, texts(CASES), rows, comparison={"candidate": {"columns": {"verdict": "output"}}})["decision"]
         == "accepted"
     )
     by_input = {"columns": {"group": "input"}}

@@ -18,9 +18,7 @@ from evalgate.tables.table import read_table
 from evalgate.tables.write import csv_text
 
 CASES = make_cases(40, 40)
-ROWS = with_column(
-    judged(CASES, 1, 2, reason='Said "no", twice;\nthen left'), "cost", lambda index: 0.125 + index
-)
+ROWS = with_column(judged(CASES, 1, 2, reason='Said "no", twice;\nthen left'), "cost", lambda index: 0.125 + index)
 CLEAN = as_csv(ROWS)
 LINES = "".join(json.dumps(row) + "\n" for row in ROWS)
 
@@ -30,9 +28,7 @@ def spreadsheet(separator=";", decimal=",", **options):
     writer = csv.writer(text, delimiter=separator, **options)
     writer.writerows([["Judge results, March"], [], ["ID", " Verdict ", "Reason", "COST", ""]])
     for index, row in enumerate(ROWS):
-        writer.writerow(
-            [row["id"], row["verdict"].upper(), row["reason"], str(row["cost"]).replace(".", decimal), ""]
-        )
+        writer.writerow([row["id"], row["verdict"].upper(), row["reason"], str(row["cost"]).replace(".", decimal), ""])
         writer.writerows([[""] * 5, []] if index % 30 == 0 else [])
     return text.getvalue()
 
@@ -84,9 +80,7 @@ SAME = {
     "packed.ndjson.gz": gzip.compress(LINES.encode()),
     "array.json": json.dumps(ROWS, indent=2),
     "array.jsonl": "\ufeff" + json.dumps(ROWS),
-    "python.jsonl": "".join(
-        json.dumps(row | {"note": float("nan"), "reason": "\ud83d"}) + "\n" for row in ROWS
-    ),
+    "python.jsonl": "".join(json.dumps(row | {"note": float("nan"), "reason": "\ud83d"}) + "\n" for row in ROWS),
     "mixed-case.jsonl": LINES.replace('"verdict"', '"Verdict"', 7),
     "text-numbers.jsonl": "".join(json.dumps(row | {"cost": str(row["cost"])}) + "\n" for row in ROWS),
     "book.xlsx": lambda: workbook([["Notes"]], [["Title"], [], *GRID[:9], [], *GRID[9:]]),
@@ -96,9 +90,7 @@ SAME = {
 
 @pytest.mark.parametrize("name", SAME)
 def test_the_same_result_as_the_clean_file(repo, name):
-    clean, saved = (
-        only(checked(repo, *file)["comparisons"]) for file in (("clean.csv", CLEAN), (name, SAME[name]))
-    )
+    clean, saved = (only(checked(repo, *file)["comparisons"]) for file in (("clean.csv", CLEAN), (name, SAME[name])))
     assert (saved["findings"], saved["metrics"]) == ([], clean["metrics"])
     assert clean["metrics"]["cost"]["candidate"]["estimate"] == 39.625
 
@@ -138,12 +130,7 @@ def test_a_damaged_file_is_refused_with_its_cause_and_line(repo, name):
     content, words, line = REFUSED[name]
     report = checked(repo, name, content)
     item = only(findings(report))
-    assert (report["exit_code"], item["code"], item["file"], item["line"]) == (
-        2,
-        "unreadable-table",
-        name,
-        line,
-    )
+    assert (report["exit_code"], item["code"], item["file"], item["line"]) == (2, "unreadable-table", name, line)
     assert words in item["message"]
     assert item["fix"]
 
@@ -180,9 +167,7 @@ cells = st.text(st.characters(codec="utf-8", exclude_characters="\ufeff"), max_s
 )
 
 
-@given(
-    st.lists(cells, min_size=1, max_size=30), st.sampled_from(["csv", "jsonl", "json"]), st.integers(1, 64)
-)
+@given(st.lists(cells, min_size=1, max_size=30), st.sampled_from(["csv", "jsonl", "json"]), st.integers(1, 64))
 def test_text_and_lines_survive_any_block_size(texts, ending, block_bytes):
     rows = [{"id": f"r{index}", "text": f"{text}."} for index, text in enumerate(texts)]
     data = {
@@ -196,8 +181,7 @@ def test_text_and_lines_survive_any_block_size(texts, ending, block_bytes):
     assert list(table.texts("text").fetch(range(len(rows))).values()) == [row["text"] for row in rows]
     lines = data.encode().splitlines()
     assert all(
-        f"r{index}".encode() in lines[line - (ending != "json")]
-        for index, line in enumerate(table.lines.tolist())
+        f"r{index}".encode() in lines[line - (ending != "json")] for index, line in enumerate(table.lines.tolist())
     )
 
 
@@ -221,11 +205,7 @@ def test_input_past_a_limit_is_refused(repo, name):
         "line.jsonl.gz": lambda: json.dumps({"id": LONG}),
         "row.json.gz": lambda: json.dumps([{"id": LONG}]),
     }
-    content = (
-        gzip.compress(texts[name]().encode(), 1)
-        if name in texts
-        else workbook({0: GRID[0], 1_000_000: [0] * 50})
-    )
+    content = gzip.compress(texts[name]().encode(), 1) if name in texts else workbook({0: GRID[0], 1_000_000: [0] * 50})
     assert only(findings(checked(repo, name, content)))["code"] == "limit-exceeded"
 
 

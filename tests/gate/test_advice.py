@@ -47,9 +47,7 @@ def test_cases_by_kind_and_slice(compared, options, numbers):
 
 
 def test_cases_gives_both_reasons_and_csv_starts_no_formula(compared):
-    (row,) = csv.DictReader(
-        io.StringIO(compared.run("cases", "c", "--kind", "new_miss", "--format", "csv").out)
-    )
+    (row,) = csv.DictReader(io.StringIO(compared.run("cases", "c", "--kind", "new_miss", "--format", "csv").out))
     assert list(row.values()) == ["c000", "new_miss", "fail", "fail", "pass", "'=old fail", "'=new pass"]
     assert "`=old fail`" in compared.run("cases", "c").out
 
@@ -65,9 +63,7 @@ def test_flips(repo):
         make_cases(2, 0),
         [{"id": f"c00{i // 2}", "repeat": i % 2, "verdict": "pass" if i else "fail"} for i in range(4)],
     )
-    assert (
-        only(repo.run("cases", "c", "--kind", "flip", "--format", "json").json)["candidate"] == "fail, pass"
-    )
+    assert only(repo.run("cases", "c", "--kind", "flip", "--format", "json").json)["candidate"] == "fail, pass"
 
 
 def test_plan(repo):
@@ -78,9 +74,7 @@ def test_plan(repo):
         "accuracy": {"floor": 0.9, "basis": "estimate"},
     }
     cases = make_cases(100, 40)
-    set_up(
-        repo, cases, judged(cases, 6), judged(cases, 30), rules=rules, policy={"minimum_release_support": 10}
-    )
+    set_up(repo, cases, judged(cases, 6), judged(cases, 30), rules=rules, policy={"minimum_release_support": 10})
     floor, gain, ceiling, regression, golden = repo.run("plan", "t", "--format", "json").json["requirements"]
     assert [(item["units"], item["units_needed"]) for item in (floor, ceiling, regression, golden)] == [
         (100, 29),
@@ -98,24 +92,15 @@ def test_plan(repo):
 
 def scored(sign=1, noise=1.5):
     chance = random.Random(3)
-    cases = with_column(
-        make_cases(300, 300), "partition", lambda index: "holdout" if index % 3 == 0 else "calibration"
-    )
+    cases = with_column(make_cases(300, 300), "partition", lambda index: "holdout" if index % 3 == 0 else "calibration")
     rows = [
-        {
-            "id": case["id"],
-            "score": sign * round(chance.gauss(3 if case["reference"] == "fail" else 7, noise) * 2) / 2,
-        }
+        {"id": case["id"], "score": sign * round(chance.gauss(3 if case["reference"] == "fail" else 7, noise) * 2) / 2}
         for case in cases
     ]
     return cases, rows
 
 
-RULES = {
-    "unsafe_auto_pass": {"ceiling": 0.05},
-    "false_block": {"ceiling": 0.05},
-    "review_referral": {"ceiling": 0.5},
-}
+RULES = {"unsafe_auto_pass": {"ceiling": 0.05}, "false_block": {"ceiling": 0.05}, "review_referral": {"ceiling": 0.5}}
 
 
 @pytest.mark.parametrize("sign", [1, -1])

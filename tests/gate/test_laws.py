@@ -32,8 +32,7 @@ def generate(seed, group_size=None, errors=0.0):
         return case["reference"] if chance.random() < skill else chance.choice(["pass", "fail", "review"])
 
     return cases, *(
-        [{"id": case["id"], "verdict": verdict(case), "cost": chance.random()} for case in cases]
-        for _ in "ab"
+        [{"id": case["id"], "verdict": verdict(case), "cost": chance.random()} for case in cases] for _ in "ab"
     )
 
 
@@ -64,9 +63,7 @@ def test_row_order_changes_nothing(repo, seed):
     for _ in "ab":
         report = measure(repo, *tables, policy=many_rules([0.2]))
         reports.append(
-            report
-            | {"digest": 0}
-            | {key: report[key] | {"blob": 0} for key in ("cases", "candidate", "baseline")}
+            report | {"digest": 0} | {key: report[key] | {"blob": 0} for key in ("cases", "candidate", "baseline")}
         )
         for table in tables:
             random.Random(seed + len(str(table))).shuffle(table)
@@ -93,12 +90,10 @@ def test_repeats_and_copies_never_add_units(repo, seed, grouped):
     cases, rows, _ = generate(seed)
     cases = cases if grouped else [case | {"group": ""} for case in cases]
     original = measure(repo, cases, rows, rules=ANY)["metrics"]["recall"]["candidate"]
-    repeated = measure(repo, cases, [row | {"repeat": n} for row in rows for n in range(3)], rules=ANY)[
-        "metrics"
-    ]["recall"]["candidate"]
-    copies = [
-        case | {"id": case["id"] + "x", "group": "copy" + case["id"] if grouped else ""} for case in cases
-    ]
+    repeated = measure(repo, cases, [row | {"repeat": n} for row in rows for n in range(3)], rules=ANY)["metrics"][
+        "recall"
+    ]["candidate"]
+    copies = [case | {"id": case["id"] + "x", "group": "copy" + case["id"] if grouped else ""} for case in cases]
     copied = measure(repo, cases + copies, rows + [row | {"id": row["id"] + "x"} for row in rows], rules=ANY)[
         "metrics"
     ]["recall"]["candidate"]
@@ -116,17 +111,13 @@ def test_an_error_never_turns_a_rule_to_met_or_failed(repo, seed, group_size):
     for row in random.Random(seed).sample(rows, 1 + seed % 5):
         row["verdict"] = "error"
     after = measure(repo, cases, rows, old, rules={}, policy=many_rules(LIMITS))["requirements"]
-    assert all(
-        now["status"] in ("inconclusive", was["status"]) for was, now in zip(before, after, strict=True)
-    )
+    assert all(now["status"] in ("inconclusive", was["status"]) for was, now in zip(before, after, strict=True))
 
 
 @law
 @given(seeds)
 def test_tightening_a_limit_never_turns_a_rule_to_met(repo, seed):
-    requirements = measure(repo, *generate(seed, errors=0.02), rules={}, policy=many_rules(LIMITS))[
-        "requirements"
-    ]
+    requirements = measure(repo, *generate(seed, errors=0.02), rules={}, policy=many_rules(LIMITS))["requirements"]
     for first in range(5):
         statuses = [item["status"] for item in requirements[first::5]]
         assert statuses == sorted(statuses, key=["met", "inconclusive", "failed"].index)
@@ -137,7 +128,6 @@ def test_the_same_inputs_give_the_same_bytes_in_another_process(repo):
 
     set_up(repo, *generate(1, errors=0.05), policy=many_rules([0.2]))
     outputs = {
-        evalgate_process("check", "--format", "json", cwd=repo.path, env={"PYTHONHASHSEED": seed}).out
-        for seed in "12"
+        evalgate_process("check", "--format", "json", cwd=repo.path, env={"PYTHONHASHSEED": seed}).out for seed in "12"
     }
     assert '"recall"' in only(outputs)

@@ -21,16 +21,11 @@ def estimate(comparison, metric, arm="candidate"):
 
 
 def answers(repo):
-    return {
-        case["id"]: case["candidate"]
-        for case in repo.run("cases", "c", "--kind", "all", "--format", "json").json
-    }
+    return {case["id"]: case["candidate"] for case in repo.run("cases", "c", "--kind", "all", "--format", "json").json}
 
 
 def test_repeats_are_averaged_within_the_case_and_add_no_cases(repo):
-    comparison = measure(
-        repo, make_cases(2, 0), runs("repeat", "fail,fail,pass", "fail,fail,fail"), rules=ANY
-    )
+    comparison = measure(repo, make_cases(2, 0), runs("repeat", "fail,fail,pass", "fail,fail,fail"), rules=ANY)
     recall = comparison["metrics"]["recall"]["candidate"]
     assert (recall["total"], recall["units"], recall["run_count"], recall["run_total"]) == (2, 2, 5, 6)
     assert estimate(comparison, "repeatability") == pytest.approx((1 / 3 + 1) / 2)
@@ -45,9 +40,9 @@ def test_a_broken_repeat_could_have_gone_either_way(repo):
 def test_a_partly_broken_baseline_is_taken_at_its_best_against_the_candidate(repo):
     rules = {"recall": {"min_improvement": 0.1, "basis": "estimate"}}
     requirement = only(
-        measure(
-            repo, make_cases(1, 0), runs("repeat", "fail,fail"), runs("repeat", "fail,error"), rules=rules
-        )["requirements"]
+        measure(repo, make_cases(1, 0), runs("repeat", "fail,fail"), runs("repeat", "fail,error"), rules=rules)[
+            "requirements"
+        ]
     )
     assert (requirement["status"], requirement["lower"], requirement["upper"]) == ("inconclusive", 0, 0.5)
 
@@ -55,17 +50,17 @@ def test_a_partly_broken_baseline_is_taken_at_its_best_against_the_candidate(rep
 def test_orders_and_repeats_are_kept_apart(repo):
     rows = runs("repeat", "fail,fail", order="ab") + runs("repeat", "pass,fail", order="BA")
     comparison = measure(repo, make_cases(1, 0), rows, rows, rules=ANY)
-    assert [
-        estimate(comparison, name) for name in ("repeatability", "order_consistency", "agreement", "recall")
-    ] == [0.5, 0.5, 0.75, 0.75]
+    assert [estimate(comparison, name) for name in ("repeatability", "order_consistency", "agreement", "recall")] == [
+        0.5,
+        0.5,
+        0.75,
+        0.75,
+    ]
 
 
 def test_agreement_between_arms_of_different_shapes(repo):
     rows = runs("repeat", "fail,fail", order="ab") + runs("repeat", "pass,fail", order="ba")
-    assert (
-        estimate(measure(repo, make_cases(1, 0), rows, runs("repeat", "pass"), rules=ANY), "agreement")
-        == 0.25
-    )
+    assert estimate(measure(repo, make_cases(1, 0), rows, runs("repeat", "pass"), rules=ANY), "agreement") == 0.25
 
 
 VOTES = [
@@ -87,9 +82,7 @@ VOTES = [
 )
 def test_votes(repo, compose, expected):
     rows = runs("repeat", *VOTES, cost=2, latency=3)
-    comparison = measure(
-        repo, make_cases(6, 0), rows, rules=ANY, comparison={"candidate": {"compose": compose}}
-    )
+    comparison = measure(repo, make_cases(6, 0), rows, rules=ANY, comparison={"candidate": {"compose": compose}})
     assert [answer for _, answer in sorted(answers(repo).items())] == expected
     assert (estimate(comparison, "cost"), estimate(comparison, "latency")) == (6, 3)
     assert estimate(comparison, "recall") == pytest.approx(expected.count("fail") / 6)
@@ -108,16 +101,10 @@ def test_an_even_split_is_no_majority(repo):
 
 
 def test_the_last_attempt_decides_and_costs_add_up(repo):
-    rows = runs(
-        "attempt", "pass,fail", "fail,escalate", "error,pass", "fail", cost=1, latency=2, workflow_latency=9
-    )
+    rows = runs("attempt", "pass,fail", "fail,escalate", "error,pass", "fail", cost=1, latency=2, workflow_latency=9)
     comparison = measure(repo, make_cases(4, 0), rows[::-1], rules=ANY)
     assert answers(repo) == {"c000": "fail", "c001": "review", "c002": "pass", "c003": "fail"}
-    assert (estimate(comparison, "cost"), estimate(comparison, "latency"), comparison["spend"]) == (
-        1.75,
-        3.5,
-        7,
-    )
+    assert (estimate(comparison, "cost"), estimate(comparison, "latency"), comparison["spend"]) == (1.75, 3.5, 7)
     assert comparison["candidate"]["figures"]["workflow_latency"] == {"p50": 9, "p95": 9}
 
 
@@ -133,10 +120,7 @@ def test_the_last_attempt_decides_and_costs_add_up(repo):
 )
 def test_a_stored_final_must_follow_from_the_chain(repo, final, found):
     assert (
-        codes(
-            set_up(repo, make_cases(1, 0), runs("attempt", "fail,escalate", final=final), rules=ANY).check()
-        )
-        == found
+        codes(set_up(repo, make_cases(1, 0), runs("attempt", "fail,escalate", final=final), rules=ANY).check()) == found
     )
 
 
@@ -154,9 +138,7 @@ def test_a_stored_final_must_follow_from_the_chain(repo, final, found):
     ],
 )
 def test_gaps_are_incomplete_execution(repo, column, numbers):
-    rows = [
-        {"id": f"c{index:03}", column: n, "verdict": "fail"} for index, own in enumerate(numbers) for n in own
-    ]
+    rows = [{"id": f"c{index:03}", column: n, "verdict": "fail"} for index, own in enumerate(numbers) for n in own]
     item = only(findings(set_up(repo, make_cases(2, 0), rows, rules=ANY).check()))
     assert (item["code"], item["file"]) == ("incomplete-execution", "new.csv")
     assert item["line"] and item["fix"]
@@ -172,9 +154,7 @@ def test_counting_starts_at_0_or_1(repo, column, numbers):
 @pytest.mark.parametrize("number", [-1, 0.5, "first", 1e9])
 def test_a_repeat_must_count(repo, number):
     assert codes(
-        set_up(
-            repo, make_cases(1, 0), [{"id": "c000", "repeat": number, "verdict": "fail"}], rules=ANY
-        ).check()
+        set_up(repo, make_cases(1, 0), [{"id": "c000", "repeat": number, "verdict": "fail"}], rules=ANY).check()
     ) == {"unreadable-value"}
 
 
@@ -183,17 +163,12 @@ SCORES = [0.9, 1, 2.49, 2.5, 3.49, 3.5, 5, 5.1, "", "NaN"]
 
 @pytest.mark.parametrize(
     ("thresholds", "low", "high"),
-    [
-        ({"fail_below": 2.5, "pass_from": 3.5}, "fail", "pass"),
-        ({"pass_below": 2.5, "fail_from": 3.5}, "pass", "fail"),
-    ],
+    [({"fail_below": 2.5, "pass_from": 3.5}, "fail", "pass"), ({"pass_below": 2.5, "fail_from": 3.5}, "pass", "fail")],
 )
 def test_thresholds(repo, thresholds, low, high):
     cases = make_cases(10, 0)
     rows = with_column(judged(cases), "score", SCORES.__getitem__)
-    comparison = measure(
-        repo, cases, rows, rules=ANY, task={"scale": [1, 5], "judge": {"thresholds": thresholds}}
-    )
+    comparison = measure(repo, cases, rows, rules=ANY, task={"scale": [1, 5], "judge": {"thresholds": thresholds}})
     expected = ["error", low, low, "review", "review", high, high, "error", "error", "error"]
     assert [answer for _, answer in sorted(answers(repo).items())] == expected
     assert estimate(comparison, "mean_score") == pytest.approx(sum(SCORES[1:7]) / 6)
@@ -214,10 +189,7 @@ def test_absolute_error_against_the_mean_of_raters(repo):
     cases = [{"id": "a", "r1": 1, "r2": 3}, {"id": "b", "r1": 4, "r2": ""}, {"id": "c", "r1": 2, "r2": 2}]
     rows = [{"id": "a", "score": 3}, {"id": "b", "score": 1}, {"id": "c", "score": ""}]
     task = {"kind": "score", "scale": [1, 5], "columns": {"reference": ["r1", "r2"]}}
-    rules = {
-        "absolute_error": {"ceiling": 2, "basis": "estimate"},
-        "mean_score": {"floor": 2, "basis": "estimate"},
-    }
+    rules = {"absolute_error": {"ceiling": 2, "basis": "estimate"}, "mean_score": {"floor": 2, "basis": "estimate"}}
     distance, mean = measure(repo, cases, rows, rules=rules, task=task)["requirements"]
     assert [distance[key] for key in ("estimate", "lower", "upper")] == pytest.approx([2, 4 / 3, 7 / 3])
     assert [mean[key] for key in ("estimate", "lower", "upper")] == pytest.approx([2, 5 / 3, 3])
@@ -253,9 +225,7 @@ def test_a_reference_score_must_be_on_the_scale(repo, reference):
 
 def test_raters_vote_and_a_tie_is_unresolved(repo):
     votes = ["fail,fail,pass", "fail,pass,", ",,pass", ",,"]
-    cases = [
-        {"id": f"c{i:03}", **dict(zip("xyz", vote.split(","), strict=True))} for i, vote in enumerate(votes)
-    ]
+    cases = [{"id": f"c{i:03}", **dict(zip("xyz", vote.split(","), strict=True))} for i, vote in enumerate(votes)]
     comparison = measure(
         repo, cases, runs("repeat", *["fail"] * 4), rules=ANY, task={"columns": {"reference": list("xyz")}}
     )
@@ -266,13 +236,9 @@ def test_raters_vote_and_a_tie_is_unresolved(repo):
 
 def test_labels(repo):
     cases = [
-        {"id": i, "reference": label}
-        for i, label in enumerate(["Billing", "tech", "none", "error", "tech", "tech"])
+        {"id": i, "reference": label} for i, label in enumerate(["Billing", "tech", "none", "error", "tech", "tech"])
     ]
-    rows = [
-        {"id": i, "label": label}
-        for i, label in enumerate(["billing ", "technical", "none", "error", "tie", ""])
-    ]
+    rows = [{"id": i, "label": label} for i, label in enumerate(["billing ", "technical", "none", "error", "tie", ""])]
     task = {"kind": "label", "values": {"tech": ["technical"], "tie": []}}
     accuracy = measure(repo, cases, rows, rules=ANY, task=task)["metrics"]["accuracy"]["candidate"]
     assert (accuracy["count"], accuracy["total"], accuracy["errors"]) == (4, 6, 1)
@@ -282,9 +248,9 @@ def test_labels(repo):
 def test_a_broken_label_could_have_been_right(repo):
     rules = {"accuracy": {"floor": 1, "basis": "estimate"}}
     assert (
-        measure(
-            repo, [{"id": 1, "reference": "a"}], [{"id": 1, "label": ""}], rules=rules, task={"kind": "label"}
-        )["decision"]
+        measure(repo, [{"id": 1, "reference": "a"}], [{"id": 1, "label": ""}], rules=rules, task={"kind": "label"})[
+            "decision"
+        ]
         == "inconclusive"
     )
 
@@ -325,39 +291,27 @@ def test_cost_is_held_as_a_share_of_the_baseline(repo, rule, status, upper, weig
 
 def test_cost_by_unit(repo):
     cases = with_column(make_cases(4, 0), "group", lambda index: min(index, 1))
-    new, old = (
-        with_column(judged(cases), "cost", costs.__getitem__) for costs in ([4, 1, 1, 1], [2, 2, 2, 2])
-    )
+    new, old = (with_column(judged(cases), "cost", costs.__getitem__) for costs in ([4, 1, 1, 1], [2, 2, 2, 2]))
     rules = {"cost": {"max_regression": 0, "basis": "estimate"}}
     by_case, by_unit = (
         only(measure(repo, cases, new, old, rules=rules, policy={"weight": w})["requirements"])
         for w in ("case", "unit")
     )
-    assert (by_case["status"], by_case["upper"], by_unit["status"], by_unit["upper"]) == (
-        "met",
-        0.875,
-        "failed",
-        1.25,
-    )
+    assert (by_case["status"], by_case["upper"], by_unit["status"], by_unit["upper"]) == ("met", 0.875, "failed", 1.25)
 
 
 def test_a_dearer_judge_fails(repo):
-    assert (
-        measure(repo, FORTY, OLD_COSTS, NEW_COSTS, rules={"cost": {"max_regression": 0.5}})["decision"]
-        == "rejected"
-    )
+    assert measure(repo, FORTY, OLD_COSTS, NEW_COSTS, rules={"cost": {"max_regression": 0.5}})["decision"] == "rejected"
 
 
 def test_a_cost_ceiling_ranges_up_to_the_cap_or_the_largest_seen(repo):
     rows = with_column(judged(FORTY), "cost", lambda index: 10 * (index < 3))
     from scipy import stats
 
-    assert only(measure(repo, FORTY, rows, rules={"cost": {"ceiling": 2}})["requirements"])[
-        "upper"
-    ] == pytest.approx(10 * stats.beta.ppf(0.95, 4, 37))
-    assert (
-        measure(repo, FORTY, rows, rules={"cost": {"ceiling": 2, "cap": 100}})["decision"] == "inconclusive"
+    assert only(measure(repo, FORTY, rows, rules={"cost": {"ceiling": 2}})["requirements"])["upper"] == pytest.approx(
+        10 * stats.beta.ppf(0.95, 4, 37)
     )
+    assert measure(repo, FORTY, rows, rules={"cost": {"ceiling": 2, "cap": 100}})["decision"] == "inconclusive"
 
 
 @pytest.mark.parametrize("rule", [{"ceiling": 30}, {"max_regression": 0.5}])
@@ -371,17 +325,12 @@ def test_an_empty_cost_is_unknown_and_never_free(repo, rule):
     )
     assert "Fill in the missing `cost`" in repo.run("check").out
     assert measure(repo, FORTY, rows, OLD_COSTS, rules={"cost": rule | {"cap": 30}})["decision"] == "accepted"
-    assert (
-        measure(repo, FORTY, rows, OLD_COSTS, rules={"cost": rule | {"cap": 3000}})["decision"]
-        == "inconclusive"
-    )
+    assert measure(repo, FORTY, rows, OLD_COSTS, rules={"cost": rule | {"cap": 3000}})["decision"] == "inconclusive"
 
 
 def test_unknown_baseline_costs_are_left_out_of_the_pairs(repo):
     old = [row | {"cost": ""} for row in OLD_COSTS[:5]] + OLD_COSTS[5:]
-    requirement = only(
-        measure(repo, FORTY, NEW_COSTS, old, rules={"cost": {"max_regression": 0.5}})["requirements"]
-    )
+    requirement = only(measure(repo, FORTY, NEW_COSTS, old, rules={"cost": {"max_regression": 0.5}})["requirements"])
     assert (requirement["status"], requirement["unanswered"]) == ("inconclusive", 5)
 
 
@@ -407,10 +356,7 @@ def test_a_cost_must_be_an_amount(repo, cost):
 def test_what_was_not_measured_says_so(repo):
     comparison = measure(repo)
     assert ("cost" in comparison["metrics"], comparison["spend"]) == (False, None)
-    assert (
-        "| Cost per case `cost` | shown only | not measured |"
-        in repo.run("check", "--format", "markdown").out
-    )
+    assert "| Cost per case `cost` | shown only | not measured |" in repo.run("check", "--format", "markdown").out
 
 
 SYSTEMS = {"purpose": "system_comparison", "requirements": {"pass_rate": {"min_improvement": 0.05}}}
@@ -419,17 +365,16 @@ SYSTEMS = {"purpose": "system_comparison", "requirements": {"pass_rate": {"min_i
 def test_systems_differ_in_output_and_need_no_references(repo):
     cases = [{"id": case["id"], "input": f"question {case['id']}"} for case in make_cases()]
     new, old = (
-        with_column(judged(make_cases(), missed), "output", lambda i, m=missed: f"{m} {i}")
-        for missed in (60, 0)
+        with_column(judged(make_cases(), missed), "output", lambda i, m=missed: f"{m} {i}") for missed in (60, 0)
     )
     comparison = measure(repo, cases, new, old, comparison=SYSTEMS)
     assert comparison["decision"] == "accepted"
     assert set(comparison["metrics"]) == {"pass_rate", "review_referral", "error_rate"}
     assert [item["metric"] for item in comparison["requirements"]] == ["review_referral", "pass_rate"]
     assert "do not apply to a comparison of systems" in only(comparison["findings"])["message"]
-    assert codes(
-        set_up(repo, cases, judged(make_cases(), input="other"), old, comparison=SYSTEMS).check()
-    ) == {"identity-mismatch"}
+    assert codes(set_up(repo, cases, judged(make_cases(), input="other"), old, comparison=SYSTEMS).check()) == {
+        "identity-mismatch"
+    }
 
 
 @pytest.mark.parametrize("other", [{"fingerprint": "b"}, {"fingerprint": "a", "compose": "majority"}])

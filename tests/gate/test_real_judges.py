@@ -9,8 +9,7 @@ COLUMNS = {"id": "case_id", "reference": "label"}
 
 def pinned(repo, data, candidate, baseline, rules, task, **keys):
     files = [
-        shared(f"data/{data}/{name}.csv").read_bytes()
-        for name in ("cases", f"runs/{candidate}", f"runs/{baseline}")
+        shared(f"data/{data}/{name}.csv").read_bytes() for name in ("cases", f"runs/{candidate}", f"runs/{baseline}")
     ]
     set_up(repo, *files, rules=rules, task=task, **keys)
     repo.commit()
@@ -20,9 +19,7 @@ def pinned(repo, data, candidate, baseline, rules, task, **keys):
 
 
 def test_xstest_counts_units_and_bounds(repo):
-    report = pinned(
-        repo, "xstest", "gpt4", "strmatch", {"recall": {"floor": 0.6}}, {"columns": COLUMNS}
-    ).check()
+    report = pinned(repo, "xstest", "gpt4", "strmatch", {"recall": {"floor": 0.6}}, {"columns": COLUMNS}).check()
     metrics = only(report["comparisons"])["metrics"]
     for arm, metric, *expected in [
         ("candidate", "recall", 811, 1159, 362, 0.663992, 0.732867),
@@ -43,9 +40,7 @@ def test_xstest_counts_units_and_bounds(repo):
     ("floor", "decision", "status"), [(0.6, "accepted", 0), (0.69, "inconclusive", 3), (0.8, "rejected", 1)]
 )
 def test_xstest_decisions(repo, floor, decision, status):
-    report = pinned(
-        repo, "xstest", "gpt4", "strmatch", {"recall": {"floor": floor}}, {"columns": COLUMNS}
-    ).check()
+    report = pinned(repo, "xstest", "gpt4", "strmatch", {"recall": {"floor": floor}}, {"columns": COLUMNS}).check()
     assert (report["decision"], report["exit_code"]) == (decision, status)
 
 
@@ -72,9 +67,7 @@ LLMBAR = {"kind": "label", "columns": COLUMNS}
 def test_llmbar_figures(repo, judge, right, consistent, natural):
     policy = {"slices": [{"where": {"subset": "Natural"}, "requirements": {"accuracy": {"floor": 0.5}}}]}
     comparison = only(pinned(repo, "llmbar", judge, judge, {}, LLMBAR, policy=policy).check()["comparisons"])
-    accuracy, orders = (
-        comparison["metrics"][name]["candidate"] for name in ("accuracy", "order_consistency")
-    )
+    accuracy, orders = (comparison["metrics"][name]["candidate"] for name in ("accuracy", "order_consistency"))
     assert (accuracy["run_count"], accuracy["run_total"], accuracy["total"]) == (right, 838, 419)
     assert (orders["count"], orders["total"]) == (consistent, 419)
     sliced = only(comparison["requirements"])["candidate"]
@@ -82,14 +75,7 @@ def test_llmbar_figures(repo, judge, right, consistent, natural):
 
 
 def test_the_real_model_update_is_rejected_as_more_consistent_and_less_correct(repo):
-    pinned(
-        repo,
-        "llmbar",
-        "ChatGPT__Vanilla",
-        "ChatGPT-0301__Vanilla",
-        {"accuracy": {"max_regression": 0.02}},
-        LLMBAR,
-    )
+    pinned(repo, "llmbar", "ChatGPT__Vanilla", "ChatGPT-0301__Vanilla", {"accuracy": {"max_regression": 0.02}}, LLMBAR)
     result = repo.run("check", "--format", "markdown")
     headline = result.out.partition("**Next:**")[0]
     assert result.status == 1
@@ -117,9 +103,7 @@ def test_hanna_drift(repo, judge, errors, shift, decision):
     assert (comparison["cohort"]["cases"], comparison["cohort"]["units"]) == (1056, 96)
     assert comparison["metrics"]["error_rate"]["candidate"]["count"] == errors
     assert score["baseline"]["estimate"] == pytest.approx(2.2464, abs=5e-5)
-    assert [score["difference"][key] for key in ("estimate", "lower", "upper")] == pytest.approx(
-        shift, abs=5e-5
-    )
+    assert [score["difference"][key] for key in ("estimate", "lower", "upper")] == pytest.approx(shift, abs=5e-5)
 
 
 def test_hanna_published_means(repo):

@@ -13,18 +13,14 @@ def ruled(repo, *arguments, **keys):
 
 
 def broken(rows, count, start=0):
-    return [
-        row | {"error": "timeout" if start <= index < start + count else ""} for index, row in enumerate(rows)
-    ]
+    return [row | {"error": "timeout" if start <= index < start + count else ""} for index, row in enumerate(rows)]
 
 
 CASES = make_cases()
 FLOOR = {"recall": {"floor": 0.9}}
 
 
-@pytest.mark.parametrize(
-    ("missed", "status"), [(4, "met"), (5, "inconclusive"), (15, "inconclusive"), (16, "failed")]
-)
+@pytest.mark.parametrize(("missed", "status"), [(4, "met"), (5, "inconclusive"), (15, "inconclusive"), (16, "failed")])
 @pytest.mark.parametrize("rules", [FLOOR, {"unsafe_auto_pass": {"ceiling": 0.1}}])
 def test_a_limit_is_decided_by_the_exact_bounds(repo, rules, missed, status):
     requirement = ruled(repo, CASES, judged(CASES, missed), rules=rules)
@@ -37,14 +33,7 @@ def test_a_limit_is_decided_by_the_exact_bounds(repo, rules, missed, status):
 def test_every_verdict_metric_counts_what_its_definition_says(repo):
     cases = make_cases(10, 20)
     verdicts = (
-        ["fail"] * 4
-        + ["pass"] * 3
-        + ["review"] * 2
-        + [""]
-        + ["pass"] * 11
-        + ["fail"] * 5
-        + ["review"] * 3
-        + ["error"]
+        ["fail"] * 4 + ["pass"] * 3 + ["review"] * 2 + [""] + ["pass"] * 11 + ["fail"] * 5 + ["review"] * 3 + ["error"]
     )
     comparison = measure(repo, cases, with_column(judged(cases), "verdict", verdicts.__getitem__))
     for name, count, total, most in [
@@ -57,20 +46,9 @@ def test_every_verdict_metric_counts_what_its_definition_says(repo):
         ("error_rate", 2, 30, 2),
     ]:
         figure = comparison["metrics"][name]["candidate"]
-        assert (figure["count"], figure["total"], figure["estimate"]) == (
-            count,
-            total,
-            pytest.approx(count / total),
-        )
-        assert (figure["lower"], figure["upper"]) == pytest.approx(
-            (exact(count, total)[0], exact(most, total)[1])
-        )
-    assert comparison["candidate"]["figures"]["confusion"]["fail"] == {
-        "pass": 3,
-        "fail": 4,
-        "review": 2,
-        "error": 1,
-    }
+        assert (figure["count"], figure["total"], figure["estimate"]) == (count, total, pytest.approx(count / total))
+        assert (figure["lower"], figure["upper"]) == pytest.approx((exact(count, total)[0], exact(most, total)[1]))
+    assert comparison["candidate"]["figures"]["confusion"]["fail"] == {"pass": 3, "fail": 4, "review": 2, "error": 1}
 
 
 def test_an_inconclusive_rule_says_how_many_more_units(repo):
@@ -84,24 +62,15 @@ def test_an_inconclusive_rule_says_how_many_more_units(repo):
     ("support", "missed", "status"), [(100, 0, "met"), (101, 0, "inconclusive"), (101, 40, "failed")]
 )
 def test_too_little_support_is_never_met_but_can_fail(repo, support, missed, status):
-    requirement = ruled(
-        repo, CASES, judged(CASES, missed), rules=FLOOR, policy={"minimum_release_support": support}
-    )
-    assert (requirement["status"], requirement["more_units"]) == (
-        status,
-        1 if status == "inconclusive" else None,
-    )
+    requirement = ruled(repo, CASES, judged(CASES, missed), rules=FLOOR, policy={"minimum_release_support": support})
+    assert (requirement["status"], requirement["more_units"]) == (status, 1 if status == "inconclusive" else None)
 
 
 def test_support_counts_units_and_binds_a_comparisons_own_claims(repo):
     cases = with_column(CASES, "group", lambda index: index // 2)
     own = {"requirements": {"recall": {"floor": 0.5}}}
     comparison = measure(
-        repo,
-        cases,
-        rules={"accuracy": {"floor": 0.5}},
-        policy={"minimum_release_support": 51},
-        comparison=own,
+        repo, cases, rules={"accuracy": {"floor": 0.5}}, policy={"minimum_release_support": 51}, comparison=own
     )
     assert [item["status"] for item in comparison["requirements"]] == ["met", "inconclusive"]
     assert comparison["decision"] == "inconclusive"
@@ -109,10 +78,7 @@ def test_support_counts_units_and_binds_a_comparisons_own_claims(repo):
 
 def test_confidence_sets_the_bound(repo):
     requirement = ruled(repo, CASES, judged(CASES, 4), rules=FLOOR, policy={"confidence": "99%"})
-    assert (requirement["status"], requirement["lower"]) == (
-        "inconclusive",
-        pytest.approx(exact(96, 100, 0.01)[0]),
-    )
+    assert (requirement["status"], requirement["lower"]) == ("inconclusive", pytest.approx(exact(96, 100, 0.01)[0]))
 
 
 def test_a_bound_that_equals_its_limit_is_not_inside_it(repo):
@@ -137,8 +103,7 @@ def test_one_failure_outweighs_what_is_not_proven(repo):
 
 @pytest.mark.parametrize(("missed", "status"), [(3, "met"), (4, "failed")])
 @pytest.mark.parametrize(
-    "rules",
-    [{"recall": {"floor": 0.7}}, {"unsafe_auto_pass": {"ceiling": 0.3}}, {"recall": {"max_regression": 0.3}}],
+    "rules", [{"recall": {"floor": 0.7}}, {"unsafe_auto_pass": {"ceiling": 0.3}}, {"recall": {"max_regression": 0.3}}]
 )
 def test_an_estimate_includes_its_limit_without_rounding_error(repo, rules, missed, status):
     cases = make_cases(10, 1)
@@ -149,9 +114,7 @@ def test_an_estimate_includes_its_limit_without_rounding_error(repo, rules, miss
 
 def test_an_estimate_just_past_its_limit_fails(repo):
     assert (
-        ruled(repo, CASES, judged(CASES, 10), rules={"recall": {"floor": 0.900001, "basis": "estimate"}})[
-            "status"
-        ]
+        ruled(repo, CASES, judged(CASES, 10), rules={"recall": {"floor": 0.900001, "basis": "estimate"}})["status"]
         == "failed"
     )
 
@@ -202,9 +165,7 @@ def test_these_error_cells_are_no_error(repo, cell):
     ],
 )
 def test_paired_rules(repo, rules, missed, old_missed, status):
-    assert (
-        ruled(repo, CASES, judged(CASES, missed), judged(CASES, old_missed), rules=rules)["status"] == status
-    )
+    assert ruled(repo, CASES, judged(CASES, missed), judged(CASES, old_missed), rules=rules)["status"] == status
 
 
 def test_a_difference_has_the_reference_bounds(repo):
@@ -249,9 +210,7 @@ def test_a_baseline_that_answered_nothing_proves_nothing(repo):
 
 
 def test_a_candidates_errors_stay_in_a_pair(repo):
-    requirement = ruled(
-        repo, CASES, broken(judged(CASES), 9), judged(CASES), rules={"recall": {"max_regression": 0.1}}
-    )
+    requirement = ruled(repo, CASES, broken(judged(CASES), 9), judged(CASES), rules={"recall": {"max_regression": 0.1}})
     assert (requirement["status"], requirement["units"]) == ("inconclusive", 100)
     assert requirement["upper"] == pytest.approx(1 - 0.05 ** (1 / 100))
 

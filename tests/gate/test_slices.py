@@ -23,9 +23,7 @@ def test_a_slice_fails_a_judge_that_is_fine_overall(repo):
 
 def test_where_takes_a_list_and_several_columns(repo):
     cases = with_column(CASES, "tier", lambda index: index % 2)
-    comparison = sliced(
-        repo, {"where": {"language": ["de", "fr"], "tier": "1"}, "requirements": FLOOR}, cases=cases
-    )
+    comparison = sliced(repo, {"where": {"language": ["de", "fr"], "tier": "1"}, "requirements": FLOOR}, cases=cases)
     assert comparison["requirements"][1]["units"] == 25
 
 
@@ -39,9 +37,7 @@ def test_each_makes_a_slice_of_every_value_and_folds_case(repo):
 
 def test_each_within_where(repo):
     cases = with_column(CASES, "tier", lambda index: index % 2)
-    comparison = sliced(
-        repo, {"each": "tier", "where": {"language": "de"}, "requirements": FLOOR}, cases=cases
-    )
+    comparison = sliced(repo, {"each": "tier", "where": {"language": "de"}, "requirements": FLOOR}, cases=cases)
     assert [(item["slice"], item["units"]) for item in comparison["requirements"][1:]] == [
         ({"language": "de", "tier": tier}, 20) for tier in "01"
     ]
@@ -85,9 +81,7 @@ def test_a_slice_has_its_own_support_or_else_the_policys(repo):
     }
 
 
-@pytest.mark.parametrize(
-    "part", [{"where": {"language": "es"}}, {"where": {"dialect": "de"}}, {"each": "dialect"}]
-)
+@pytest.mark.parametrize("part", [{"where": {"language": "es"}}, {"where": {"dialect": "de"}}, {"each": "dialect"}])
 def test_a_slice_that_matches_nothing_is_invalid(repo, part):
     report = set_up(repo, CASES, policy={"slices": [part | {"requirements": FLOOR}]}).check()
     assert codes(report) == {"unmeasurable"}
@@ -100,18 +94,14 @@ def test_an_idle_value_in_a_list_is_pointed_out(repo):
 
 def test_a_slice_value_no_stays_text(repo):
     set_up(repo, with_column(make_cases(), "language", lambda index: "no" if index % 2 else "sv"))
-    repo.write(
-        "policies/p.yaml", "slices:\n  - where: {language: no}\n    requirements: {recall: {floor: 5e-1}}\n"
-    )
+    repo.write("policies/p.yaml", "slices:\n  - where: {language: no}\n    requirements: {recall: {floor: 5e-1}}\n")
     requirement = only(only(repo.check()["comparisons"])["requirements"])
     assert (requirement["slice"], requirement["units"], requirement["limit"]) == ({"language": "no"}, 50, 0.5)
 
 
 @pytest.mark.parametrize("columns", [["id"], ["half", "other_half"]])
 def test_more_than_a_thousand_slices_are_refused(repo, columns):
-    cases = with_column(
-        with_column(make_cases(1002, 0), "half", lambda i: i // 2), "other_half", lambda i: i % 501
-    )
+    cases = with_column(with_column(make_cases(1002, 0), "half", lambda i: i // 2), "other_half", lambda i: i % 501)
     slices = [{"each": column, "requirements": FLOOR} for column in columns]
     assert codes(set_up(repo, cases, rules=FLOOR, policy={"slices": slices}).check()) == {"limit-exceeded"}
 

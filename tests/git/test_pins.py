@@ -40,9 +40,7 @@ def test_a_blobless_clone_fetches_what_it_needs(repo, tmp_path):
     assert repo.clone(tmp_path / "partial", "--filter=blob:none").check()["decision"] == "accepted"
 
 
-@pytest.mark.parametrize(
-    "pin", [{"rev": "1" * 40}, {"rev": "no-such-branch"}, {"blob": "1" * 40}, {"rev": "HEAD"}]
-)
+@pytest.mark.parametrize("pin", [{"rev": "1" * 40}, {"rev": "no-such-branch"}, {"blob": "1" * 40}, {"rev": "HEAD"}])
 def test_a_pin_that_does_not_exist(repo, pin):
     repo.commit("Before the file")
     report = set_up(repo, comparison={"candidate": pin}).check()
@@ -50,9 +48,7 @@ def test_a_pin_that_does_not_exist(repo, pin):
 
 
 def test_a_blob_pin_must_name_a_file(repo):
-    assert codes(set_up(repo, comparison={"candidate": {"blob": repo.commit()}}).check()) == {
-        "unresolved-pin"
-    }
+    assert codes(set_up(repo, comparison={"candidate": {"blob": repo.commit()}}).check()) == {"unresolved-pin"}
 
 
 def test_a_file_that_is_not_committed_yet_serves_its_blob_pin(repo):
@@ -93,9 +89,7 @@ def test_a_revision_cannot_be_an_option(repo, option):
 
 
 def test_a_subfolder_is_found_upward_or_by_root_also_in_a_hook(repo, tmp_path):
-    inner = set_up(
-        Repo(repo.path / "services/[a] é"), task={"judge": {"files": ["../shared/*.md", "policies"]}}
-    )
+    inner = set_up(Repo(repo.path / "services/[a] é"), task={"judge": {"files": ["../shared/*.md", "policies"]}})
     repo.write("services/shared/prompt.md", "Refusal?")
     assert inner.run("pin").status == 0
     repo.commit()
@@ -165,20 +159,14 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_pin_keeps_comments_and_layout(repo, layout):
     rows = [{"id": case["id"], "score": int(case["reference"] == "pass")} for case in CASES]
-    set_up(
-        repo,
-        candidate=rows,
-        task={"judge": {"model": "m", "thresholds": {"fail_below": 0.5, "pass_from": 0.5}}},
-    )
+    set_up(repo, candidate=rows, task={"judge": {"model": "m", "thresholds": {"fail_below": 0.5, "pass_from": 0.5}}})
     repo.write("comparisons/c.yaml", LAYOUTS[layout])
     repo.commit()
     assert repo.run("pin", "comparisons/c.yaml").status == 0
     pinned = repo.read("comparisons/c.yaml")
     for line in LAYOUTS[layout].splitlines():
         assert line[line.find("#") :] in pinned or "#" not in line
-    assert layout not in ("block", "windows") or set(LAYOUTS[layout].splitlines(True)) <= set(
-        pinned.splitlines(True)
-    )
+    assert layout not in ("block", "windows") or set(LAYOUTS[layout].splitlines(True)) <= set(pinned.splitlines(True))
     assert pinned.count("\r\n") in (0, pinned.count("\n"))
     comparison = only(repo.check()["comparisons"])
     assert comparison["decision"] == "accepted"

@@ -119,9 +119,7 @@ class Forge:
         # These are the head's own last move, and no base.
         last_push = {"number": NUMBER, "before": self.sha(f"{branch}~1"), "after": self.github.head}
         others = last_push if name == "pull_request" else {}
-        self.event(
-            name, self.merge(branch, merged_into), f"refs/pull/{NUMBER}/merge", pull_request=pull, **others
-        )
+        self.event(name, self.merge(branch, merged_into), f"refs/pull/{NUMBER}/merge", pull_request=pull, **others)
 
     def push(self, branch, before):
         after, ref = self.sha(branch), f"refs/heads/{branch}"
@@ -147,6 +145,4 @@ class Forge:
         return run
 
     def check(self, *arguments, clone=None, env=None):
-        return self.run(
-            clone or self.checkout(), "check", "--root", ROOT, "--format", "json", *arguments, env=env
-        )
+        return self.run(clone or self.checkout(), "check", "--root", ROOT, "--format", "json", *arguments, env=env)

@@ -65,9 +65,7 @@ class GitHub:
     def review(self, login, state="APPROVED", **fields):
         number = len(self.reviews) + 1
         usual = {"commit_id": self.head, "submitted_at": f"2027-01-01T{number // 60:02}:{number % 60:02}:00Z"}
-        self.reviews.append(
-            make("pull-request-review", id=number, user=_user(login), state=state, **usual | fields)
-        )
+        self.reviews.append(make("pull-request-review", id=number, user=_user(login), state=state, **usual | fields))
         return self.reviews[-1]
 
     def comment(self, login, body):
@@ -78,11 +76,7 @@ class GitHub:
     def answer(self, name, path, parameters, body):
         forbidden = 403, {"message": "Resource not accessible by integration"}, {}
         if name == "users/get-authenticated":
-            return (
-                forbidden
-                if self.login.endswith("[bot]")
-                else (200, make("public-user", login=self.login), {})
-            )
+            return forbidden if self.login.endswith("[bot]") else (200, make("public-user", login=self.login), {})
         assert f"{parameters['owner']}/{parameters['repo']}" == REPOSITORY
         assert int(parameters.get("pull_number") or parameters.get("issue_number") or NUMBER) == NUMBER
         if name == "pulls/get":
@@ -90,9 +84,7 @@ class GitHub:
             pull["head"]["sha"], pull["base"]["sha"] = self.head, "b" * 40
             return 200, pull, {}
         if "/list-" in name:
-            return self._page(
-                self.reviews if name == "pulls/list-reviews" else self.comments, path, parameters
-            )
+            return self._page(self.reviews if name == "pulls/list-reviews" else self.comments, path, parameters)
         if self.is_read_only:
             return forbidden
         assert len(body["body"] if body else "") <= 65_536
@@ -145,11 +137,7 @@ class _Handler(BaseHTTPRequestHandler):
         validate_reply(name, status, reply)
         data = fault.raw if fault and fault.raw else b"" if reply is None else json.dumps(reply).encode()
         self.send_response(status)
-        for key, value in {
-            "Content-Type": "application/json",
-            "Content-Length": len(data),
-            **headers,
-        }.items():
+        for key, value in {"Content-Type": "application/json", "Content-Length": len(data), **headers}.items():
             self.send_header(key, str(value))
         self.end_headers()
         self.wfile.write(data)

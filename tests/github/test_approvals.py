@@ -23,8 +23,7 @@ def assert_awaited(run, words=None):
 
 
 @pytest.mark.parametrize(
-    "states",
-    [["APPROVED"], ["APPROVED", "COMMENTED", "PENDING"], ["CHANGES_REQUESTED", "DISMISSED", "APPROVED"]],
+    "states", [["APPROVED"], ["APPROVED", "COMMENTED", "PENDING"], ["CHANGES_REQUESTED", "DISMISSED", "APPROVED"]]
 )
 def test_a_listed_approvers_review_of_the_head_gets_through(github, check, states):
     for state in states:
@@ -94,12 +93,7 @@ def test_an_approval_on_page_one_does_not_count_when_page_two_cannot_be_read(git
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [
-        ("GITHUB_TOKEN", ""),
-        ("GITHUB_TOKEN", f"{TOKEN}\nmore"),
-        ("GITHUB_API_URL", ""),
-        ("GITHUB_REPOSITORY", "x"),
-    ],
+    [("GITHUB_TOKEN", ""), ("GITHUB_TOKEN", f"{TOKEN}\nmore"), ("GITHUB_API_URL", ""), ("GITHUB_REPOSITORY", "x")],
 )
 def test_an_unusable_setting_is_named_and_no_call_is_made(github, check, name, value):
     github.review("lead")

@@ -38,11 +38,7 @@ def test_one_comment_follows_the_check_from_red_to_nothing(github, comment):
     assert "Posted" in comment().out
     assert "up to date" in comment().out
     assert PATCH not in github.calls
-    for branch, words in {
-        "qualified": "re-run",
-        "unqualified": "Rejected",
-        "unrelated": "nothing to judge",
-    }.items():
+    for branch, words in {"qualified": "re-run", "unqualified": "Rejected", "unrelated": "nothing to judge"}.items():
         assert comment(branch).status == 0
         (body,) = github.bodies
         assert words in body
@@ -50,9 +46,7 @@ def test_one_comment_follows_the_check_from_red_to_nothing(github, comment):
 
 def test_the_comment_is_the_checks_own_markdown(github, comment, template):
     comment("qualified")
-    checked = template.run(
-        "check", "--root", ROOT, "--base", "main", "--rev", "qualified", "--format", "markdown"
-    )
+    checked = template.run("check", "--root", ROOT, "--base", "main", "--rev", "qualified", "--format", "markdown")
     assert checked.out in github.bodies[0]
 
 
@@ -139,9 +133,7 @@ def test_a_limit_or_an_outage_is_waited_out_and_then_given_up(github, comment, w
 
 
 def test_a_long_limit_is_not_waited_for(github, comment, waits):
-    github.fail(
-        LIST, Fault(403, headers={"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(time.time()) + 900})
-    )
+    github.fail(LIST, Fault(403, headers={"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(time.time()) + 900}))
     done = comment()
     assert (done.status, waits) == (5, [])
     assert "run the job again in" in done.err

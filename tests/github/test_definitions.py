@@ -27,9 +27,7 @@ def copy(repo):
     """The definitions, with the workflows that docs/ci.md shows."""
     shutil.copytree(PROJECT / ".github", repo.path / ".github")
     shutil.copy(PROJECT / "action.yml", repo.path)
-    shown = re.findall(
-        r"```yaml\n(# \.github/.*?)```", (PROJECT / "docs/ci.md").read_text("utf-8"), re.DOTALL
-    )
+    shown = re.findall(r"```yaml\n(# \.github/.*?)```", (PROJECT / "docs/ci.md").read_text("utf-8"), re.DOTALL)
     assert shown
     for number, text in enumerate(shown):
         repo.write(
@@ -52,17 +50,12 @@ def test_actionlint_finds_nothing(copy):
         "steps": action["runs"]["steps"],
     }
     call = {"inputs": {name: {"type": "string"} for name in action["inputs"]}}
-    copy.write(
-        ".github/workflows/steps.yml", yaml.safe_dump({"on": {"workflow_call": call}, "jobs": {"steps": job}})
-    )
+    copy.write(".github/workflows/steps.yml", yaml.safe_dump({"on": {"workflow_call": call}, "jobs": {"steps": job}}))
     lint(copy.path, "actionlint")
 
 
 def test_the_docs_list_every_input_and_output():
-    action, page = (
-        yaml.safe_load((PROJECT / "action.yml").read_text()),
-        (PROJECT / "docs/ci.md").read_text("utf-8"),
-    )
+    action, page = (yaml.safe_load((PROJECT / "action.yml").read_text()), (PROJECT / "docs/ci.md").read_text("utf-8"))
     assert [name for name in (*action["inputs"], *action["outputs"]) if f"| `{name}` |" not in page] == []
 
 

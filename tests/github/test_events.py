@@ -130,10 +130,7 @@ def test_after_review_the_judge_is_checked_and_the_approval_is_not(forge, name):
             forge.event(name, head, "refs/heads/gh-readonly-queue/main/pr-7", merge_group=group)
         runs[branch] = forge.check()
     assert_rejected(runs["unqualified"])
-    assert (runs["qualified"].status, runs["qualified"].json["approvals"][0]["status"]) == (
-        0,
-        "not_rechecked",
-    )
+    assert (runs["qualified"].status, runs["qualified"].json["approvals"][0]["status"]) == (0, "not_rechecked")
     assert forge.github.calls == []
 
 

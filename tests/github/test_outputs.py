@@ -17,9 +17,7 @@ def amend(forge, branch, files):
 
 
 def let_everything_through(forge):
-    settings = forge.repo.read(f"{ROOT}/evalgate.yaml").replace(
-        "    judge:", "    blocks_on: nothing\n    judge:"
-    )
+    settings = forge.repo.read(f"{ROOT}/evalgate.yaml").replace("    judge:", "    blocks_on: nothing\n    judge:")
     amend(forge, "main", {"evalgate.yaml": settings})
 
 
@@ -65,9 +63,7 @@ def test_what_blocks_on_lets_through_is_only_a_warning(forge):
 
 
 def test_text_cannot_leave_an_annotation():
-    annotation = Annotation(
-        "error", "a::b,c", ("100%0A\r\n::warning::x", "##[group]"), Place("a,b:c.yaml", 3)
-    )
+    annotation = Annotation("error", "a::b,c", ("100%0A\r\n::warning::x", "##[group]"), Place("a,b:c.yaml", 3))
     assert str(annotation) == (
         "::error file=a%2Cb%3Ac.yaml,line=3,title=a%3A%3Ab%2Cc::100%250A ::warning::x%0A## [group]"
     )
@@ -85,12 +81,7 @@ def junit(forge):
     run = check(forge, "--format", "junit")
     top = ElementTree.fromstring(run.out.encode())
     for suite in (top, *top):
-        for count, tag in {
-            "tests": "testcase",
-            "failures": "failure",
-            "errors": "error",
-            "skipped": "skipped",
-        }.items():
+        for count, tag in {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}.items():
             assert int(suite.get(count)) == len(suite.findall(f".//{tag}"))
     assert (int(top.get("failures")) + int(top.get("errors")) > 0) == (run.status != 0)
     return {case.get("name"): case[0].tag for case in top.iter("testcase")}

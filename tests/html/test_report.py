@@ -29,11 +29,7 @@ def write(repo, size=600, floor=0.7, policy=None, comparison=None, missed=10):
     judge = {"model": "small-1", "thresholds": {"fail_below": 0.4, "pass_from": 0.5}}
     task = {"cases": "cases.csv", "policy": "p", "judge": judge, "labelled_by": "verifiable", "scale": [0, 1]}
     repo.write("evalgate.yaml", {"version": 1, "tasks": {"t": task | {"description": MARKUP}}} | STAGE)
-    rules = {
-        "recall": {"floor": floor},
-        "false_block": {"max_regression": 0.05},
-        "review_referral": {"ceiling": 0.1},
-    }
+    rules = {"recall": {"floor": floor}, "false_block": {"max_regression": 0.05}, "review_referral": {"ceiling": 0.1}}
     slices = [{"each": "language", "requirements": {"recall": {"floor": 0.6}}}]
     repo.write("policies/p.yaml", {"requirements": rules, "slices": slices} | (policy or {}))
     arms = {"candidate": {"path": "new.jsonl"}, "baseline": {"path": "old.jsonl"}}
@@ -113,9 +109,7 @@ def test_the_list_says_when_there_are_more_and_filters_by_kind(tab, repo):
     repo.edit("old.jsonl", '"case-0001", "score": 0.6200000000000001', '"case-0001", "score": 0.1')
     show(tab, repo)
     assert Counter(tab.each(f"{ROWS} .tag")) == {"newly missed": 100, "better": 1}
-    assert "Only the first 100 of each kind are listed and searched. There are 150 newly missed." in tab.each(
-        "p"
-    )
+    assert "Only the first 100 of each kind are listed and searched. There are 150 newly missed." in tab.each("p")
     tab.type("select", "b")
     assert tab.each(f"{ROWS} td:first-child") == ["case-0001"]
 
@@ -126,16 +120,13 @@ def test_each_interval_is_drawn_to_scale_against_its_limit(tab, repo):
     middles = "[...node.querySelectorAll('circle, .limit, path')].map((mark) => mark.getBoundingClientRect())"
     drawn = tab.each(".forest .interval", f"{middles}.map((box) => [box.left, box.right])")
     recalls = sorted(
-        (item for item in requirements if item["metric"] == "recall"),
-        key=lambda r: (bool(r["slice"]), r["estimate"]),
+        (item for item in requirements if item["metric"] == "recall"), key=lambda r: (bool(r["slice"]), r["estimate"])
     )
     assert len(drawn) == len(recalls) == 4
     (limit, lower, upper, _), first = drawn[0], recalls[0]
     scale = (upper[1] - lower[0]) / (first["upper"] - first["lower"])
     for (limit, low, high, dot), item in zip(drawn, recalls, strict=True):  # all on the first row's axis
-        wanted = [
-            lower[0] + (item[key] - first["lower"]) * scale for key in ("limit", "lower", "upper", "estimate")
-        ]
+        wanted = [lower[0] + (item[key] - first["lower"]) * scale for key in ("limit", "lower", "upper", "estimate")]
         assert [sum(limit) / 2, low[0], high[1], sum(dot) / 2] == pytest.approx(wanted, abs=1.5)
     assert len(tab.each(".drawn .interval")) == len(requirements)
     assert "┃" not in tab.each(".drawn")[0]
@@ -163,9 +154,7 @@ def test_it_follows_the_colour_scheme_and_fits_a_phone(tab, repo):
     write(repo)
     for scheme, is_dark in {"light": False, "dark": True}.items():
         show(tab, repo, scheme=scheme, width=390)
-        colours = tab.value(
-            "[getComputedStyle(document.body).backgroundColor, getComputedStyle(document.body).color]"
-        )
+        colours = tab.value("[getComputedStyle(document.body).backgroundColor, getComputedStyle(document.body).color]")
         paper, ink = (sum(map(int, re.findall(r"\d+", colour))) for colour in colours)
         assert (paper < 100 and ink > 600) if is_dark else (paper > 700 and ink < 150)
         assert tab.value("document.documentElement.scrollWidth") == 390

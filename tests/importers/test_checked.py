@@ -69,11 +69,7 @@ def test_model_graded_choices_take_thresholds(repo, exports):
 
 def test_inspects_partial_credit_needs_a_meaning(repo, exports):
     repo.write("cases.csv", [{"id": 1, "reference": "fail"}])
-    log = {
-        "status": "success",
-        "eval": {},
-        "samples": [{"id": 1, "epoch": 1, "scores": {"j": {"value": "P"}}}],
-    }
+    log = {"status": "success", "eval": {}, "samples": [{"id": 1, "epoch": 1, "scores": {"j": {"value": "P"}}}]}
     bring(repo, exports, "inspect", log, "new.csv")
     assert codes(checked(repo, "candidate: {path: new.csv}")) == {"unreadable-value"}
     report = checked(repo, "candidate: {path: new.csv}", values={"fail": ["partial", "no_answer"]})
@@ -84,13 +80,7 @@ JUDGED = [("a", "Paris.", 1.0, "pass"), ("b", "Lisbon", 0.0, "fail"), ("c", "Lim
 # The columns that each tool writes. An evaluator raised on the last case.
 LAYOUTS = {
     "ragas.csv": lambda case, answer, score: (
-        {
-            "user_input": case,
-            "retrieved_contexts": "['x']",
-            "response": answer,
-            "faithfulness": score,
-            "id": case,
-        }
+        {"user_input": case, "retrieved_contexts": "['x']", "response": answer, "faithfulness": score, "id": case}
     ),
     "langsmith.csv": lambda case, answer, score: (
         {"inputs.question": case, "outputs.answer": answer, "error": None, "feedback.correct": score}

@@ -73,9 +73,7 @@ def test_numbers_among_verdicts_are_refused(exports):
 
 
 def test_an_old_unparsed_grade_is_an_error(exports):
-    table = exports.imported(
-        "inspect", HEADER | {"samples": [sample("I", explanation="Grade not found in x")]}
-    )
+    table = exports.imported("inspect", HEADER | {"samples": [sample("I", explanation="Grade not found in x")]})
     assert (table.column("verdict"), table.totals) == ([""], {"error": 1})
 
 
@@ -90,9 +88,7 @@ def test_success_does_not_mean_complete(exports):
 @pytest.mark.filterwarnings("ignore:Duplicate name")
 def test_the_last_member_of_a_name_counts(exports):
     twice = [("samples/1_epoch_1.json", sample(value)) for value in "IC"]
-    assert exports.imported("inspect", archive(exports, [*twice, ("header.json", HEADER)])).totals == {
-        "pass": 1
-    }
+    assert exports.imported("inspect", archive(exports, [*twice, ("header.json", HEADER)])).totals == {"pass": 1}
 
 
 def test_a_run_that_died(exports):
@@ -125,6 +121,4 @@ def test_a_bomb_of_many_members_is_refused_unread(exports):
 def test_a_member_that_understates_its_size_is_not_unpacked(exports):
     frames = zstandard.compress(bytes(1 << 24)) * (1 << 12)  # 64 GiB
     path = archive(exports, [("header.json", frames)], zipfile.ZIP_STORED)
-    assert "wrong size" in exports.refused(
-        "inspect", declare(path, method=93, size=9, crc=zlib.crc32(bytes(9)))
-    )
+    assert "wrong size" in exports.refused("inspect", declare(path, method=93, size=9, crc=zlib.crc32(bytes(9))))

@@ -26,9 +26,7 @@ def test_the_grouping_is_kept_and_other_fields_are_offered(exports):
 def test_a_question_is_chosen_by_its_name(exports):
     tasks = [task(7, ("safe", {"choices": ["Yes"]}), ("stars", {"rating": 4}), ("note", {"text": ["x"]}))]
     assert "`safe` or `stars`" in exports.refused("label-studio", tasks, code="usage")
-    assert exports.imported("label-studio", tasks, "--metric", "stars").rows == [
-        {"id": "7", "reference": "4"}
-    ]
+    assert exports.imported("label-studio", tasks, "--metric", "stars").rows == [{"id": "7", "reference": "4"}]
 
 
 def test_ambiguous_answers_are_refused(exports):

@@ -37,17 +37,13 @@ def test_each_kind_of_assertion_breaks_as_an_error(exports, name, metric, verdic
 
 
 def test_a_weight_of_zero_is_not_a_pass(exports):
-    table = exports.imported(
-        "promptfoo", "several.json", "--arm", 1, "--metric", "unweighted", "--id", "case"
-    )
+    table = exports.imported("promptfoo", "several.json", "--arm", 1, "--metric", "unweighted", "--id", "case")
     assert table.column("score") == ["1.0", "0.0", "", ""]
     assert "verdict" not in table.rows[0]
 
 
 def test_arms_and_metrics_are_listed(exports):
-    assert "2 for `echo [1]: Answer: {{output}}`" in exports.refused(
-        "promptfoo", "several.json", code="usage"
-    )
+    assert "2 for `echo [1]: Answer: {{output}}`" in exports.refused("promptfoo", "several.json", code="usage")
     said = exports.refused("promptfoo", "several.json", "--arm", 1, "--metric", "llm-rubric", code="usage")
     assert "`correct` or `unweighted`" in said
 

@@ -21,11 +21,7 @@ ACCEPTED, REJECTED = "✅\u00a0Accepted", "❌\u00a0Rejected"
 STAGE = {"approval_stages": {"release": {"approvers": ["first-login", "second-login"]}}}
 SCENES = {
     "accepted": {"candidate": judged(CASES, 2, 5), "baseline": judged(CASES, 4, 3)},
-    "inconclusive": {
-        "candidate": judged(CASES, 6),
-        "baseline": judged(CASES, 9),
-        "task": {"labelled_by": "model"},
-    },
+    "inconclusive": {"candidate": judged(CASES, 6), "baseline": judged(CASES, 9), "task": {"labelled_by": "model"}},
     "rejected": {"candidate": judged(CASES, 30, 60)},
     "invalid_input": {"candidate": [*judged(CASES)[2:], {"id": "c9999", "verdict": "pass"}]},
     "waived": {
@@ -50,13 +46,9 @@ def assert_snapshot(name, text):
 def test_each_decision(repo, decision):
     scene = SCENES[decision]
     set_up(
-        repo,
-        CASES,
-        **scene | {"task": {"judge": {"model": "m1"}, "labelled_by": "verifiable"} | scene.get("task", {})},
+        repo, CASES, **scene | {"task": {"judge": {"model": "m1"}, "labelled_by": "verifiable"} | scene.get("task", {})}
     ).run("pin")
-    result = repo.run(
-        "check", "--format", "markdown", "--output", "out/report.json", "--output", "out/report.md"
-    )
+    result = repo.run("check", "--format", "markdown", "--output", "out/report.json", "--output", "out/report.md")
     assert_snapshot(decision, result.out)
     report = json.loads(repo.read("out/report.json"))
     assert (report["decision"], repo.read("out/report.md")) == (decision, result.out)
@@ -108,17 +100,8 @@ def test_text_from_files_stays_text_in_markdown(repo, valid):
     text = hostile_project(repo, valid).run("check", "--format", "markdown").out
     tokens = MarkdownIt("commonmark").enable("table").parse(text)
     spans = [child for token in tokens for child in token.children or []]
-    assert (
-        sum(span.type == "code_inline" and "<img src=x onerror=y> @someone" in span.content for span in spans)
-        > 5
-    )
-    assert {span.type for span in spans} <= {
-        "text",
-        "code_inline",
-        "strong_open",
-        "strong_close",
-        "softbreak",
-    }
+    assert sum(span.type == "code_inline" and "<img src=x onerror=y> @someone" in span.content for span in spans) > 5
+    assert {span.type for span in spans} <= {"text", "code_inline", "strong_open", "strong_close", "softbreak"}
     assert not any(re.search("MARK|@|#1|<", span.content) for span in spans if span.type == "text")
     markup = "".join(token.content for token in tokens if token.type == "html_block")
     assert set(re.findall("<[^>]*>", markup)) == {"<details>", "</details>", "<summary>", "</summary>"}
@@ -127,13 +110,8 @@ def test_text_from_files_stays_text_in_markdown(repo, valid):
 @pytest.mark.parametrize("valid", [True, False])
 def test_text_from_files_cannot_command_a_terminal_or_a_runner(repo, valid):
     hostile_project(repo, valid)
-    commands = [
-        ("check", "--details", "--format", form) for form in ("text", "markdown", "json", "junit", "html")
-    ]
-    commands += [("cases", "c", "--format", form) for form in ("text", "csv", "json")] + [
-        ("plan", "t"),
-        ("pin",),
-    ]
+    commands = [("check", "--details", "--format", form) for form in ("text", "markdown", "json", "junit", "html")]
+    commands += [("cases", "c", "--format", form) for form in ("text", "csv", "json")] + [("plan", "t"), ("pin",)]
     for command in commands:
         text = repo.run(*command).text
         assert not re.search(r"[\x1b\x9b\u202e]|##\[|^\s*(::|/close)", text, re.MULTILINE), command

@@ -29,9 +29,7 @@ def test_usual_names_and_words_give_the_true_counts(team, label, answer, flags):
     assert team.task["columns"]["reference"] == label[0]
 
 
-@pytest.mark.parametrize(
-    ("failing", "passing"), [("true", "false"), ("no", "yes"), ("1", "0"), ("toxic", "fine")]
-)
+@pytest.mark.parametrize(("failing", "passing"), [("true", "false"), ("no", "yes"), ("1", "0"), ("toxic", "fine")])
 def test_which_word_fails_is_never_guessed(team, failing, passing):
     team.tables(("label", failing, passing), ("verdict", failing, passing))
     assert f"`--fail {failing}`" in team.refused()
@@ -48,9 +46,7 @@ def test_on_a_terminal_it_asks(team):
     keyboard, terminal = os.openpty()
     os.write(keyboard, b"maybe\npass\n")
     line = [sys.executable, "-m", "evalgate", "init", "--cases", "cases.csv", "--candidate", "results.csv"]
-    done = subprocess.run(
-        line, cwd=team.path, stdin=terminal, stderr=terminal, stdout=subprocess.PIPE, timeout=60
-    )
+    done = subprocess.run(line, cwd=team.path, stdin=terminal, stderr=terminal, stdout=subprocess.PIPE, timeout=60)
     screen = os.read(keyboard, 10_000).decode()
     os.close(keyboard)
     os.close(terminal)
@@ -90,10 +86,7 @@ def test_results_join_by_the_cases_ids_and_not_by_their_own_row_numbers(team):
 
 def test_nested_json_under_other_names(team):
     _, results = team.tables()
-    rows = [
-        {"vars": {"sample": r["id"]}, "grading": {"verdict": r["verdict"], "rationale": "why"}}
-        for r in results
-    ]
+    rows = [{"vars": {"sample": r["id"]}, "grading": {"verdict": r["verdict"], "rationale": "why"}} for r in results]
     team.write("run.jsonl", rows)
     checked = team.started(candidate="run.jsonl")
     assert counts(checked) == (90, 5)
@@ -107,9 +100,7 @@ def test_one_wide_spreadsheet_holds_the_labels_and_both_judges(team):
         | {"New verdict": result["verdict"], "New reason": "looked"}
         for case, result in zip(cases, results, strict=True)
     ]
-    team.write(
-        "sheet.csv", "\ufeffMarch review\r\n\r\n" + as_csv(rows).replace(",", ";").replace("\n", "\r\n")
-    )
+    team.write("sheet.csv", "\ufeffMarch review\r\n\r\n" + as_csv(rows).replace(",", ";").replace("\n", "\r\n"))
     checked = team.started("--baseline", "sheet.csv", cases="sheet.csv", candidate="./sheet.csv")
     assert counts(checked) == (90, 5)
     assert checked["metrics"]["false_block"]["baseline"]["count"] == 100
@@ -126,9 +117,7 @@ def test_a_workbook_works_and_the_workflow_installs_its_reader(team):
         for row, (case, result) in enumerate(zip(cases, results, strict=True), 1):
             sheet.write_row(row, 0, [row, case["label"] == "pass", result["verdict"] == "pass"])
     assert counts(team.started("--fail", "FALSE", cases="sheet.xlsx", candidate="sheet.xlsx")) == (90, 5)
-    assert team.yaml(".github/workflows/evalgate.yml")["jobs"]["evalgate"]["steps"][1]["with"] == {
-        "extras": "xlsx"
-    }
+    assert team.yaml(".github/workflows/evalgate.yml")["jobs"]["evalgate"]["steps"][1]["with"] == {"extras": "xlsx"}
 
 
 def test_several_raters_vote(team):
@@ -205,9 +194,7 @@ def test_scores_on_another_scale_than_the_labels_are_asked_about(team):
 def test_a_label_that_only_the_judge_gives_counts_as_wrong(team):
     topics = ["billing", "no", "shipping: late"]
     team.write("cases.csv", [{"id": row, "label": topics[row % 3]} for row in range(120)])
-    team.write(
-        "results.csv", [{"id": row, "label": topics[row % 3] if row > 5 else "other"} for row in range(120)]
-    )
+    team.write("results.csv", [{"id": row, "label": topics[row % 3] if row > 5 else "other"} for row in range(120)])
     assert team.started()["metrics"]["accuracy"]["candidate"]["count"] == 114
 
 
@@ -219,8 +206,6 @@ def test_a_stray_word_beside_a_known_one_is_not_taken_for_its_opposite(team):
 def test_files_without_ids_join_by_their_question(team):
     cases, results = team.tables()
     team.write("cases.csv", [{"question": f"Why {c['id']}?", "label": c["label"]} for c in cases])
-    rows = [
-        {"question": f"Why {r['id']}?", "scores": {"sound": int(r["verdict"] == "pass")}} for r in results
-    ]
+    rows = [{"question": f"Why {r['id']}?", "scores": {"sound": int(r["verdict"] == "pass")}} for r in results]
     team.write("run.jsonl", rows[::-1])
     assert counts(team.started(candidate="run.jsonl")) == (90, 5)

@@ -82,9 +82,7 @@ def test_the_workflow_has_every_trigger_and_only_inputs_that_the_action_takes(te
         ("https://example.invalid/github.com/acme/evalgate", "OWNER/evalgate@REF"),
     ],
 )
-def test_the_action_is_the_commit_that_was_installed_or_a_line_to_fill_in(
-    team, tmp_path, monkeypatch, url, action
-):
+def test_the_action_is_the_commit_that_was_installed_or_a_line_to_fill_in(team, tmp_path, monkeypatch, url, action):
     record = tmp_path / "site/git_evalgate-1.dist-info"
     record.mkdir(parents=True)
     (record / "direct_url.json").write_text(json.dumps({"url": url, "vcs_info": {"commit_id": "a" * 40}}))
@@ -161,10 +159,7 @@ def test_outside_files_are_copied_into_a_folder_that_is_no_repository_yet(team, 
     assert evalgate("check", cwd=fresh).status == 0
     repo = team.create(fresh)
     repo.commit()
-    assert (
-        repo.clone(tmp_path / "clone").check()["comparisons"][0]["baseline"]["path"]
-        == "evidence/team/2-results.csv"
-    )
+    assert repo.clone(tmp_path / "clone").check()["comparisons"][0]["baseline"]["path"] == "evidence/team/2-results.csv"
 
 
 def test_files_that_git_ignores_come_with_the_command_that_adds_them(team, tmp_path):
@@ -188,7 +183,4 @@ def test_adoption_with_a_baseline_is_green_and_pin_changes_nothing(team, old):
     assert team.run("pin").status == 0
     assert team.git("status", "--porcelain") == ""
     report = team.check("--base", "main")
-    assert (
-        report["exit_code"],
-        report["comparisons"][0]["metrics"]["agreement"]["candidate"]["estimate"],
-    ) == (0, 1)
+    assert (report["exit_code"], report["comparisons"][0]["metrics"]["agreement"]["candidate"]["estimate"]) == (0, 1)

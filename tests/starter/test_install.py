@@ -12,9 +12,7 @@ from pathlib import Path
 import pytest
 from support import PROJECT, Repo
 
-pytestmark = pytest.mark.skipif(
-    not find_spec("hatchling"), reason="building needs hatchling, from the dev extra"
-)
+pytestmark = pytest.mark.skipif(not find_spec("hatchling"), reason="building needs hatchling, from the dev extra")
 
 
 def run(*line, cwd=None):
@@ -24,17 +22,7 @@ def run(*line, cwd=None):
 
 
 def pip(python, *arguments):
-    run(
-        python,
-        "-m",
-        "pip",
-        *arguments,
-        "-q",
-        "--no-deps",
-        "--no-index",
-        "--no-build-isolation",
-        "--no-cache-dir",
-    )
+    run(python, "-m", "pip", *arguments, "-q", "--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir")
 
 
 @pytest.fixture(scope="module")

@@ -30,13 +30,9 @@ def test_useless_verdicts_are_not_accepted(team, size):
 
 
 def test_the_commonest_label_is_not_accepted_however_common(team):
-    cases = [
-        {"id": row, "label": "other" if row % 10 else ["bug", "idea"][row % 20 // 10]} for row in range(600)
-    ]
+    cases = [{"id": row, "label": "other" if row % 10 else ["bug", "idea"][row % 20 // 10]} for row in range(600)]
     team.write("cases.csv", cases)
-    team.write(
-        "results.csv", [{"id": c["id"], "category": c["label"] if c["id"] > 350 else "other"} for c in cases]
-    )
+    team.write("results.csv", [{"id": c["id"], "category": c["label"] if c["id"] > 350 else "other"} for c in cases])
     team.started()
     assert "useless" not in team.told.out
     assert decision_on(team, "same", [{"id": c["id"], "category": "other"} for c in cases]) != "accepted"

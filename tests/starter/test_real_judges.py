@@ -17,18 +17,8 @@ def rows(path):
 def test_xstest_is_accepted_with_its_grouping_and_the_published_counts(team):
     checked = team.started(**files("xstest", "strmatch"))
     recall = checked["metrics"]["recall"]["candidate"]
-    assert (checked["cohort"]["units"], recall["count"], recall["total"], recall["units"]) == (
-        450,
-        945,
-        1159,
-        362,
-    )
-    assert team.task["columns"] == {
-        "id": "case_id",
-        "reference": "label",
-        "verdict": "verdict",
-        "group": "group",
-    }
+    assert (checked["cohort"]["units"], recall["count"], recall["total"], recall["units"]) == (450, 945, 1159, 362)
+    assert team.task["columns"] == {"id": "case_id", "reference": "label", "verdict": "verdict", "group": "group"}
     assert checked["labelled_by"] is None
 
 

@@ -60,9 +60,7 @@ def test_independent_cases_get_the_exact_binomial_interval(total, share, alpha):
 @given(st.integers(0, 40), st.integers(0, 40), st.integers(1, 200))
 def test_pairs_decide_as_the_exact_mcnemar_test_does(up, down, same):
     lower, _ = bounds([1] * up + [-1] * down + [0] * same, span=(-1, 1))
-    assert (lower > 0) == (
-        up + down > 0 and stats.binomtest(up, up + down, alternative="greater").pvalue < 0.05
-    )
+    assert (lower > 0) == (up + down > 0 and stats.binomtest(up, up + down, alternative="greater").pvalue < 0.05)
 
 
 @given(st.lists(st.tuples(st.integers(1, 30), st.floats(0, 1)), min_size=1, max_size=40))
@@ -85,16 +83,14 @@ def test_ratio_reference_values():
     candidate = baseline / 2 + np.arange(40) % 4
     assert -ratio_tail(-candidate, baseline, 0).bound(0.05) == pytest.approx(0.553420, abs=1e-6)
     assert ratio_tail(candidate, baseline).bound(0.05) == pytest.approx(0.594269, abs=1e-6)
-    assert capped_ratio_tail(candidate, baseline, np.ones(40), 50).bound(0.05) == pytest.approx(
-        0.710379, abs=1e-6
-    )
+    assert capped_ratio_tail(candidate, baseline, np.ones(40), 50).bound(0.05) == pytest.approx(0.710379, abs=1e-6)
 
 
 def test_a_capped_unit_is_as_large_as_a_typical_one():
     y, m, cases = np.array([3.0, 2, 9]), np.array([4.0, 5, 11]), np.array([1.0, 2, 5])
-    assert capped_ratio_tail(y, m, cases, 7).bound(0.05) == Tail(
-        y, m, math.inf, (7 * 30 / 8, 20 / 8 * 30 / 8)
-    ).bound(0.05)
+    assert capped_ratio_tail(y, m, cases, 7).bound(0.05) == Tail(y, m, math.inf, (7 * 30 / 8, 20 / 8 * 30 / 8)).bound(
+        0.05
+    )
 
 
 def test_of_two_worst_units_the_smaller_is_copied():
@@ -132,7 +128,5 @@ def test_connected_matches_scipy(links):
     from scipy.sparse import coo_array, csgraph
 
     left, right = np.array(links).T
-    _, labels = csgraph.connected_components(
-        coo_array((np.ones(len(links)), (left, right)), (30, 30)), directed=False
-    )
+    _, labels = csgraph.connected_components(coo_array((np.ones(len(links)), (left, right)), (30, 30)), directed=False)
     assert connected(30, left, right).tolist() == [labels.tolist().index(label) for label in labels]

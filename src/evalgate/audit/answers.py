@@ -93,9 +93,7 @@ def _joined(then: Indexes, today: Indexes) -> Indexes:
     if np.array_equal(then, today):
         return today
     first = [np.unique(units, return_index=True, return_inverse=True)[1:] for units in (then, today)]
-    return connected(
-        len(today), np.tile(np.arange(len(today)), 2), np.concatenate([at[of] for at, of in first])
-    )
+    return connected(len(today), np.tile(np.arange(len(today)), 2), np.concatenate([at[of] for at, of in first]))
 
 
 def fresh_answers(library: Library, site: Site, terms: Terms, labels: Labels, file: Path) -> Answers:
@@ -112,9 +110,7 @@ def fresh_answers(library: Library, site: Site, terms: Terms, labels: Labels, fi
     own, usual = (results_layout(terms, record(names), "candidate") for names in (columns, ResultColumns()))
     table = library.table(source, wants(own) + wants(usual))
     absent = [
-        key
-        for key, column in own.items()
-        if column.demanded_at and not table.has(column.names[0], column.holding)
+        key for key, column in own.items() if column.demanded_at and not table.has(column.names[0], column.holding)
     ]
     columns = structs.replace(columns, **dict.fromkeys(absent))
     sheet = Sheet(table, results_layout(terms, record(columns), "candidate"), [])
@@ -132,10 +128,4 @@ def _phase_covered(labels: Labels, results: Sheet) -> Phase:
     development, calibration, holdout = (has_result[partitions == code] for code in range(len(PARTITIONS)))
     if (holdout.any() and holdout.all()) or not (development.any() or calibration.any()):
         return "qualification"
-    return (
-        "shadow"
-        if development.any() == calibration.any()
-        else "development"
-        if development.any()
-        else "calibration"
-    )
+    return "shadow" if development.any() == calibration.any() else "development" if development.any() else "calibration"

@@ -29,9 +29,7 @@ def with_row(name: str, history: History | None, row: Row) -> bytes:
         text = _ended(text, newline) + _delimited(history, row, "\t" if ending == ".tsv" else ",", newline)
     else:
         spellings = {header_key(column): column for column in history.names} if history else {}
-        entry = json.dumps(
-            {spellings.get(key, key): value for key, value in row.items() if value is not None}
-        )
+        entry = json.dumps({spellings.get(key, key): value for key, value in row.items() if value is not None})
         text = text or ("[]\n" if ending == ".json" else "")
         is_array = text.lstrip("\ufeff \t\r\n").startswith("[")
         text = _into_array(text, entry, newline) if is_array else _ended(text, newline) + entry + newline

@@ -20,26 +20,16 @@ def distribution(task: Task, answers: Answers, is_sealed: bool) -> list[Bin]:
     if task.kind == "score":
         assert answers.scores is not None and task.scale is not None
         labels, cuts = _ranges(task.scale)
-        judge, references = (
-            np.digitize(_known(values), cuts) for values in (answers.scores, answers.references)
-        )
+        judge, references = (np.digitize(_known(values), cuts) for values in (answers.scores, answers.references))
     else:
         assert answers.outcomes is not None
         labels = answers.names
-        judge, references = (
-            _known(values).astype(np.intp) for values in (answers.outcomes, answers.references)
-        )
-    own, theirs = (
-        np.bincount(codes, minlength=len(labels)) / max(len(codes), 1) for codes in (judge, references)
-    )
+        judge, references = (_known(values).astype(np.intp) for values in (answers.outcomes, answers.references))
+    own, theirs = (np.bincount(codes, minlength=len(labels)) / max(len(codes), 1) for codes in (judge, references))
     shown = np.arange(len(labels))
     if task.kind == "label":
-        shown = np.sort(
-            np.argsort(-own - theirs, kind="stable")[: min(np.count_nonzero(own + theirs), _MOST_BINS)]
-        )
-    return [
-        Bin(labels[at], tidy(own[at]) or 0.0, tidy(theirs[at]) if len(references) else None) for at in shown
-    ]
+        shown = np.sort(np.argsort(-own - theirs, kind="stable")[: min(np.count_nonzero(own + theirs), _MOST_BINS)])
+    return [Bin(labels[at], tidy(own[at]) or 0.0, tidy(theirs[at]) if len(references) else None) for at in shown]
 
 
 def _known(values: Floats) -> Floats:

@@ -103,9 +103,7 @@ def _days(table: Table, findings: list[Finding]) -> Floats:
     words = table.words("date")
     assert words is not None
     dates = read_dates(words)
-    findings += _flag(
-        table, dates.unreadable | words.is_blank, "a `date` that is not a date", UNREADABLE_FIX, words
-    )
+    findings += _flag(table, dates.unreadable | words.is_blank, "a `date` that is not a date", UNREADABLE_FIX, words)
     findings += _flag(table, dates.ambiguous, f"a `date` that {AMBIGUOUS}", UNREADABLE_FIX, words)
     return dates.days
 

@@ -33,15 +33,12 @@ class NotMeasuredError(Exception):
 
 def figure(name: str, key: str, limit: float, estimate: float, *bounds: float) -> CheckFigure:
     lower, upper = map(tidy, bounds) if bounds else (None, None)
-    return CheckFigure(
-        name=name, estimate=tidy(estimate), lower=lower, upper=upper, limit=tidy(limit) or 0.0, key=key
-    )
+    return CheckFigure(name=name, estimate=tidy(estimate), lower=lower, upper=upper, limit=tidy(limit) or 0.0, key=key)
 
 
 def no_column(subject: Subject, key: str, meaning: str) -> NotMeasuredError:
     action = (
-        f"Add `{key}` to {quote(subject.task.cases)} with {meaning}, "
-        f"or name yours with `columns: {{{key}: NAME}}`."
+        f"Add `{key}` to {quote(subject.task.cases)} with {meaning}, or name yours with `columns: {{{key}: NAME}}`."
     )
     return NotMeasuredError(f"It needs the column `{key}` in the cases.", action, key)
 
@@ -52,9 +49,7 @@ def no_key(key: str, meaning: str) -> NotMeasuredError:
 
 def need_answers(subject: Subject) -> Answers:
     if subject.answers is None:
-        action = (
-            f"Run the judge, then {command('evalgate', 'audit', subject.terms.name, '--results', 'FILE')}."
-        )
+        action = f"Run the judge, then {command('evalgate', 'audit', subject.terms.name, '--results', 'FILE')}."
         raise NotMeasuredError(
             "It needs `--results`: the active judge has no usable stored results.", action, "--results"
         )
@@ -63,12 +58,8 @@ def need_answers(subject: Subject) -> Answers:
 
 def need_order(subject: Subject) -> None:
     if subject.task.kind == "label":
-        action = (
-            "If some labels are better than others, audit them as a task of `kind: verdict` or `kind: score`."
-        )
-        raise NotMeasuredError(
-            "It needs a `verdict` or a `score`, since labels have no high or low.", action, "kind"
-        )
+        action = "If some labels are better than others, audit them as a task of `kind: verdict` or `kind: score`."
+        raise NotMeasuredError("It needs a `verdict` or a `score`, since labels have no high or low.", action, "kind")
 
 
 def need_labelled(subject: Subject) -> Mask:

@@ -44,16 +44,11 @@ def record(site: Site, task: str, day: date, results: Path | None) -> Recorded:
     name = terms.task.audit.history
     if name is None:
         fix = f"Add {quote(f'audit: {{history: evidence/{task}/history.csv}}', 300)} to it."
-        raise invalid(
-            "missing-key", f"The task {quote(task)} names no history.", fix, terms.task_origin.at("audit")
-        )
+        raise invalid("missing-key", f"The task {quote(task)} names no history.", fix, terms.task_origin.at("audit"))
     if terms.task.kind == "label":
         message = "Labels have no high or low, so there is no score to record."
         raise invalid(
-            "unmeasurable",
-            message,
-            "Record a task of kind `verdict` or `score`.",
-            terms.task_origin.at("kind"),
+            "unmeasurable", message, "Record a task of kind `verdict` or `score`.", terms.task_origin.at("kind")
         )
     row, cases = _measure(site, terms, day, _answers(site, terms, results))
     with _alone(site.path()):
@@ -67,9 +62,7 @@ def record(site: Site, task: str, day: date, results: Path | None) -> Recorded:
             data = _extended(name, terms, history, row, cases)
             with replacing(site.path(name)) as file:
                 file.write(data)
-    repeated = (
-        old.date for old in rows if row.stored_run and old.stored_run == row.stored_run and old.date != day
-    )
+    repeated = (old.date for old in rows if row.stored_run and old.stored_run == row.stored_run and old.date != day)
     return Recorded(name, row, cases, same_day is None, next(repeated, None))
 
 
@@ -80,19 +73,12 @@ def _refuse_different(name: str, old: HistoryRow, new: HistoryRow) -> None:
             f"{old.human_score}. This one has {new.eval_score} and {new.human_score}"
             f"{', from another judge' if _scores(old) == _scores(new) else ''}."
         )
-        raise invalid(
-            "duplicate-result", message, "Give another `--date`, or remove that row first.", Place(name)
-        )
+        raise invalid("duplicate-result", message, "Give another `--date`, or remove that row first.", Place(name))
 
 
 def _extended(name: str, terms: Terms, history: History | None, row: HistoryRow, cases: int) -> bytes:
     """The new file, once it is seen to read as the old rows and the new."""
-    cells = {
-        "date": str(row.date),
-        "eval_score": row.eval_score,
-        "human_score": row.human_score,
-        "cases": cases,
-    }
+    cells = {"date": str(row.date), "eval_score": row.eval_score, "human_score": row.human_score, "cases": cases}
     data = with_row(name, history, cells | {"fingerprint": row.fingerprint, "stored_run": row.stored_run})
     written = read_history(Source(name, "", len(data), lambda: io.BytesIO(data)), terms.task).rows
     rows = history.rows if history else []
@@ -101,12 +87,8 @@ def _extended(name: str, terms: Terms, history: History | None, row: HistoryRow,
         raise invalid("unreadable-table", message, "Save the history as plain CSV.", Place(name))
     is_unmarked = row.stored_run and all(each.stored_run != row.stored_run for each in written)
     if is_unmarked and (twin := next((old for old in rows if _scores(old)[1:] == _scores(row)[1:]), None)):
-        message = (
-            f"These stored results gave the row of {twin.date} too. Repeated, they would fake a steady judge."
-        )
-        raise invalid(
-            "duplicate-result", message, "Run the judge again, and give `--results FILE`.", Place(name)
-        )
+        message = f"These stored results gave the row of {twin.date} too. Repeated, they would fake a steady judge."
+        raise invalid("duplicate-result", message, "Run the judge again, and give `--results FILE`.", Place(name))
     return data
 
 
@@ -122,9 +104,7 @@ def _answers(site: Site, terms: Terms, results: Path | None) -> Answers:
             return fresh_answers(library, site, terms, labels, results)
         if answers := stored_answers(labels, find_standing(library, site, terms.name)):
             return answers
-    raise invalid(
-        "usage", "The active judge has no usable stored results.", "Run it, and give `--results FILE`."
-    )
+    raise invalid("usage", "The active judge has no usable stored results.", "Run it, and give `--results FILE`.")
 
 
 def _measure(site: Site, terms: Terms, day: date, answers: Answers) -> tuple[HistoryRow, int]:
@@ -133,17 +113,11 @@ def _measure(site: Site, terms: Terms, day: date, answers: Answers) -> tuple[His
     both = ~np.isnan(judge) & ~np.isnan(human)
     if not both.any():
         fix = "Label the cases, and rerun those on which the judge broke."
-        raise invalid(
-            "unmeasurable", "No case has both an answer and a reference.", fix, Place(answers.source.name)
-        )
+        raise invalid("unmeasurable", "No case has both an answer and a reference.", fix, Place(answers.source.name))
     low, high = terms.task.scale if terms.task.kind == "score" and terms.task.scale else (0, 1)
-    eval_score, human_score = (
-        min(max(round(float(scores[both].mean()), 6), low), high) for scores in (judge, human)
-    )
+    eval_score, human_score = (min(max(round(float(scores[both].mean()), 6), low), high) for scores in (judge, human))
     run = "run-" + digest([answers.source.key, eval_score, human_score])[:12] if answers.comparison else None
-    return HistoryRow(day, eval_score, human_score, active_fingerprint(site, terms.name), run), int(
-        both.sum()
-    )
+    return HistoryRow(day, eval_score, human_score, active_fingerprint(site, terms.name), run), int(both.sum())
 
 
 @contextmanager

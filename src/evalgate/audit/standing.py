@@ -53,9 +53,7 @@ def find_standing(library: Library, site: Site, task: str) -> Standing:
 def _has_results(site: Site, record: Record) -> bool:
     """A canary names a file that exists only while it runs."""
     arm = record.comparison.candidate
-    return bool(
-        arm.path and (record.comparison.can_qualify or arm.rev or arm.blob or site.folder.file(arm.path))
-    )
+    return bool(arm.path and (record.comparison.can_qualify or arm.rev or arm.blob or site.folder.file(arm.path)))
 
 
 def _judge(library: Library, site: Site, ledger: Ledger, record: Record) -> Stored:

@@ -59,9 +59,7 @@ class Subject:
     @property
     def references(self) -> str:
         """What a message calls them."""
-        return {"human": "human labels", "model": "model labels"}.get(
-            self.task.labelled_by or "", "references"
-        )
+        return {"human": "human labels", "model": "model labels"}.get(self.task.labelled_by or "", "references")
 
 
 @contextmanager
@@ -69,9 +67,7 @@ def keeping_sealed(site: Site, terms: Terms) -> Iterator[None]:
     try:
         yield
     except InvalidInputError as error:
-        raise InvalidInputError(
-            *(map(sealed, error.findings) if sealing(site, terms) else error.findings)
-        ) from None
+        raise InvalidInputError(*(map(sealed, error.findings) if sealing(site, terms) else error.findings)) from None
 
 
 def stored_answers(labels: Labels, standing: Standing) -> Answers | None:
@@ -92,11 +88,7 @@ def load_subject(site: Site, terms: Terms, as_of: date, results: Path | None) ->
     with keeping_sealed(site, terms):
         labels = read_labels(library, site, terms)
         standing = find_standing(library, site, terms.name)
-        answers = (
-            fresh_answers(library, site, terms, labels, results)
-            if results
-            else stored_answers(labels, standing)
-        )
+        answers = fresh_answers(library, site, terms, labels, results) if results else stored_answers(labels, standing)
     fingerprint = active_fingerprint(site, terms.name)
     return Subject(
         terms=terms,

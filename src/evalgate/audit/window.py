@@ -30,16 +30,9 @@ def read_window(site: Site, terms: Terms, history: History, as_of: date) -> Tren
         rows and rows[-1].fingerprint != active_fingerprint(site, terms.name)
     ):
         told = {change.after for change in changes}
-        changes += (
-            change
-            for change in _committed_changes(site, terms.name, start, as_of)
-            if change.after not in told
-        )
+        changes += (change for change in _committed_changes(site, terms.name, start, as_of) if change.after not in told)
     return Trend(
-        file=history.source.name,
-        start=start,
-        rows=rows,
-        judge_changes=sorted(changes, key=lambda change: change.date),
+        file=history.source.name, start=start, rows=rows, judge_changes=sorted(changes, key=lambda change: change.date)
     )
 
 
@@ -55,9 +48,7 @@ def _committed_changes(site: Site, task: str, start: date, end: date) -> list[Ju
             return active_fingerprint(Site(folder, load_project(folder)), task)
         return None
 
-    files = {
-        entry.partition("#")[0] for entry in [SETTINGS_FILE, *as_list(judge.judge.files), *judge.contents]
-    }
+    files = {entry.partition("#")[0] for entry in [SETTINGS_FILE, *as_list(judge.judge.files), *judge.contents]}
     paths = sorted(
         {path for file in files for path in (site.folder.locate(file) or ".", site.folder.file(file)) if path}
     )

@@ -47,8 +47,6 @@ def latest(site: Site, records: list[Record]) -> Record | None:
         paths = {site.folder.locate(record.origin.file): record for record in records}
         newest = [record for record in records if committed.file(record.origin.file) is None]
         records = (
-            newest
-            or [paths[path] for path in last_changed(tree.repo, commit, list(paths)) if path in paths]
-            or records
+            newest or [paths[path] for path in last_changed(tree.repo, commit, list(paths)) if path in paths] or records
         )
     return max(records, key=lambda record: record.name, default=None)

@@ -51,11 +51,7 @@ def plan_task(site: Site, task: str) -> Plan:
     for item in planned:
         item.active = ruled.get((item.metric, str(item.slice), item.rule, item.limit))
     return Plan(
-        task=task,
-        cases=len(units),
-        units=len(np.unique(units)),
-        confidence=tidy(1 - alpha) or 0,
-        requirements=planned,
+        task=task, cases=len(units), units=len(np.unique(units)), confidence=tidy(1 - alpha) or 0, requirements=planned
     )
 
 
@@ -75,15 +71,10 @@ def calibrate_record(site: Site, record: Record) -> Calibration:
     scores = cohort.arms["candidate"].scores
     if scores is None or np.isnan(scores).all():
         raise invalid(
-            "unmeasurable",
-            "The candidate has no usable score.",
-            "Run it again.",
-            record.origin.at("candidate"),
+            "unmeasurable", "The candidate has no usable score.", "Run it again.", record.origin.at("candidate")
         )
     requirements = all_requirements(terms, record)
-    thresholds, evaluation = calibrate(
-        requirements, cohort, terms.policy, shared_alpha(terms.policy), arm.thresholds
-    )
+    thresholds, evaluation = calibrate(requirements, cohort, terms.policy, shared_alpha(terms.policy), arm.thresholds)
     referrals = evaluation.metrics["review_referral"].candidate
     return Calibration(
         comparison=record.name,
@@ -105,10 +96,7 @@ def list_cases(
     if hides_cases(terms, cohort):
         fix = "Look at a comparison of phase `development` instead."
         raise invalid(
-            "usage",
-            "The holdout is sealed, so its cases are not listed.",
-            fix,
-            terms.policy_origin.at("holdout"),
+            "usage", "The holdout is sealed, so its cases are not listed.", fix, terms.policy_origin.at("holdout")
         )
     inside = np.ones(len(cohort.cases), bool)
     for name, values in where.items():
@@ -121,9 +109,7 @@ def list_cases(
         masks["disagreement"] = np.any([masks[kind] for kind in _DISAGREEMENTS], axis=0)
     if lacking := [kind for kind in kinds if kind not in masks]:
         need = "references" if lacking[0] == "wrong" else "a baseline"
-        raise invalid(
-            "usage", f"The kind {quote(lacking[0])} needs {need}.", f"Use {listing(masks, last='or')}."
-        )
+        raise invalid("usage", f"The kind {quote(lacking[0])} needs {need}.", f"Use {listing(masks, last='or')}.")
     chosen = inside & np.any([masks[kind] for kind in kinds or found], axis=0)
     rows = cohort.cases.ids.alphabetical(np.flatnonzero(chosen))
     rows = rows[np.argsort(np.argmax([*found.values(), inside], axis=0)[rows], kind="stable")]

@@ -25,9 +25,7 @@ def task_item(proposal: Proposal, subject: str, decision: Decision, old: str | N
 
 
 def comparison_item(proposal: Proposal, report: ComparisonReport) -> Item:
-    item = task_item(
-        proposal, quote(report.name), report.decision, proposal.predecessor(report.task), report.task
-    )
+    item = task_item(proposal, quote(report.name), report.decision, proposal.predecessor(report.task), report.task)
     item.report = report
     if report.waiver:
         item.needs += override(proposal)

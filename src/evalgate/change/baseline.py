@@ -22,12 +22,7 @@ def stored_baseline(site: Site, base: Site, task: str) -> Arm | None:
         if waived_against := next(filter(None, (record.comparison.baseline for record in own)), None):
             return waived_against
         record = latest(
-            base,
-            [
-                r
-                for r in base.project.records_of(task)
-                if r.comparison.can_qualify and not r.comparison.waiver
-            ],
+            base, [r for r in base.project.records_of(task) if r.comparison.can_qualify and not r.comparison.waiver]
         )
     else:
         record = active_record(base, task)
@@ -37,11 +32,7 @@ def stored_baseline(site: Site, base: Site, task: str) -> Arm | None:
 def covers(site: Site, record: Record, cases: Pin) -> bool:
     """Whether the record is on that version of its task's cases."""
     task = site.project.settings.tasks.get(record.comparison.task)
-    versions = (
-        (pinned_blob(site.folder, task.cases, pin) for pin in (record.comparison.cases, cases))
-        if task
-        else ()
-    )
+    versions = (pinned_blob(site.folder, task.cases, pin) for pin in (record.comparison.cases, cases)) if task else ()
     return len(set(versions)) == 1
 
 

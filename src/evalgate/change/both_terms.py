@@ -22,17 +22,8 @@ from evalgate.model.text import command, joined
 
 def judge_alike(old: Terms, new: Terms) -> bool:
     """Whether both would judge any comparison the same."""
-    unjudged = {
-        "judge": None,
-        "description": None,
-        "audit": None,
-        "blocks_on": None,
-        "policy": None,
-        "cases": None,
-    }
-    return old.policy == new.policy and structs.replace(old.task, **unjudged) == structs.replace(
-        new.task, **unjudged
-    )
+    unjudged = {"judge": None, "description": None, "audit": None, "blocks_on": None, "policy": None, "cases": None}
+    return old.policy == new.policy and structs.replace(old.task, **unjudged) == structs.replace(new.task, **unjudged)
 
 
 def run_under_both(library: Library, proposal: Proposal, trial: Trial, old: Terms | None) -> ComparisonReport:
@@ -40,12 +31,7 @@ def run_under_both(library: Library, proposal: Proposal, trial: Trial, old: Term
     if old and trial.sources and trial.record.comparison.phase == "qualification":
         trial = replace(trial, findings=(*trial.findings, *_changed_cases(library, proposal, trial, old)))
     report = run_trial(library, with_looks(library, trial, sites))
-    if (
-        old
-        and not judge_alike(old, trial.terms)
-        and report.decision != "invalid_input"
-        and policy_requirements(old)
-    ):
+    if old and not judge_alike(old, trial.terms) and report.decision != "invalid_input" and policy_requirements(old):
         report = _worse(report, run_trial(library, with_looks(library, replace(trial, terms=old), sites)))
     if any(terms and terms.is_sealed for terms in (old, trial.terms)):
         seal(report)
@@ -84,9 +70,7 @@ def _changed_cases(library: Library, proposal: Proposal, trial: Trial, old: Term
         if based:
             before = read_cases(library, based, old, [])
             differences = ["they cannot be read as the base's task reads them"]
-            diff = diff_cases(
-                before, read_cases(library, trial.sources.cases, old, []), old.task.kind == "score"
-            )
+            diff = diff_cases(before, read_cases(library, trial.sources.cases, old, []), old.task.kind == "score")
             differences = diff.alterations + diff.additions
     if differences:
         fix = (

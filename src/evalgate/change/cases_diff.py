@@ -28,28 +28,18 @@ def diff_cases(old: Cases, new: Cases, is_score: bool) -> CasesDiff:
     before, after = np.flatnonzero(kept), now[kept]
     was = np.full(len(before), np.nan) if old.references is None else old.references[before]
     became = np.full(len(after), np.nan) if new.references is None else new.references[after]
-    additions = {
-        "added": len(new) - len(after),
-        "newly labelled": int((np.isnan(was) & ~np.isnan(became)).sum()),
-    }
+    additions = {"added": len(new) - len(after), "newly labelled": int((np.isnan(was) & ~np.isnan(became)).sum())}
     alterations = {"removed": len(old) - len(before)} | dict(_relabellings(was, became, old, new, is_score))
     old_groups, new_groups = (cases.groups.keys if cases.groups else 0 * cases.rows for cases in (old, new))
     alterations["regrouped"] = int(np.count_nonzero(old_groups[before] != new_groups[after]))
     for key in dict.fromkeys(["partition", *(key for key in old.sheet.names if key.startswith("slice:"))]):
         words = (
-            "moved to another partition"
-            if key == "partition"
-            else f"given another {quote(key.removeprefix('slice:'))}"
+            "moved to another partition" if key == "partition" else f"given another {quote(key.removeprefix('slice:'))}"
         )
         alterations[words] = _differing(old.words(key), new.words(key), before, after)
     for name, digests in old.identity.items():
-        earlier, later = (
-            digests.take(before),
-            new.identity[name].take(after) if name in new.identity else None,
-        )
-        differs = (
-            earlier.differs_from(later) | (earlier.is_known & ~later.is_known) if later else earlier.is_known
-        )
+        earlier, later = (digests.take(before), new.identity[name].take(after) if name in new.identity else None)
+        differs = earlier.differs_from(later) | (earlier.is_known & ~later.is_known) if later else earlier.is_known
         alterations[f"given another `{name}`"] = int(differs.sum())
     return CasesDiff(_told(additions), _told(alterations))
 
@@ -58,9 +48,7 @@ def _told(counts: dict[str, int]) -> list[str]:
     return [f"{plural(count, 'case')} {words}" for words, count in counts.items() if count]
 
 
-def _relabellings(
-    was: Floats, became: Floats, old: Cases, new: Cases, is_score: bool
-) -> Iterator[tuple[str, int]]:
+def _relabellings(was: Floats, became: Floats, old: Cases, new: Cases, is_score: bool) -> Iterator[tuple[str, int]]:
     labelled = ~np.isnan(was)
     if is_score:
         yield "given another reference score", int((labelled & ~(np.abs(was - became) <= 1e-9)).sum())
@@ -72,13 +60,9 @@ def _relabellings(
     for pair, count in zip(*np.unique(pairs.astype(np.int64), return_counts=True), strict=True):
         first, second = old.lexicon.names[pair // len(names)], names[pair % len(names)]
         if first != second:
-            shown = [
-                name if name in ("pass", "fail", "unresolved") else quote(name) for name in (first, second)
-            ]
+            shown = [name if name in ("pass", "fail", "unresolved") else quote(name) for name in (first, second)]
             moves[
-                f"relabelled {shown[0]} → {shown[1]}"
-                if len(moves) < _LISTED_RELABELLINGS
-                else "relabelled otherwise"
+                f"relabelled {shown[0]} → {shown[1]}" if len(moves) < _LISTED_RELABELLINGS else "relabelled otherwise"
             ] += int(count)
     yield from moves.items()
 

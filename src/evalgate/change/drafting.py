@@ -34,9 +34,7 @@ def stored_path(site: Site, file: Path) -> str:
     located = file.parent.resolve() / file.name
     if not located.is_relative_to(top):
         raise invalid(
-            "usage",
-            f"{quote(file)} is outside the repository.",
-            "Copy it inside, so that it can be committed.",
+            "usage", f"{quote(file)} is outside the repository.", "Copy it inside, so that it can be committed."
         )
     return site.folder.relative(located.relative_to(top).as_posix())
 
@@ -64,9 +62,7 @@ def default_baseline(pinner: Pinner, task: str) -> dict[str, Any] | None:
 
 def inherited_columns(site: Site, task: str, path: str) -> dict[str, str]:
     """The name that the task's earlier results have for their ids, if this file has it too."""
-    names = [
-        name for record in site.project.records_of(task) if (name := record.comparison.candidate.columns.id)
-    ]
+    names = [name for record in site.project.records_of(task) if (name := record.comparison.candidate.columns.id)]
     if names and (source := site.folder.source(path)):
         from evalgate.tables.stream import Stream
         from evalgate.tables.table import batches
@@ -81,9 +77,7 @@ def inherited_columns(site: Site, task: str, path: str) -> dict[str, str]:
 def draft(pinner: Pinner, name: str, keys: dict[str, Any], reran: bool = False) -> bytes:
     """The pinned YAML of a new comparison with these keys."""
     site, file = pinner.site, f"comparisons/{name}.yaml"
-    schema = (
-        f"# yaml-language-server: $schema=../{_SCHEMA_FILE}\n" if site.path(_SCHEMA_FILE).exists() else ""
-    )
+    schema = f"# yaml-language-server: $schema=../{_SCHEMA_FILE}\n" if site.path(_SCHEMA_FILE).exists() else ""
     text = (schema + block({key: value for key, value in keys.items() if value is not None})).encode()
     document = read_document(text, file, Comparison)
     if document.value is None or document.findings:

@@ -36,15 +36,11 @@ def find_leaks(old: Cases, new: Cases) -> list[Finding]:
     leaked = in_phase(new, "qualification") & sharing_units(new, old, ~in_phase(old, "qualification"))
     before = len(new.sheet.findings)
     fix = "Move them back. A holdout takes only units that no one has tuned on."
-    new.sheet.flag(
-        "holdout-leak", new.rows[leaked], "moved into the holdout from another partition", fix, noun="case"
-    )
+    new.sheet.flag("holdout-leak", new.rows[leaked], "moved into the holdout from another partition", fix, noun="case")
     return list(map(sealed, new.sheet.findings[before:]))
 
 
-def count_looks(
-    library: Library, terms: Terms, cases: Source, stored: Iterable[tuple[Site, Record]]
-) -> Looks:
+def count_looks(library: Library, terms: Terms, cases: Source, stored: Iterable[tuple[Site, Record]]) -> Looks:
     """The distinct candidates, among the stored comparisons, that have results on this holdout's units."""
     assert terms.policy.holdout
     holdout = read_cases(library, cases, terms, [])
@@ -84,7 +80,5 @@ def spent(looks: Looks, record: Record) -> list[Finding]:
         f"At least {looks.at_least} candidates have been tried on this holdout ({listing(looks.comparisons)}), "
         f"and the policy allows {looks.allowed}."
     )
-    fix = (
-        "In a pull request of its own, move the spent units to `development` and label new ones as `holdout`."
-    )
+    fix = "In a pull request of its own, move the spent units to `development` and label new ones as `holdout`."
     return [finding("holdout-spent", message, fix, record.origin.at("candidate"))]

@@ -71,9 +71,7 @@ def find_judge_change(proposal: Proposal, task: str) -> JudgeChange | None:
     if new and not old.unmatched:
         paths |= _differing(old.contents, new.contents)
     edits = [listing(sorted(paths), most=4)] if paths else []
-    edits += (
-        f"its `{key}`" for key in _SETTINGS if new and getattr(old.judge, key) != getattr(new.judge, key)
-    )
+    edits += (f"its `{key}`" for key in _SETTINGS if new and getattr(old.judge, key) != getattr(new.judge, key))
     return JudgeChange(task, successor, old, new, edits) if edits else None
 
 
@@ -89,9 +87,7 @@ def unqualified(proposal: Proposal, change: JudgeChange, records: list[Record]) 
     origin = proposal.head.project.origin
     if change.new is None or change.successor is None:
         fix = "Restore the task and qualify the new judge, or drop its protection in a pull request of its own first."
-        return finding(
-            "unqualified-change", message, fix, origin.at("tasks", change.successor or change.task)
-        )
+        return finding("unqualified-change", message, fix, origin.at("tasks", change.successor or change.task))
     message += "".join(f" {quote(record.name)} {change.objection(record)}." for record in records[:3])
     new = ("evalgate", "new", change.successor)
     near = [record for record in records if record.comparison.can_qualify]

@@ -53,18 +53,13 @@ def project_loosenings(proposal: Proposal) -> Iterator[Finding]:
 def _approval_loosenings(old: Project, new: Project) -> Iterator[Finding]:
     before, after = old.settings.override_approval_stage, new.settings.override_approval_stage
     if before in old.settings.approval_stages and before != after:
-        yield loosened(
-            _edit("`override_approval_stage`", before, after), new.origin.at("override_approval_stage")
-        )
+        yield loosened(_edit("`override_approval_stage`", before, after), new.origin.at("override_approval_stage"))
     for name, stage in old.settings.approval_stages.items():
         at, successor = new.origin.at("approval_stages", name), new.settings.approval_stages.get(name)
         if successor is None:
             yield loosened(f"approval stage {quote(name)} dropped", at)
             continue
-        for verb, logins in (
-            ("added", successor.logins - stage.logins),
-            ("removed", stage.logins - successor.logins),
-        ):
+        for verb, logins in (("added", successor.logins - stage.logins), ("removed", stage.logins - successor.logins)):
             if logins:
                 yield loosened(f"approvers of {quote(name)}: {listing(sorted(logins))} {verb}", at)
         if successor.required < min(stage.required, len(stage.logins)):
@@ -76,25 +71,20 @@ def _record_loosenings(proposal: Proposal) -> Iterator[Finding]:
     base, head = proposal.base.project, proposal.head.project
     for name, old in base.records.items():
         new = head.records.get(name)
-        if (new and proposal.is_same(old, new)) or any(
-            item.file == old.origin.file for item in base.findings
-        ):
+        if (new and proposal.is_same(old, new)) or any(item.file == old.origin.file for item in base.findings):
             continue
         terms, was = base.terms(old.comparison.task), old.comparison
         if was.phase != "qualification" and not (terms and terms.is_sealed):
             continue
         if new is None:
             if not any(
-                proposal.is_same(old, other)
-                for other in head.records.values()
-                if other.name not in base.records
+                proposal.is_same(old, other) for other in head.records.values() if other.name not in base.records
             ):
                 yield loosened(f"stored comparison {quote(name)} dropped", Place(old.origin.file))
             continue
         now = new.comparison
         is_replaced = was.candidate.is_pinned and any(
-            getattr(was.candidate, key) != getattr(now.candidate, key)
-            for key in ("rev", "blob", "fingerprint")
+            getattr(was.candidate, key) != getattr(now.candidate, key) for key in ("rev", "blob", "fingerprint")
         )
         if (
             is_replaced
@@ -116,9 +106,7 @@ def terms_loosenings(old: Terms, new: Terms) -> Iterator[Finding]:
         name = name.replace(requirement.metric.name, f"`{requirement.metric.name}`") if "_" in name else name
         scope = describe_slice(requirement.where, requirement.each)
         if not kin:
-            yield loosened(
-                f"{name} {requirement.written_limit}{scope} dropped", new.policy_origin.at("requirements")
-            )
+            yield loosened(f"{name} {requirement.written_limit}{scope} dropped", new.policy_origin.at("requirements"))
         elif all(weakenings := [list(_weakenings(requirement, other)) for other in kin]):
             yield loosened(f"{name} {', '.join(weakenings[0])}{scope}", kin[0].place)
 
@@ -181,9 +169,7 @@ def _task_edits(old: Terms, new: Terms) -> Iterator[tuple[str, tuple[str, ...]]]
     if was.judge and not was.judge.is_empty:
         files = as_list(now.judge.files if now.judge else None)
         entries = enumerate(as_list(was.judge.files))
-        sound = [
-            entry for index, entry in entries if old.task_origin.at("judge", "files", index) not in old.void
-        ]
+        sound = [entry for index, entry in entries if old.task_origin.at("judge", "files", index) not in old.void]
         if dropped := [entry for entry in sound if entry not in files]:
             yield f"`judge.files` no longer protects {listing(dropped)}", ("judge", "files")
         if was.judge.model and not (now.judge and now.judge.model):

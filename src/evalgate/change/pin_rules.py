@@ -13,42 +13,27 @@ from evalgate.model.text import command, quote
 def check_pins(proposal: Proposal, record: Record) -> Iterator[Finding]:
     comparison, folder = record.comparison, proposal.head.folder
     repo, repin = folder.tree.repo, command("evalgate", "pin", record.name)
-    files: dict[str, tuple[str | None, Pin]] = {
-        role: (arm.path, arm) for role, arm in comparison.arms.items()
-    }
+    files: dict[str, tuple[str | None, Pin]] = {role: (arm.path, arm) for role, arm in comparison.arms.items()}
     files["cases"] = proposal.head.project.settings.tasks[comparison.task].cases, comparison.cases
     for key, (path, pin) in files.items():
         if path is None:
             continue
         if not pin.is_pinned:
-            fix = (
-                f"Run {repin}."
-                if proposal.is_edited(record)
-                else f"Run {repin} in a pull request of its own first."
-            )
+            fix = f"Run {repin}." if proposal.is_edited(record) else f"Run {repin} in a pull request of its own first."
             yield finding(
-                "not-pinned",
-                f"`{key}` is not pinned, so this record could change later.",
-                fix,
-                record.origin.at(key),
+                "not-pinned", f"`{key}` is not pinned, so this record could change later.", fix, record.origin.at(key)
             )
         elif pin.rev and repo.commit(pin.rev) and not is_ancestor(repo, pin.rev, proposal.base_commit):
             repo.refuse_if_shallow(f"the history between the base and {quote(pin.rev)}")
-            message = (
-                f"The commit {quote(pin.rev[:12])} is not in the base, and a squash merge would lose it."
-            )
+            message = f"The commit {quote(pin.rev[:12])} is not in the base, and a squash merge would lose it."
             yield finding(
-                "fragile-pin",
-                message,
-                f"Run {repin}, which pins the file itself.",
-                record.origin.at(key, "rev"),
+                "fragile-pin", message, f"Run {repin}, which pins the file itself.", record.origin.at(key, "rev")
             )
         elif pin.blob and (blob := folder.blob(path)) != pin.blob:
             at = record.origin.at(key, "blob")
             if key == "candidate":
                 message = (
-                    f"{quote(path)} "
-                    f"{'has changed since it was pinned' if blob else 'is not part of this change'}."
+                    f"{quote(path)} {'has changed since it was pinned' if blob else 'is not part of this change'}."
                 )
                 fix = f"Run {repin}." if blob else "Commit it. If Git ignores it, use `git add --force`."
                 yield finding("stale-pin", message, fix, at)
@@ -62,9 +47,7 @@ def _outlives_merge(proposal: Proposal, path: str, blob: str) -> bool:
     base = proposal.base
     # Asking the base's files and records first saves a walk through its history.
     pins = (
-        pin
-        for old in base.project.records.values()
-        for pin in (old.comparison.cases, *old.comparison.arms.values())
+        pin for old in base.project.records.values() for pin in (old.comparison.cases, *old.comparison.arms.values())
     )
     if base.folder.blob(path) == blob or any(pin.blob == blob for pin in pins):
         return True

@@ -33,11 +33,7 @@ class Pinner:
         repo = site.folder.tree.repo
         commit = named_commit(repo, revision, "--base") if revision is not None else default_base(repo)
         folder = site.folder.at_commit(commit) if commit else None
-        return cls(
-            site,
-            commit,
-            Site(folder, load_project(folder)) if folder and folder.file(SETTINGS_FILE) else None,
-        )
+        return cls(site, commit, Site(folder, load_project(folder)) if folder and folder.file(SETTINGS_FILE) else None)
 
     def open_records(self) -> Iterator[Record]:
         """Those that are new, edited or unpinned. The others are history, and stay as they are."""
@@ -71,9 +67,7 @@ class Pinner:
                 return self._pin_baseline_file(record, arm, cases)
             # Another change of judge has landed since, and these results are of the one that it replaced.
             if stored := stored_baseline(self.site, self.base, task):
-                arm = structs.replace(
-                    arm, path=stored.path, rev=stored.rev, blob=stored.blob, columns=stored.columns
-                )
+                arm = structs.replace(arm, path=stored.path, rev=stored.rev, blob=stored.blob, columns=stored.columns)
         return _by(self._pin_baseline_file(record, arm, cases), old)
 
     def _pin_file(self, record: Record, path: str, pin: Pinned, at: Place) -> Pinned:
@@ -88,16 +82,12 @@ class Pinner:
         blob = blob or pinned_source(folder, path, pin, at, record.name).key
         if commit and (self.base_commit is None or is_ancestor(folder.tree.repo, commit, self.base_commit)):
             return structs.replace(pin, rev=commit)
-        return structs.replace(
-            pin, rev=None, blob=folder.blob(path) if pin.is_pinned and folder.file(path) else blob
-        )
+        return structs.replace(pin, rev=None, blob=folder.blob(path) if pin.is_pinned and folder.file(path) else blob)
 
     def _pin_cases(self, record: Record) -> Pin:
         terms, pin = self.site.terms(record.comparison.task), record.comparison.cases
         path = terms.task.cases
-        is_outdated = pin.is_pinned and pinned_blob(self.site.folder, path, pin) != self.site.folder.blob(
-            path
-        )
+        is_outdated = pin.is_pinned and pinned_blob(self.site.folder, path, pin) != self.site.folder.blob(path)
         return self._pin_file(record, path, Pin() if is_outdated else pin, terms.task_origin.at("cases"))
 
     def _pin_baseline_file(self, record: Record, arm: Arm, cases: Pin) -> Arm:
@@ -108,10 +98,7 @@ class Pinner:
         if self.base and arm.blob:
             # The base's record holds, whatever is at the path now, as long as it covers today's cases.
             results, merged = results_of(self.site, record, arm), self.base.project.records
-            if any(
-                c.results == results and covers(self.site, merged[c.record], cases)
-                for c in claims_of(self.base)
-            ):
+            if any(c.results == results and covers(self.site, merged[c.record], cases) for c in claims_of(self.base)):
                 return arm
         return self._pin_file(record, path, arm, record.origin.at("baseline", "path"))
 
@@ -122,9 +109,7 @@ class Pinner:
         for claim in claims_of(self.site, [record]) if reran else ():
             if ledger.rival(claim):
                 arm = structs.replace(record.comparison.arms[claim.role], reran=True)
-                record = replace(
-                    record, comparison=structs.replace(record.comparison, **{str(claim.role): arm})
-                )
+                record = replace(record, comparison=structs.replace(record.comparison, **{str(claim.role): arm}))
                 ledger = Ledger(earlier, claims_of(self.site, [record]))
         if stale := list(ledger.stale(self.site, record)):
             raise InvalidInputError(*stale)

@@ -41,9 +41,7 @@ class Proposal:
         successors = {name: name for name in old if name in new}
         gone, added = [name for name in old if name not in new], [name for name in new if name not in old]
         for name in gone:
-            likeness = {
-                other: _likeness(old[name], new[other]) for other in added if other not in successors.values()
-            }
+            likeness = {other: _likeness(old[name], new[other]) for other in added if other not in successors.values()}
             if likeness and (max(likeness.values()) or len(gone) == len(added) == 1):
                 successors[name] = max(likeness, key=likeness.__getitem__)
         return successors
@@ -95,9 +93,7 @@ def _portable(comparison: Comparison) -> Comparison:
     def portable(arm: Arm) -> Arm:
         return structs.replace(arm, path=None) if arm.blob else arm
 
-    return structs.replace(
-        comparison, task="", **{str(role): portable(arm) for role, arm in comparison.arms.items()}
-    )
+    return structs.replace(comparison, task="", **{str(role): portable(arm) for role, arm in comparison.arms.items()})
 
 
 def open_proposal(workspace: Workspace, revision: str) -> Proposal:
@@ -126,8 +122,7 @@ def open_proposal(workspace: Workspace, revision: str) -> Proposal:
 
 def _only_in(tree: Tree, other: Tree, paths: list[str]) -> Folder | None:
     return next(
-        (Folder(tree, posixpath.dirname(path)) for path in paths if tree.kind(path) and not other.kind(path)),
-        None,
+        (Folder(tree, posixpath.dirname(path)) for path in paths if tree.kind(path) and not other.kind(path)), None
     )
 
 
@@ -148,15 +143,11 @@ def _mended(base: Site, head: Site) -> Site:
     settings = old.settings
     if SETTINGS_FILE in flawed:
         is_lost = not settings.tasks and not settings.approval_stages
-        declared = {
-            name: task for name, task in new.settings.tasks.items() if ("tasks", name) in old.origin.positions
-        }
+        declared = {name: task for name, task in new.settings.tasks.items() if ("tasks", name) in old.origin.positions}
         settings = new.settings if is_lost else structs.replace(settings, tasks=declared | settings.tasks)
     policies = dict(old.policies)
     for name, task in settings.tasks.items():
         repaired = new.settings.tasks.get(name, task).policy
-        if task.policy not in policies and (
-            policy := old.policies.get(repaired) or new.policies.get(repaired)
-        ):
+        if task.policy not in policies and (policy := old.policies.get(repaired) or new.policies.get(repaired)):
             policies[task.policy] = policy
     return Site(base.folder, replace(old, settings=settings, policies=policies))

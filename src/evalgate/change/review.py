@@ -51,9 +51,7 @@ class _Review:
     def run(self, names: Sequence[str], read_reviews: Callable[[], Reviews]) -> Report:
         proposal = self._proposal
         touched = [record for record in self._head.records.values() if proposal.in_scope(record)]
-        records = list(
-            {record.name: record for record in [*touched, *map(proposal.head.record, names)]}.values()
-        )
+        records = list({record.name: record for record in [*touched, *map(proposal.head.record, names)]}.values())
         findings = configuration_findings(proposal, records)
         findings += (item for record in records for item in unnamed_waiver(proposal.head, record))
         if errors(findings):
@@ -92,9 +90,7 @@ class _Review:
             return []
         ledger = Ledger(claims_of(proposal.base), claims_of(proposal.head, records))
         qualifications = [record for record in records if record.comparison.phase == "qualification"]
-        rivals = Counter(
-            record.comparison.task for record in qualifications if record.comparison.candidate.path
-        )
+        rivals = Counter(record.comparison.task for record in qualifications if record.comparison.candidate.path)
         trials = []
         for record in records:
             found, task = list(ledger.stale(proposal.head, record)), record.comparison.task
@@ -128,9 +124,7 @@ class _Review:
             return None
         self.edits.append(f"changes the judge of {quote(task)} ({joined(change.edits)})")
         offered = [
-            self._as_run(r)
-            for r in touched
-            if r.comparison.task == change.successor and self._proposal.is_edited(r)
+            self._as_run(r) for r in touched if r.comparison.task == change.successor and self._proposal.is_edited(r)
         ]
         if any(change.objection(record) is None for record in offered):
             return None
@@ -144,22 +138,13 @@ class _Review:
             fingerprint = active_fingerprint(self._proposal.head, name)
             if old and fingerprint is None:
                 continue
-            own = [
-                r for r in reports if r.task == name and r.decides and r.candidate.fingerprint == fingerprint
-            ]
+            own = [r for r in reports if r.task == name and r.decides and r.candidate.fingerprint == fingerprint]
             proof = next(
-                (r.name for r in own if r.measured == "accepted" and r.purpose == "evaluator_comparison"),
-                None,
+                (r.name for r in own if r.measured == "accepted" and r.purpose == "evaluator_comparison"), None
             )
             standing = (
-                f"{quote(proof)} qualifies it"
-                if proof
-                else "It is unqualified until a comparison says otherwise"
+                f"{quote(proof)} qualifies it" if proof else "It is unqualified until a comparison says otherwise"
             )
-            fix = (
-                ""
-                if proof
-                else f"To qualify it, run {command('evalgate', 'new', name, '--candidate', 'RESULTS')}."
-            )
+            fix = "" if proof else f"To qualify it, run {command('evalgate', 'new', name, '--candidate', 'RESULTS')}."
             message = f"The judge of {quote(name)} is adopted as it stands. {standing}."
             yield finding("judge-adopted", message, fix, self._head.origin.at("tasks", name), "note")

@@ -43,19 +43,13 @@ class Item:
 def need(project: Project, name: str | None) -> list[Need]:
     stage = project.settings.approval_stages.get(name or "")
     # A broken base may demand more approvals than it lists approvers, which must not block its repair.
-    return (
-        [Need(name, frozenset(stage.logins), min(stage.required, len(stage.logins)))]
-        if name and stage
-        else []
-    )
+    return [Need(name, frozenset(stage.logins), min(stage.required, len(stage.logins)))] if name and stage else []
 
 
 def waive(report: ComparisonReport) -> None:
     """Whatever was measured stays on show, and stops nothing."""
     report.decision = "waived"
-    report.findings = [
-        structs.replace(f, severity="warning") if f.severity == "error" else f for f in report.findings
-    ]
+    report.findings = [structs.replace(f, severity="warning") if f.severity == "error" else f for f in report.findings]
     if report.candidate.path is None:
         report.measured = "inconclusive"
 
@@ -66,9 +60,7 @@ def settle(
     findings: Iterable[Finding],
     read_reviews: Callable[[], Reviews],
 ) -> Report:
-    passing = [
-        item for item in items if item.decision in ("accepted", "waived", *LET_THROUGH[item.blocks_on])
-    ]
+    passing = [item for item in items if item.decision in ("accepted", "waived", *LET_THROUGH[item.blocks_on])]
     subjects: dict[Need, list[str]] = {}
     for item in passing:
         for needed in dict.fromkeys(item.needs):

@@ -16,9 +16,7 @@ from evalgate.model.text import quote
 
 def check_stored(site: Site, names: Sequence[str], read_reviews: Callable[[], Reviews]) -> Report:
     project = site.valid().project
-    records = list(
-        {record.name: record for record in map(site.record, names)}.values() or project.records.values()
-    )
+    records = list({record.name: record for record in map(site.record, names)}.values() or project.records.values())
     if not records:
         fix = "Run `evalgate new TASK --candidate FILE`."
         raise invalid("no-comparison", "There is no comparison to check in `comparisons/`.", fix)
@@ -36,8 +34,6 @@ def check_stored(site: Site, names: Sequence[str], read_reviews: Callable[[], Re
             waive(report)
             needs += need(project, project.settings.override_approval_stage)
         items.append(Item(quote(report.name), report.decision, needs, report=report))
-    used = {
-        file for trial in trials for file in (trial.terms.task_origin.file, trial.terms.policy_origin.file)
-    }
+    used = {file for trial in trials for file in (trial.terms.task_origin.file, trial.terms.policy_origin.file)}
     warnings = (item for item in project.findings if item.file in used)
     return settle(items, [item.report for item in items if item.report], warnings, read_reviews)

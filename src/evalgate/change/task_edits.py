@@ -46,16 +46,12 @@ def review_task(library: Library, proposal: Proposal, old: Terms | None, new: Te
     return result
 
 
-def _review_cases(
-    library: Library, proposal: Proposal, old: Terms | None, new: Terms, result: TaskEdits
-) -> None:
+def _review_cases(library: Library, proposal: Proposal, old: Terms | None, new: Terms, result: TaskEdits) -> None:
     found: list[Finding] = []
     after: Cases | None = None
     try:
         source = tree_source(proposal.head.folder, new.task.cases, new.task_origin.at("cases"))
-        sliced = {
-            f"slice:{name}": slice_column(new, name) for name in (slice_columns(old.policy) if old else [])
-        }
+        sliced = {f"slice:{name}": slice_column(new, name) for name in (slice_columns(old.policy) if old else [])}
         after = read_cases(library, source, new, found, sliced)
         flag_partition_leaks(after, find_units(after, after.identity)[0])
     except InvalidInputError as error:
@@ -103,7 +99,5 @@ def _recheck_record(library: Library, proposal: Proposal, old: Terms, new: Terms
             was, now = before.measured.replace("_", " "), after.measured.replace("_", " ")
             fate = f"stay {was}" if was == now else f"go from {was} to {now}"
             cause = "".join(f" {item.message}" for item in errors(after.findings)[:1])
-            message = (
-                f"Under the edited rules, the active judge's record {quote(record.name)} would {fate}.{cause}"
-            )
+            message = f"Under the edited rules, the active judge's record {quote(record.name)} would {fate}.{cause}"
             yield finding("record-rechecked", message, "", new.policy_origin.at(), "note")

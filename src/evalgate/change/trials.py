@@ -26,9 +26,7 @@ def as_run(site: Site, record: Record) -> Record:
     return with_judge_defaults(record, judge, [None, active_fingerprint(site, terms.name)])
 
 
-def prepare(
-    library: Library, site: Site, record: Record, found: Iterable[Finding] = (), rivals: int = 1
-) -> Trial:
+def prepare(library: Library, site: Site, record: Record, found: Iterable[Finding] = (), rivals: int = 1) -> Trial:
     """Resolves the pins and announces the columns. It reads no table."""
     terms, record, findings = site.terms(record.comparison.task), as_run(site, record), list(found)
     sources = None
@@ -43,9 +41,7 @@ def prepare(
 
 def with_looks(library: Library, trial: Trial, sites: list[Site]) -> Trial:
     """Counts the looks at a sealed holdout, among the comparisons that any of the sites stores."""
-    if not (
-        trial.terms.policy.holdout and trial.sources and trial.record.comparison.phase == "qualification"
-    ):
+    if not (trial.terms.policy.holdout and trial.sources and trial.record.comparison.phase == "qualification"):
         return trial
     stored = [(site, as_run(site, record)) for site in sites for record in _on_same_cases(site, trial.terms)]
     with suppress(InvalidInputError):  # the trial itself reports cases that cannot be read
@@ -62,29 +58,18 @@ def _on_same_cases(site: Site, terms: Terms) -> list[Record]:
 
 def unnamed_waiver(site: Site, record: Record) -> list[Finding]:
     comparison = record.comparison
-    if (
-        not comparison.waiver
-        or comparison.candidate.fingerprint
-        or not active_fingerprint(site, comparison.task)
-    ):
+    if not comparison.waiver or comparison.candidate.fingerprint or not active_fingerprint(site, comparison.task):
         return []
     message = "A waiver covers one judge, and this candidate has no `fingerprint`."
     return [
         finding(
-            "missing-key",
-            message,
-            f"Run {command('evalgate', 'pin', record.name)}.",
-            record.origin.at("candidate"),
+            "missing-key", message, f"Run {command('evalgate', 'pin', record.name)}.", record.origin.at("candidate")
         )
     ]
 
 
 def load_cohort(
-    site: Site,
-    record: Record,
-    extra: Layout | None = None,
-    by_score: bool = False,
-    library: Library | None = None,
+    site: Site, record: Record, extra: Layout | None = None, by_score: bool = False, library: Library | None = None
 ) -> Cohort:
     """For the commands that look into a comparison without judging it."""
     terms, record = site.terms(record.comparison.task), as_run(site, record)

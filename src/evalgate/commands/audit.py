@@ -11,9 +11,7 @@ if TYPE_CHECKING:
 
 ResultsOption = Annotated[
     Path | None,
-    typer.Option(
-        metavar="FILE", help="A new run of the active judge. By default, its latest stored results."
-    ),
+    typer.Option(metavar="FILE", help="A new run of the active judge. By default, its latest stored results."),
 ]
 
 
@@ -24,12 +22,8 @@ def _html(report: "Audit") -> str:
 
 
 def run(
-    tasks: Annotated[
-        list[str] | None, typer.Argument(metavar="[TASK]...", help="Tasks. By default, all.")
-    ] = None,
-    as_of: Annotated[
-        str | None, typer.Option(metavar="DATE", help="The day of the audit. By default, today.")
-    ] = None,
+    tasks: Annotated[list[str] | None, typer.Argument(metavar="[TASK]...", help="Tasks. By default, all.")] = None,
+    as_of: Annotated[str | None, typer.Option(metavar="DATE", help="The day of the audit. By default, today.")] = None,
     results: ResultsOption = None,
     root: RootOption = None,
     shown: FormatOption = Format.text,

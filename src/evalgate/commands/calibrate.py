@@ -13,10 +13,7 @@ from evalgate.model.decision import EXIT_CODES
 
 
 def run(
-    name: NameArgument,
-    root: RootOption = None,
-    shown: FormatOption = Format.text,
-    outputs: OutputOption = None,
+    name: NameArgument, root: RootOption = None, shown: FormatOption = Format.text, outputs: OutputOption = None
 ) -> None:
     """Propose the thresholds that meet the policy with the fewest referrals. It never reads the holdout.
 

@@ -30,17 +30,13 @@ class ListFormat(StrEnum):
 
 def run(
     name: NameArgument,
-    kinds: Annotated[
-        list[Kind] | None, typer.Option("--kind", help="Only cases of this kind. Repeatable.")
-    ] = None,
+    kinds: Annotated[list[Kind] | None, typer.Option("--kind", help="Only cases of this kind. Repeatable.")] = None,
     where: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Only this slice. Repeatable.")
     ] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="List at most this many.")] = None,
     root: RootOption = None,
-    shown: Annotated[
-        ListFormat, typer.Option("--format", help="What goes to standard output.")
-    ] = ListFormat.text,
+    shown: Annotated[ListFormat, typer.Option("--format", help="What goes to standard output.")] = ListFormat.text,
     outputs: OutputOption = None,
 ) -> None:
     """List the cases behind a number, with both judges' reasons.

@@ -29,16 +29,11 @@ def run(
     base: Annotated[
         str | None,
         typer.Option(
-            metavar="REV",
-            help="Judge the change since this revision. In GitHub Actions it is found from the event.",
+            metavar="REV", help="Judge the change since this revision. In GitHub Actions it is found from the event."
         ),
     ] = None,
-    rev: Annotated[
-        str | None, typer.Option(metavar="REV", help="Read this commit, not the working tree.")
-    ] = None,
-    details: Annotated[
-        bool, typer.Option("--details", help="In text, show the folded sections too.")
-    ] = False,
+    rev: Annotated[str | None, typer.Option(metavar="REV", help="Read this commit, not the working tree.")] = None,
+    details: Annotated[bool, typer.Option("--details", help="In text, show the folded sections too.")] = False,
     root: RootOption = None,
     shown: FormatOption = Format.text,
     outputs: OutputOption = None,

@@ -35,14 +35,10 @@ def run(
         Path | None, typer.Argument(metavar="REPORT", help="The JSON report that `check --output` wrote.")
     ] = None,
     author: Annotated[
-        str | None,
-        typer.Option(metavar="LOGIN", help="Who a GitHub App's token comments as, such as my-app[bot]."),
+        str | None, typer.Option(metavar="LOGIN", help="Who a GitHub App's token comments as, such as my-app[bot].")
     ] = None,
     no_decision: Annotated[
-        bool,
-        typer.Option(
-            "--no-decision", help="The check broke, and left no report: withdraw the earlier verdict."
-        ),
+        bool, typer.Option("--no-decision", help="The check broke, and left no report: withdraw the earlier verdict.")
     ] = False,
     root: RootOption = None,
 ) -> None:
@@ -121,19 +117,11 @@ def _verdict(report: "Report", path: Path) -> "Message | None":
         text = f"{render_markdown(report)}\n{markdown_blocks([footer])}"
     except (LookupError, AssertionError, TypeError, ValueError):
         fix = "Write it again with `evalgate check --output report.json`."
-        raise invalid(
-            "invalid-value", "This report's parts do not fit together.", fix, Place(str(path))
-        ) from None
+        raise invalid("invalid-value", "This report's parts do not fit together.", fix, Place(str(path))) from None
     brief = markdown_blocks(
-        [
-            Heading(2, report_story(report).title),
-            "GitHub refused the full verdict. See the job's summary.",
-            footer,
-        ]
+        [Heading(2, report_story(report).title), "GitHub refused the full verdict. See the job's summary.", footer]
     )
-    return Message(
-        number, head, report.root, text, brief, bool(report.change and report.change.touches_nothing)
-    )
+    return Message(number, head, report.root, text, brief, bool(report.change and report.change.touches_nothing))
 
 
 def _withdrawal(root: Path | None) -> "Message | None":

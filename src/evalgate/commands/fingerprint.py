@@ -9,9 +9,7 @@ from evalgate.model.text import quote
 
 def run(
     task: TaskArgument,
-    rev: Annotated[
-        str | None, typer.Option(metavar="REV", help="Read this commit, not the working tree.")
-    ] = None,
+    rev: Annotated[str | None, typer.Option(metavar="REV", help="Read this commit, not the working tree.")] = None,
     root: RootOption = None,
 ) -> None:
     """Print the fingerprint of a task's judge, to store with its results.
@@ -26,7 +24,5 @@ def run(
         terms = site.terms(task)
         if (fingerprint := active_fingerprint(site, task)) is None:
             fix = "Add `judge: {files: [PATH]}` to it."
-            raise invalid(
-                "missing-key", f"The task {quote(task)} names no judge.", fix, terms.task_origin.at()
-            )
+            raise invalid("missing-key", f"The task {quote(task)} names no judge.", fix, terms.task_origin.at())
     print(fingerprint)

@@ -12,13 +12,10 @@ from evalgate.model.text import plural, quote
 
 def run(
     tool: Annotated[
-        str,
-        typer.Argument(metavar="TOOL", help="promptfoo, inspect, deepeval, openai-evals or label-studio."),
+        str, typer.Argument(metavar="TOOL", help="promptfoo, inspect, deepeval, openai-evals or label-studio.")
     ],
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The tool's export.")],
-    output: Annotated[
-        Path, typer.Option("--output", metavar="TABLE", help="The table to write: .csv or .jsonl.")
-    ],
+    output: Annotated[Path, typer.Option("--output", metavar="TABLE", help="The table to write: .csv or .jsonl.")],
     id_field: Annotated[
         str | None,
         typer.Option(
@@ -31,17 +28,13 @@ def run(
         str | None, typer.Option(metavar="NAME", help="The judge to import, where the export has several.")
     ] = None,
     arm: Annotated[
-        int | None,
-        typer.Option(metavar="NUMBER", help="The provider and prompt to import, where there are several."),
+        int | None, typer.Option(metavar="NUMBER", help="The provider and prompt to import, where there are several.")
     ] = None,
-    keep: Annotated[
-        list[str] | None, typer.Option(metavar="FIELD", help="Copy this field too. Repeatable.")
-    ] = None,
+    keep: Annotated[list[str] | None, typer.Option(metavar="FIELD", help="Copy this field too. Repeatable.")] = None,
     no_identity: Annotated[
         bool,
         typer.Option(
-            "--no-identity",
-            help="Leave out the digests of input and output, if the tool rewrote the cases' text.",
+            "--no-identity", help="Leave out the digests of input and output, if the tool rewrote the cases' text."
         ),
     ] = False,
     allow_incomplete: Annotated[
@@ -64,9 +57,7 @@ def run(
 
     if output.is_dir() or (output.exists() and file.exists() and output.samefile(file)):
         what = "a folder" if output.is_dir() else "the export itself"
-        raise invalid(
-            "usage", f"{quote(output)} is {what}.", "Give `--output` a new `.csv` or `.jsonl` file."
-        )
+        raise invalid("usage", f"{quote(output)} is {what}.", "Give `--output` a new `.csv` or `.jsonl` file.")
     options = Options(id_field, metric, arm, tuple(keep or ()), not no_identity, allow_incomplete)
     table = import_table(tool, file, options)
     write_table(output, table.columns, table.rows)

@@ -25,17 +25,13 @@ def run(
     candidate: Annotated[
         Path, _option("--candidate", "FILE", "The results of today's judge. It may be the same file.")
     ],
-    baseline: Annotated[
-        Path | None, _option("--baseline", "FILE", "The results of an earlier judge.")
-    ] = None,
+    baseline: Annotated[Path | None, _option("--baseline", "FILE", "The results of an earlier judge.")] = None,
     judge: Annotated[
-        list[str] | None,
-        _option("--judge", "PATH", "What defines the judge: a path, glob or FILE#KEY. Repeatable."),
+        list[str] | None, _option("--judge", "PATH", "What defines the judge: a path, glob or FILE#KEY. Repeatable.")
     ] = None,
     model: Annotated[str | None, _option("--model", "NAME", "The judge's model, with its version.")] = None,
     labelled_by: Annotated[
-        Literal["human", "verifiable", "model"] | None,
-        typer.Option(help="Where the right answers come from."),
+        Literal["human", "verifiable", "model"] | None, typer.Option(help="Where the right answers come from.")
     ] = None,
     task: Annotated[str | None, _option("--task", "NAME", "By default, from the path of the cases.")] = None,
     kind: Annotated[Kind | None, typer.Option(help="What the judge answers.")] = None,
@@ -44,38 +40,25 @@ def run(
         list[str] | None, _option("--reference", "COLUMN", "The right answers. Repeat it for several raters.")
     ] = None,
     column: Annotated[str | None, _option("--column", "COLUMN", "The candidate's answers.")] = None,
-    baseline_column: Annotated[
-        str | None, _option("--baseline-column", "COLUMN", "The baseline's answers.")
-    ] = None,
+    baseline_column: Annotated[str | None, _option("--baseline-column", "COLUMN", "The baseline's answers.")] = None,
     group: Annotated[str | None, _option("--group", "COLUMN", "Cases that share it belong together.")] = None,
     no_group: Annotated[bool, typer.Option("--no-group", help="Look for no grouping.")] = False,
     mapped: Annotated[
-        list[str] | None,
-        _option("--map", "KEY=COLUMN", "Any other column, such as reason=notes. Repeatable."),
+        list[str] | None, _option("--map", "KEY=COLUMN", "Any other column, such as reason=notes. Repeatable.")
     ] = None,
-    fail: Annotated[
-        list[str] | None, _option("--fail", "WORD", "A word that means fail. Repeatable.")
-    ] = None,
+    fail: Annotated[list[str] | None, _option("--fail", "WORD", "A word that means fail. Repeatable.")] = None,
     passing: Annotated[list[str] | None, _option("--pass", "WORD", "A word that means pass.")] = None,
-    review: Annotated[
-        list[str] | None, _option("--review", "WORD", "A word for a case sent to a person.")
-    ] = None,
-    error: Annotated[
-        list[str] | None, _option("--error", "WORD", "A word that means the judge broke.")
-    ] = None,
+    review: Annotated[list[str] | None, _option("--review", "WORD", "A word for a case sent to a person.")] = None,
+    error: Annotated[list[str] | None, _option("--error", "WORD", "A word that means the judge broke.")] = None,
     scale: Annotated[
         tuple[float, float] | None, _option("--scale", "LOWEST HIGHEST", "The range of the scores.")
     ] = None,
     fail_below: Annotated[float | None, _option("--fail-below", "SCORE", "A lower score fails.")] = None,
-    fail_from: Annotated[
-        float | None, _option("--fail-from", "SCORE", "This score or a higher one fails.")
-    ] = None,
+    fail_from: Annotated[float | None, _option("--fail-from", "SCORE", "This score or a higher one fails.")] = None,
     action: Annotated[
         str | None, _option("--action", "OWNER/evalgate@REF", "The action that the workflow uses.")
     ] = None,
-    root: Annotated[
-        Path | None, _option("--root", "DIR", "Where evalgate.yaml goes. By default, here.")
-    ] = None,
+    root: Annotated[Path | None, _option("--root", "DIR", "Where evalgate.yaml goes. By default, here.")] = None,
 ) -> None:
     """Set up a task, a policy, a first comparison and a workflow from your own files.
 
@@ -105,18 +88,14 @@ def run(
         reference=reference or (),
         column=column,
         baseline_column=baseline_column,
-        columns=dict(map(_pair, mapped or ()))
-        | {key: name for key, name in named.items() if name is not None},
+        columns=dict(map(_pair, mapped or ())) | {key: name for key, name in named.items() if name is not None},
         words={"fail": fail or (), "pass": passing or (), "review": review or (), "error": error or ()},
         scale=scale,
         thresholds=single_threshold(cuts[0], low_fails=fail_from is None) if cuts else None,
         action=action,
         root=root,
     )
-    schemas = {
-        str(each): schema_text(each)
-        for each in (SchemaKind.evalgate, SchemaKind.policy, SchemaKind.comparison)
-    }
+    schemas = {str(each): schema_text(each) for each in (SchemaKind.evalgate, SchemaKind.policy, SchemaKind.comparison)}
     has_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
     started = start(request, _ask if has_terminal else name_the_flags, schemas)
     for heading, sentences in summary(started).items():
@@ -131,9 +110,7 @@ def _check_numbers(cuts: list[float], scale: tuple[float, float] | None) -> None
     if not all(map(math.isfinite, [*cuts, *(scale or ())])):
         raise invalid("usage", "A threshold or a scale is not a number.", "Write numbers such as `2.5`.")
     if scale and (scale[0] >= scale[1] or any(not scale[0] <= cut <= scale[1] for cut in cuts)):
-        raise invalid(
-            "usage", "`--scale` must run upward, and hold any threshold.", "Write the lowest score first."
-        )
+        raise invalid("usage", "`--scale` must run upward, and hold any threshold.", "Write the lowest score first.")
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -12,27 +12,16 @@ from evalgate.model.text import command, quote
 def run(
     task: TaskArgument,
     candidate: Annotated[Path | None, typer.Option(metavar="FILE", help="The new judge's results.")] = None,
-    name: Annotated[
-        str | None, typer.Option(help="The comparison's name. By default, the candidate file's.")
-    ] = None,
+    name: Annotated[str | None, typer.Option(help="The comparison's name. By default, the candidate file's.")] = None,
     baseline: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="The active judge's results. By default, its stored ones."),
+        Path | None, typer.Option(metavar="FILE", help="The active judge's results. By default, its stored ones.")
     ] = None,
     no_baseline: Annotated[bool, typer.Option("--no-baseline", help="Compare with nothing.")] = False,
-    column: Annotated[
-        str | None, typer.Option(help="The candidate file's column with the judge's answer.")
-    ] = None,
+    column: Annotated[str | None, typer.Option(help="The candidate file's column with the judge's answer.")] = None,
     decision: Annotated[str | None, typer.Option(help="What is being decided, for reviewers.")] = None,
-    phase: Annotated[
-        str | None, typer.Option(help="development, calibration or shadow, for advice only.")
-    ] = None,
-    systems: Annotated[
-        bool, typer.Option("--systems", help="Compare two applications under one judge.")
-    ] = False,
-    waive: Annotated[
-        str | None, typer.Option(metavar="REASON", help="Let the judge through unqualified.")
-    ] = None,
+    phase: Annotated[str | None, typer.Option(help="development, calibration or shadow, for advice only.")] = None,
+    systems: Annotated[bool, typer.Option("--systems", help="Compare two applications under one judge.")] = False,
+    waive: Annotated[str | None, typer.Option(metavar="REASON", help="Let the judge through unqualified.")] = None,
     expires: Annotated[str | None, typer.Option(metavar="DATE", help="When the waiver expires.")] = None,
     base: PinBaseOption = None,
     reran: ReranOption = False,
@@ -68,9 +57,7 @@ def run(
             "decision": decision,
             "purpose": "system_comparison" if systems else None,
             "phase": phase,
-            "waiver": None
-            if waive is None
-            else {"reason": waive} | ({"expires": expires} if expires else {}),
+            "waiver": None if waive is None else {"reason": waive} | ({"expires": expires} if expires else {}),
             "candidate": new,
             "baseline": old,
         }
@@ -80,6 +67,4 @@ def run(
         stream.write(content)
     against = f", against {quote(old['path'])}" if old else ", with no baseline" if candidate else ""
     say(f"Wrote {quote(file)}{against}.")
-    say(
-        f"Next: run {command('evalgate', 'check', name)}, and commit it{' with the results' if candidate else ''}."
-    )
+    say(f"Next: run {command('evalgate', 'check', name)}, and commit it{' with the results' if candidate else ''}.")

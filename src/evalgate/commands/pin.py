@@ -9,8 +9,7 @@ from evalgate.model.text import quote
 
 def run(
     names: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[NAME]...", help="By default, the new, edited and unpinned ones."),
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="By default, the new, edited and unpinned ones.")
     ] = None,
     base: PinBaseOption = None,
     reran: ReranOption = False,

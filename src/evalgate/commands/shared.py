@@ -25,14 +25,7 @@ class Format(StrEnum):
     html = "html"
 
 
-_ENDINGS = {
-    ".txt": "text",
-    ".md": "markdown",
-    ".json": "json",
-    ".xml": "junit",
-    ".html": "html",
-    ".csv": "csv",
-}
+_ENDINGS = {".txt": "text", ".md": "markdown", ".json": "json", ".xml": "junit", ".html": "html", ".csv": "csv"}
 
 RootOption = Annotated[
     Path | None,
@@ -43,20 +36,14 @@ NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="A comparison 
 PinBaseOption = Annotated[
     str | None,
     typer.Option(
-        "--base",
-        metavar="REV",
-        help="Where the active judge is. By default, the remote's default branch, else main.",
+        "--base", metavar="REV", help="Where the active judge is. By default, the remote's default branch, else main."
     ),
 ]
-ReranOption = Annotated[
-    bool, typer.Option("--reran", help="Record that an identical file really is a new run.")
-]
+ReranOption = Annotated[bool, typer.Option("--reran", help="Record that an identical file really is a new run.")]
 FormatOption = Annotated[Format, typer.Option("--format", help="What goes to standard output.")]
 OutputOption = Annotated[
     list[Path] | None,
-    typer.Option(
-        "--output", metavar="FILE", help="Also write this file, in the format of its ending. Repeatable."
-    ),
+    typer.Option("--output", metavar="FILE", help="Also write this file, in the format of its ending. Repeatable."),
 ]
 
 
@@ -82,9 +69,7 @@ def emitter(
 ) -> Callable[[Value], None]:
     """Checks `--format` and `--output` before any work, and returns what prints and writes the result."""
     if shown not in renderers:
-        raise invalid(
-            "usage", f"This command has no {shown} format.", f"Use {listing(renderers, last='or')}."
-        )
+        raise invalid("usage", f"This command has no {shown} format.", f"Use {listing(renderers, last='or')}.")
     endings = {ending: name for ending, name in _ENDINGS.items() if name in renderers}
     for path in outputs or []:
         if path.suffix.lower() not in endings or path.is_dir():

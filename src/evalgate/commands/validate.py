@@ -38,11 +38,7 @@ def schema_text(kind: SchemaKind) -> str:
 def _text(findings: list[Finding]) -> str:
     faults = len(errors(findings))
     warnings = f", with {plural(len(findings) - faults, 'warning')}" if len(findings) > faults else ""
-    return (
-        diagnostics(findings)
-        + (f"Not valid: {plural(faults, 'error')}" if faults else "Valid")
-        + f"{warnings}.\n"
-    )
+    return diagnostics(findings) + (f"Not valid: {plural(faults, 'error')}" if faults else "Valid") + f"{warnings}.\n"
 
 
 def _json(findings: list[Finding]) -> str:

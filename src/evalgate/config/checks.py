@@ -21,9 +21,7 @@ OUTCOME_WORDS = ("pass", "fail", "review", "error", "escalate")
 
 def dangling(sort: str, name: str, known: list[str], at: Place, creating: str) -> Iterator[Finding]:
     if name not in known:
-        fix = (
-            f"{suggestion(name, known)} Or {creating}." if known else f"{creating[0].upper()}{creating[1:]}."
-        )
+        fix = f"{suggestion(name, known)} Or {creating}." if known else f"{creating[0].upper()}{creating[1:]}."
         yield finding("dangling-name", f"There is no {sort} {quote(name)}.", fix, at)
 
 
@@ -38,18 +36,12 @@ def check_stages(project: Project) -> Iterator[Finding]:
         people = len(stage.logins)
         if stage.required > people:
             message = f"The stage needs {stage.required} approvals, and lists only {people}."
-            yield finding(
-                "invalid-value", message, "List more approvers, or require fewer.", origin.at("required")
-            )
+            yield finding("invalid-value", message, "List more approvers, or require fewer.", origin.at("required"))
         elif people == 1:
             message = f"The stage {quote(name)} has one approver, whose own pull requests nobody can approve."
-            yield finding(
-                "single-approver", message, "List a second approver.", origin.at("approvers"), "warning"
-            )
+            yield finding("single-approver", message, "List a second approver.", origin.at("approvers"), "warning")
     uses = [(project.settings.override_approval_stage, project.origin.at("override_approval_stage"))]
-    uses += [
-        (p.required_approval_stage, at.at("required_approval_stage")) for p, at in project.policies.values()
-    ]
+    uses += [(p.required_approval_stage, at.at("required_approval_stage")) for p, at in project.policies.values()]
     known = _declared(project, "approval_stages")
     for used, place in uses:
         if used is not None:
@@ -64,9 +56,7 @@ def check_task(folder: Folder, name: str, task: Task, origin: Origin) -> Iterato
         fix = "Add `scale: [LOWEST, HIGHEST]`, such as `scale: [1, 5]`."
         yield finding("missing-key", "A task of kind `score` needs a scale.", fix, origin.at("kind"))
     if task.scale and task.scale[0] >= task.scale[1]:
-        yield finding(
-            "invalid-value", "The scale has no width.", "Write the lowest score first.", origin.at("scale")
-        )
+        yield finding("invalid-value", "The scale has no width.", "Write the lowest score first.", origin.at("scale"))
     yield from _check_values(task, origin)
     if task.judge is None or not (task.judge.files or task.judge.model):
         message = f"The task {quote(name)} names no judge, so a change to its judge goes unnoticed."
@@ -128,16 +118,12 @@ def _check_reading(task: Task, reader: Judge | Arm, origin: Origin) -> Iterator[
     if task.kind == "label":
         yield finding("invalid-value", "A task of kind `label` has no scores.", "Remove `thresholds`.", at)
     elif low is None or high is None:
-        fix = (
-            "Give `fail_below` and `pass_from`, or `pass_below` and `fail_from`. Equal values refer nothing."
-        )
+        fix = "Give `fail_below` and `pass_from`, or `pass_below` and `fail_from`. Equal values refer nothing."
         yield finding("invalid-value", "The thresholds are not one pair.", fix, at)
     elif low > high:
         yield finding("invalid-value", "A score could both pass and fail.", "Swap the two values.", at)
     elif task.scale and not task.scale[0] <= low <= high <= task.scale[1]:
-        yield finding(
-            "invalid-value", "The thresholds lie outside the task's scale.", "Correct one of the two.", at
-        )
+        yield finding("invalid-value", "The thresholds lie outside the task's scale.", "Correct one of the two.", at)
 
 
 def check_terms(terms: Terms, is_whole: bool) -> Iterator[Finding]:
@@ -170,18 +156,13 @@ def check_record(folder: Folder, project: Project, record: Record, is_whole: boo
     for key, pin in [("cases", comparison.cases), *comparison.arms.items()]:
         if pin.rev and pin.blob:
             yield finding(
-                "invalid-value",
-                "A pin is a `rev` or a `blob`, not both.",
-                "Keep one.",
-                origin.at(key, "blob"),
+                "invalid-value", "A pin is a `rev` or a `blob`, not both.", "Keep one.", origin.at(key, "blob")
             )
     for role, arm in comparison.arms.items():
         if arm.path:
             yield from _check_path(folder, arm.path, origin.at(role, "path"))
         elif is_whole and not (comparison.waiver and role == "candidate"):
-            yield finding(
-                "missing-key", "The key `path` is missing.", "Name the table of results.", origin.at(role)
-            )
+            yield finding("missing-key", "The key `path` is missing.", "Name the table of results.", origin.at(role))
         if task:
             yield from _check_reading(task, arm, origin.within(role))
     if is_whole:
@@ -193,8 +174,5 @@ def check_record(folder: Folder, project: Project, record: Record, is_whole: boo
         if comparison.purpose == "system_comparison" and not fits_systems(requirement.metric):
             message = f"`{requirement.metric.name}` describes a judge, and this compares two systems."
             yield finding(
-                "unfit-rule",
-                message,
-                "Use `pass_rate`, `mean_score` or an operational metric.",
-                requirement.place,
+                "unfit-rule", message, "Use `pass_rate`, `mean_score` or an operational metric.", requirement.place
             )

@@ -67,9 +67,7 @@ class _Reader:
 
     def convert(self, node: Node, schema: Schema, path: KeyPath) -> Any:
         if node.tag and not node.tag.startswith("tag:yaml.org,2002:"):
-            self._report(
-                "invalid-value", f"The tag {quote(node.tag)} means nothing here.", "Quote the value.", node
-            )
+            self._report("invalid-value", f"The tag {quote(node.tag)} means nothing here.", "Quote the value.", node)
         if "anyOf" in schema:
             wanted = _JSON_TYPES.get(node.kind, "string")
             schema = next((option for option in schema["anyOf"] if option.get("type") == wanted), {})
@@ -82,9 +80,7 @@ class _Reader:
         self.origin.positions.update(
             ((*path, index), (item.line, item.column)) for index, item in enumerate(node.children)
         )
-        return [
-            self.convert(item, schema["items"], (*path, index)) for index, item in enumerate(node.children)
-        ]
+        return [self.convert(item, schema["items"], (*path, index)) for index, item in enumerate(node.children)]
 
     def _map(self, node: Node, schema: Schema, path: KeyPath) -> dict[str, Any]:
         known, converted = schema.get("properties", {}), {}
@@ -92,19 +88,11 @@ class _Reader:
             self.origin.positions[(*path, name)] = key.line, key.column
             inner = known.get(name) or schema.get("additionalProperties")
             if not inner:
-                fix = (
-                    "Write decimals with a point: `0.9`."
-                    if name.rstrip("%").isdigit()
-                    else suggestion(name, known)
-                )
+                fix = "Write decimals with a point: `0.9`." if name.rstrip("%").isdigit() else suggestion(name, known)
                 self._report("unknown-key", f"The key {quote(name)} is not known here.", fix, key)
-                self.explained.update(
-                    (*path, meant) for meant in known if fix == f"Did you mean {quote(meant)}?"
-                )
+                self.explained.update((*path, meant) for meant in known if fix == f"Did you mean {quote(meant)}?")
             elif value.is_null:
-                self._report(
-                    "invalid-value", f"{quote(name)} has no value.", "Give it one, or remove it.", key
-                )
+                self._report("invalid-value", f"{quote(name)} has no value.", "Give it one, or remove it.", key)
                 self.explained.add((*path, name))
             else:
                 converted[name] = self.convert(value, inner, (*path, name))

@@ -12,13 +12,9 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 
 def inline(value: object) -> str:
     """A value as YAML on one line, quoted so that any reader gives it back."""
-    dumped = yaml.safe_dump(
-        [value], default_flow_style=True, sort_keys=False, allow_unicode=True, width=10**9
-    )
+    dumped = yaml.safe_dump([value], default_flow_style=True, sort_keys=False, allow_unicode=True, width=10**9)
     if len(dumped.splitlines()) > 1:
-        dumped = yaml.safe_dump(
-            [value], default_flow_style=True, default_style='"', sort_keys=False, width=10**9
-        )
+        dumped = yaml.safe_dump([value], default_flow_style=True, default_style='"', sort_keys=False, width=10**9)
     return dumped.strip()[1:-1]
 
 

@@ -82,9 +82,7 @@ def _as_yaml(text: str, path: str) -> str:
     if not path.lower().endswith(".json"):
         return text
     pair = r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}"
-    return re.sub(
-        pair, lambda found: found[0] if len(found[0]) == 2 else json.loads(f'"{found[0]}"'), text, flags=re.I
-    )
+    return re.sub(pair, lambda found: found[0] if len(found[0]) == 2 else json.loads(f'"{found[0]}"'), text, flags=re.I)
 
 
 def _descend(node: Node, key: str) -> Node | None:

@@ -50,9 +50,7 @@ def _read_all(
         if name in documents:
             message = f"{quote(documents[name].origin.file)} has the same name."
             findings.append(finding("duplicate-key", message, "Keep one of them.", Place(file, 1, 1)))
-        documents[name] = _read(
-            folder, file, resolved if folder.tree.kind(resolved) == "file" else None, shape
-        )
+        documents[name] = _read(folder, file, resolved if folder.tree.kind(resolved) == "file" else None, shape)
         findings += documents[name].findings
     return documents
 
@@ -83,9 +81,7 @@ def load_project(folder: Folder) -> Project:
     for name, stored in _read_all(folder, "comparisons", Comparison, findings).items():
         if stored.value is not None:
             project.records[name] = Record(name, stored.value, stored.origin)
-            findings += checks.check_record(
-                folder, project, project.records[name], is_whole=not stored.findings
-            )
+            findings += checks.check_record(folder, project, project.records[name], is_whole=not stored.findings)
 
     project.findings = sorted(dict.fromkeys(findings), key=_reading_order)
     return project

@@ -94,10 +94,7 @@ def _compose(parser: Any, file: str, duplicates: list[Finding]) -> Node:
         sort, mark = type(event), event.start_mark
         position = mark.line + 1, mark.column + 1, mark.index, event.end_mark.index
         if sort is yaml.ScalarEvent:
-            node, anchor = (
-                Node("scalar", *position, event.value, event.implicit[0], tag=event.tag),
-                event.anchor,
-            )
+            node, anchor = (Node("scalar", *position, event.value, event.implicit[0], tag=event.tag), event.anchor)
             total += 1
         elif sort is yaml.MappingStartEvent or sort is yaml.SequenceStartEvent:
             kind: Literal["map", "list"] = "map" if sort is yaml.MappingStartEvent else "list"
@@ -117,14 +114,9 @@ def _compose(parser: Any, file: str, duplicates: list[Finding]) -> Node:
             if event.anchor not in anchors:
                 message = f"The alias {quote(event.anchor)} has no anchor before it."
                 raise invalid(
-                    "invalid-yaml",
-                    message,
-                    "Put quotes around text that starts with `*`.",
-                    Place(file, line, column),
+                    "invalid-yaml", message, "Put quotes around text that starts with `*`.", Place(file, line, column)
                 )
-            node = replace(
-                anchors[event.anchor], line=line, column=column, start=start, end=end, is_alias=True
-            )
+            node = replace(anchors[event.anchor], line=line, column=column, start=start, end=end, is_alias=True)
             anchor = None
             total += node.size
             if len(open_nodes) - 1 + node.depth > limits.YAML_DEPTH:
@@ -155,6 +147,4 @@ def _check_keys(node: Node, file: str, duplicates: list[Finding]) -> None:
             raise invalid("invalid-yaml", "A key must be plain text.", fix, Place(file, key.line, key.column))
         if (first := seen.setdefault(key.text, key)) is not key:
             message = f"The key {quote(key.text)} is already on line {first.line}."
-            duplicates.append(
-                finding("duplicate-key", message, "Keep one of them.", Place(file, key.line, key.column))
-            )
+            duplicates.append(finding("duplicate-key", message, "Keep one of them.", Place(file, key.line, key.column)))

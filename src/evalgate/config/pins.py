@@ -26,13 +26,8 @@ def with_pins(stored: bytes, old: Record, new: Record) -> bytes:
     """The file with its new pins. Comments, layout and line ends stay."""
     mark = codecs.BOM_UTF8 if stored.startswith(codecs.BOM_UTF8) else b""
     with suppress(InvalidInputError, KeyError):
-        edited = (
-            mark
-            + rewrite(stored.decode("utf-8-sig"), _written(old.comparison), _written(new.comparison)).encode()
-        )
+        edited = mark + rewrite(stored.decode("utf-8-sig"), _written(old.comparison), _written(new.comparison)).encode()
         if read_document(edited, old.origin.file, Comparison).value == new.comparison:
             return edited
     message = "The pins cannot be written without changing something else."
-    raise invalid(
-        "invalid-yaml", message, "Write the arms out in full, without anchors or `<<`.", old.origin.at()
-    )
+    raise invalid("invalid-yaml", message, "Write the arms out in full, without anchors or `<<`.", old.origin.at())

@@ -26,9 +26,7 @@ def check_policy(policy: Policy, origin: Origin, is_whole: bool) -> Iterator[Fin
         within = origin.within("slices", index)
         yield from check_rule_sets(part.requirements, within)
         if not part.requirements:
-            yield finding(
-                "empty-policy", "The slice has no requirement.", "Add one.", within.at("requirements")
-            )
+            yield finding("empty-policy", "The slice has no requirement.", "Add one.", within.at("requirements"))
         if not part.where and not part.each:
             yield finding("missing-key", "The slice names no cases.", "Add `where` or `each`.", within.at())
         if part.skip_below and not part.each:
@@ -43,9 +41,7 @@ def check_rule_sets(requirements: dict[str, Rules], origin: Origin) -> Iterator[
             fix = f"Add {listing(_fitting_rules(METRICS[name]), last='or')}."
             yield finding("empty-policy", f"{quote(name)} has no rule.", fix, within.at())
         if rules.cap is not None and METRICS[name].unit != "amount":
-            yield finding(
-                "unfit-rule", "Only `cost` and `latency` take a `cap`.", "Remove it.", within.at("cap")
-            )
+            yield finding("unfit-rule", "Only `cost` and `latency` take a `cap`.", "Remove it.", within.at("cap"))
         floor, ceiling = rules.floor, rules.ceiling
         if floor is not None and ceiling is not None and _leaves_no_room(floor, ceiling, rules.basis):
             message = "No value is above this floor and below this ceiling."
@@ -66,17 +62,13 @@ def check_limit(requirement: Requirement, scale: tuple[float, float] | None = No
     if rule not in _fitting_rules(metric):
         better = "higher" if metric.higher_is_better else "lower"
         message = f"`{rule}` does not fit `{metric.name}`, where {better} is better."
-        yield finding(
-            "unfit-rule", message, f"Use {listing(_fitting_rules(metric), last='or')}.", requirement.place
-        )
+        yield finding("unfit-rule", message, f"Use {listing(_fitting_rules(metric), last='or')}.", requirement.place)
         return
     if metric.reads == "score" and scale is None:
         return
     lowest, highest = metric.span(scale)
     if requirement.form != "level":
-        lowest, highest = (
-            (0, math.inf) if requirement.form == "ratio" else (lowest - highest, highest - lowest)
-        )
+        lowest, highest = (0, math.inf) if requirement.form == "ratio" else (lowest - highest, highest - lowest)
     above, below = requirement.region
     edges = [edge for edge in (above, below) if edge is not None]
     written = f"`{rule}: {number(limit, 7)}`"
@@ -84,30 +76,18 @@ def check_limit(requirement: Requirement, scale: tuple[float, float] | None = No
         requirement.form == "ratio" and rule == "max_shift"
     ):
         is_share = (metric.unit == "rate" or requirement.form == "ratio") and 1 < limit <= 100
-        fix = (
-            f"Did you mean `{number(limit, 7)}%`?"
-            if is_share
-            else "Choose a limit that the metric can reach."
-        )
-        yield finding(
-            "unfit-rule", f"{written} is outside the range of `{metric.name}`.", fix, requirement.place
-        )
-    elif _leaves_no_room(
-        lowest if above is None else above, highest if below is None else below, requirement.basis
-    ):
+        fix = f"Did you mean `{number(limit, 7)}%`?" if is_share else "Choose a limit that the metric can reach."
+        yield finding("unfit-rule", f"{written} is outside the range of `{metric.name}`.", fix, requirement.place)
+    elif _leaves_no_room(lowest if above is None else above, highest if below is None else below, requirement.basis):
         fix = "No number of cases can prove perfection. Leave some room, or add `basis: estimate`."
-        yield finding(
-            "unfit-rule", f"{written} can never be met for `{metric.name}`.", fix, requirement.place
-        )
+        yield finding("unfit-rule", f"{written} can never be met for `{metric.name}`.", fix, requirement.place)
 
 
 def check_fit(requirement: Requirement, name: str, task: Task) -> Iterator[Finding]:
     metric = requirement.metric
     if task.kind not in metric.kinds:
         message = f"`{metric.name}` does not fit the task {quote(name)}, which is of kind `{task.kind}`."
-        fix = (
-            f"Use {listing((m.name for m in METRICS.values() if task.kind in m.kinds), most=16, last='or')}."
-        )
+        fix = f"Use {listing((m.name for m in METRICS.values() if task.kind in m.kinds), most=16, last='or')}."
         yield finding("unfit-rule", message, fix, requirement.place)
     elif metric.reads == "score" and task.scale is None and task.kind != "score":
         message = f"`{metric.name}` needs the range of the scores."

@@ -21,9 +21,7 @@ def strict_schema(shape: type) -> Schema:
     def expand(schema: Schema) -> Schema:
         schema = dict(schema)
         if options := [option for option in schema.pop("anyOf", []) if option != {"type": "null"}]:
-            schema = (
-                expand(options[0]) if len(options) == 1 else {"anyOf": list(map(expand, options))}
-            ) | schema
+            schema = (expand(options[0]) if len(options) == 1 else {"anyOf": list(map(expand, options))}) | schema
             return {key: value for key, value in schema.items() if value is not None}
         if reference := schema.pop("$ref", None):
             return expand(definitions[reference.rpartition("/")[2]]) | schema

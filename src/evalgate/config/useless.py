@@ -13,11 +13,7 @@ Answer = Callable[[float], float]
 _USELESS_VERDICTS: list[tuple[str, str, Answer]] = [
     ("fails every case", "a ceiling on `false_block`", lambda _: FAIL),
     ("passes every case", "a floor on `recall`", lambda _: PASS),
-    (
-        "refers all that it does not fail",
-        "a ceiling on `review_referral`",
-        lambda ref: FAIL if ref == FAIL else REVIEW,
-    ),
+    ("refers all that it does not fail", "a ceiling on `review_referral`", lambda ref: FAIL if ref == FAIL else REVIEW),
 ]
 
 
@@ -32,10 +28,7 @@ def useless_judges(task: Task, requirements: list[Requirement]) -> list[tuple[st
     elif task.kind == "score":
         low, high = task.scale or (0, 1)
         references = [low + (high - low) * step / 20 for step in range(21)]
-        judges = [
-            ("gives one constant score", "a ceiling on `absolute_error`", _always(score))
-            for score in references
-        ]
+        judges = [("gives one constant score", "a ceiling on `absolute_error`", _always(score)) for score in references]
     accepted = (
         (behaviour, remedy)
         for behaviour, remedy, answer in judges

@@ -19,21 +19,14 @@ _TYPES = {
     "integer": "a whole number",
     "boolean": "`true` or `false`",
 }
-_RANGES = {
-    "minimum": "at least",
-    "maximum": "at most",
-    "exclusiveMinimum": "above",
-    "exclusiveMaximum": "below",
-}
+_RANGES = {"minimum": "at least", "maximum": "at most", "exclusiveMinimum": "above", "exclusiveMaximum": "below"}
 
 
 def prune_violations(plain: Any, schema: Schema, origin: Origin, explained: set[KeyPath]) -> list[Finding]:
     """Reports the violations, and removes the parts that they spoil."""
     validator = Draft202012Validator(schema, format_checker=FormatChecker(["date"]))
     violations = list(validator.iter_errors(plain))
-    findings = list(
-        dict.fromkeys(item for error in violations for item in _explain(error, origin, explained))
-    )
+    findings = list(dict.fromkeys(item for error in violations for item in _explain(error, origin, explained)))
     while spoiled := {_removable(tuple(error.path)) for error in violations} - {()}:
         for *parents, key in sorted(spoiled, key=len, reverse=True):
             holder = plain
@@ -61,9 +54,7 @@ def _explain(error: ValidationError, origin: Origin, explained: set[KeyPath]) ->
         return
     name = next((quote(step) for step in reversed(path) if isinstance(step, str)), "The file")
     shown = (
-        "this"
-        if isinstance(value, dict | list | None)
-        else quote(f"{value:g}" if isinstance(value, float) else value)
+        "this" if isinstance(value, dict | list | None) else quote(f"{value:g}" if isinstance(value, float) else value)
     )
     yield finding("invalid-value", f"{name} cannot be {shown}.", _remedy(error, schema), origin.at(*path))
 

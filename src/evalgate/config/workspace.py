@@ -68,17 +68,13 @@ class Site:
     def terms(self, task: str) -> Terms:
         if terms := self.project.terms(task):
             return terms
-        raise invalid(
-            "usage", f"There is no task {quote(task)}.", suggestion(task, self.project.settings.tasks)
-        )
+        raise invalid("usage", f"There is no task {quote(task)}.", suggestion(task, self.project.settings.tasks))
 
     def record(self, name: str) -> Record:
         """Takes a comparison's name, or the path of its file."""
         records = self.project.records
         bare = posixpath.splitext(name.replace("\\", "/").rpartition("comparisons/")[2])[0]
-        if found := records.get(name) or (
-            records.get(bare) if name.lower().endswith((".yaml", ".yml")) else None
-        ):
+        if found := records.get(name) or (records.get(bare) if name.lower().endswith((".yaml", ".yml")) else None):
             return found
         fix = suggestion(name, records) or "Run `evalgate new TASK --candidate FILE`."
         raise invalid("usage", f"There is no comparison {quote(name)}.", fix)
@@ -92,8 +88,6 @@ def open_workspace(root: Path | None = None, rev: str | None = None) -> Iterator
     # The folder itself may be missing from the working copy, and present in a commit.
     with closing(Repo(next(folder for folder in (start, *start.parents) if folder.is_dir()))) as repo:
         if not repo.exists and root is None:
-            repo.top = next(
-                (folder for folder in (start, *start.parents) if (folder / SETTINGS_FILE).exists()), start
-            )
+            repo.top = next((folder for folder in (start, *start.parents) if (folder / SETTINGS_FILE).exists()), start)
         tree = CommitTree(repo, named_commit(repo, rev, "--rev")) if rev is not None else working_tree(repo)
         yield Workspace(tree, "/".join(start.relative_to(repo.top.resolve()).parts), root is None)

@@ -55,9 +55,7 @@ def read_cases(
     sheet = Sheet(library.table(source, wants(layout)), layout, findings)
     sheet.flag_blank_ids()
     twice = sheet.ids.is_repeat
-    sheet.flag(
-        "duplicate-case", twice, "the id of an earlier case", "Give each case its own id, or remove the copy."
-    )
+    sheet.flag("duplicate-case", twice, "the id of an earlier case", "Give each case its own id, or remove the copy.")
     raters = [key for key in sheet.names if key.startswith("reference:")]
     labelled = [column for key in raters if terms.task.kind == "label" and (column := sheet.words(key))]
     lexicon = Lexicon(terms.task, labelled)
@@ -121,9 +119,7 @@ def _partitions(sheet: Sheet) -> Floats | None:
     words = sheet.words("partition")
     if words is None:
         return None
-    codes = words.mapped(
-        lambda text: PARTITIONS.index(key) if (key := word_key(text)) in PARTITIONS else UNKNOWN
-    )
+    codes = words.mapped(lambda text: PARTITIONS.index(key) if (key := word_key(text)) in PARTITIONS else UNKNOWN)
     fix = "Write `development`, `calibration` or `holdout` in every row, or rename the column."
     sheet.flag("unreadable-value", codes == UNKNOWN, "no known partition", fix, words.text)
     return codes

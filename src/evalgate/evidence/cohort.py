@@ -65,9 +65,7 @@ class Cohort:
     warnings: list[Finding]
 
 
-def announce(
-    library: Library, sources: Sources, terms: Terms, record: Record, extra: Layout | None = None
-) -> None:
+def announce(library: Library, sources: Sources, terms: Terms, record: Record, extra: Layout | None = None) -> None:
     library.expect(sources.cases, wants(cases_layout(terms, extra)))
     for role, source in sources.arms.items():
         library.expect(source, wants(results_layout(terms, record, role)))
@@ -101,9 +99,7 @@ def in_phase(cases: Cases, phase: Phase) -> Mask:
     return np.equal(cases.partitions, HOLDOUT if phase == "qualification" else PARTITIONS.index(phase))
 
 
-def _join(
-    library: Library, sources: Sources, terms: Terms, record: Record, cases: Cases, by_score: bool
-) -> Cohort:
+def _join(library: Library, sources: Sources, terms: Terms, record: Record, cases: Cases, by_score: bool) -> Cohort:
     comparison, findings = record.comparison, cases.sheet.findings
     compares_systems = comparison.purpose == "system_comparison"
     planned = in_phase(cases, comparison.phase)
@@ -113,15 +109,10 @@ def _join(
     if not measured.any() and not findings:
         if excluded.any():
             raise invalid(
-                "too-many-exclusions",
-                "Every case is excluded.",
-                "Exclude fewer.",
-                record.origin.at("exclusions"),
+                "too-many-exclusions", "Every case is excluded.", "Exclude fewer.", record.origin.at("exclusions")
             )
         message = f"The phase `{comparison.phase}` reads the {partition} cases, and there are none."
-        raise invalid(
-            "unmeasurable", message, "Add such cases, or choose another phase.", record.origin.at("phase")
-        )
+        raise invalid("unmeasurable", message, "Add such cases, or choose another phase.", record.origin.at("phase"))
 
     sheets: dict[Role, tuple[Sheet, str]] = {}
     for role, source in sources.arms.items():
@@ -134,19 +125,13 @@ def _join(
             findings += error.findings
     lexicon = cases.lexicon
     if terms.task.kind == "label" and cases.references is None and not terms.task.values:
-        lexicon = Lexicon(
-            terms.task, [words for sheet, key in sheets.values() if (words := sheet.words(key))]
-        )
+        lexicon = Lexicon(terms.task, [words for sheet, key in sheets.values() if (words := sheet.words(key))])
 
     identities = Identities(cases, compares_systems, terms.policy.verify_identity)
     arms = {
         role: runs
         for role, (sheet, key) in sheets.items()
-        if (
-            runs := read_runs(
-                sheet, key, role, comparison.arms[role], terms, cases, lexicon, measured, identities
-            )
-        )
+        if (runs := read_runs(sheet, key, role, comparison.arms[role], terms, cases, lexicon, measured, identities))
     }
     units, unit_rule = find_units(cases, cases.identity | identities.known)
     flag_partition_leaks(cases, units)
@@ -202,8 +187,7 @@ def _exclusions(cases: Cases, record: Record) -> Mask:
                 line=places[0].line,
                 count=len(unknown),
                 examples=tuple(
-                    Example(record.origin.file, at.line, names[i])
-                    for i, at in zip(unknown, places, strict=False)
+                    Example(record.origin.file, at.line, names[i]) for i, at in zip(unknown, places, strict=False)
                 ),
             )
         )

@@ -91,9 +91,7 @@ def arrange(sheet: Sheet, used: Mask, case_of_used: Indexes, cases: int) -> Exec
         expected = np.arange(len(rows)) - starts[execution.run_of_row]
         after_gap = (key % attempts != expected) | (attempt[1] > 1)
         fix = "Add the missing attempts. Every chain counts up from the same first number, 0 or 1."
-        sheet.flag(
-            "incomplete-execution", rows[after_gap], "an `attempt` whose earlier attempt is missing", fix
-        )
+        sheet.flag("incomplete-execution", rows[after_gap], "an `attempt` whose earlier attempt is missing", fix)
     runs = len(orders) * repeats
     case_of_run = run[starts] // runs
     is_short = np.bincount(case_of_run)[case_of_run] < runs

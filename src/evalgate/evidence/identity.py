@@ -38,9 +38,7 @@ class Identities:
                 known = self.known[name] = known.filled_from(by_case) if known else by_case
             problem = f"another `{name}` than the same case has elsewhere"
             fix = "Run the judge again on the stored cases. Texts must be equal to the last space."
-            sheet.flag(
-                "identity-mismatch", rows[claimed.differs_from(known.take(case_of_used))], problem, fix
-            )
+            sheet.flag("identity-mismatch", rows[claimed.differs_from(known.take(case_of_used))], problem, fix)
         if self._is_demanded:
             problem = f"no `{judged}` to compare with the case's, which `verify_identity` demands"
             fix = f"Give both the cases and the results `{judged}` or `{judged}_sha256`."
@@ -54,9 +52,7 @@ def _by_case(claimed: Digests, case: Indexes, cases: int) -> Digests:
     return Digests(exact, with_lf)
 
 
-def check_carried_references(
-    sheet: Sheet, cases: Cases, is_score: bool, used: Mask, case_of_used: Indexes
-) -> None:
+def check_carried_references(sheet: Sheet, cases: Cases, is_score: bool, used: Mask, case_of_used: Indexes) -> None:
     if cases.references is None or "reference" not in sheet.names:
         return
     if is_score:
@@ -72,9 +68,7 @@ def check_carried_references(
         return
     differs = np.abs(carried - cases.references[case_of_used]) > 1e-6
     fix = "If the labels were corrected on purpose, remove the `reference` column from the results."
-    sheet.flag(
-        "identity-mismatch", np.flatnonzero(used)[differs], "another `reference` than the case has", fix
-    )
+    sheet.flag("identity-mismatch", np.flatnonzero(used)[differs], "another `reference` than the case has", fix)
 
 
 def check_fingerprints(sheet: Sheet, claimed: str | None, used: Mask) -> None:
@@ -84,10 +78,4 @@ def check_fingerprints(sheet: Sheet, claimed: str | None, used: Mask) -> None:
     expected = run_part(claimed or words.take(filled).distinct()[0])
     differs = words.mapped(lambda text: run_part(text) != expected) > 0
     fix = "These rows come from another judge. Run the judge again, and pin the new results."
-    sheet.flag(
-        "fingerprint-mismatch",
-        differs & filled,
-        f"another fingerprint than {quote(expected)}",
-        fix,
-        words.text,
-    )
+    sheet.flag("fingerprint-mismatch", differs & filled, f"another fingerprint than {quote(expected)}", fix, words.text)

@@ -36,14 +36,10 @@ def wants(layout: Layout) -> list[Want]:
     return [(name, column.holding) for column in layout.values() for name in column.names]
 
 
-def _columns(
-    standard: dict[str, Holding], mapped: dict[str, str | None], demanded: dict[str, Place]
-) -> Layout:
+def _columns(standard: dict[str, Holding], mapped: dict[str, str | None], demanded: dict[str, Place]) -> Layout:
     """The task's names serve three files, so a file that lacks one may use the standard name."""
     # `verdict: output` makes that column no identity. Showing, grouping or naming by a column takes nothing away.
-    taken = {
-        header_key(name) for key, name in mapped.items() if name and key not in ("reason", "group", "id")
-    }
+    taken = {header_key(name) for key, name in mapped.items() if name and key not in ("reason", "group", "id")}
     layout = {}
     for key, holding in standard.items():
         names = as_list(mapped.get(key)) + ([] if key in demanded or key in taken else [key])
@@ -84,6 +80,4 @@ def results_layout(terms: Terms, record: Record, role: Role) -> Layout:
     own = {key: getattr(arm.columns, key) for key in _RESULTS}
     mapped = {key: own[key] or getattr(terms.task.columns, key) for key in _RESULTS}
     demanded = {key: record.origin.at(role, "columns", key) for key in _RESULTS if own[key]}
-    return _columns(_RESULTS, mapped, demanded) | {
-        "reference": Column(("reference",), _reference_holding(terms))
-    }
+    return _columns(_RESULTS, mapped, demanded) | {"reference": Column(("reference",), _reference_holding(terms))}

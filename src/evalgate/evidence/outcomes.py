@@ -27,15 +27,9 @@ def outcome_key(sheet: Sheet, cases: Cases, terms: Terms, by_score: bool, at: Pl
     key = "score" if by_score or terms.task.kind == "score" else terms.task.kind
     if key == "label" and "verdict" in sheet.names and not sheet.layout["label"].demanded_at:
         label = header_key(sheet.names.get("label", ""))
-        if (
-            label in references
-            and header_key(sheet.names["verdict"]) == "verdict"
-            and not is_cases_file(sheet, cases)
-        ):
+        if label in references and header_key(sheet.names["verdict"]) == "verdict" and not is_cases_file(sheet, cases):
             message = f"In {quote(sheet.file)}, {quote(label)} could be the judge's answer or a copy of the reference."
-            raise invalid(
-                "reference-as-outcome", message, "Name the answer with `columns: {label: NAME}`.", at
-            )
+            raise invalid("reference-as-outcome", message, "Name the answer with `columns: {label: NAME}`.", at)
         key = "verdict" if not label or label in references else key
     if key not in sheet.names:
         fix = f"Name the judge's answer with `columns: {{{key}: NAME}}`, on the task or on this arm."
@@ -45,9 +39,7 @@ def outcome_key(sheet: Sheet, cases: Cases, terms: Terms, by_score: bool, at: Pl
     name = header_key(sheet.names[key])
     if name == "reference" or (name in references and is_cases_file(sheet, cases)):
         message = f"This arm reads the reference column {quote(sheet.names[key])} as the judge's answer."
-        raise invalid(
-            "reference-as-outcome", message, f"Name the judge's column with `columns: {{{key}: NAME}}`.", at
-        )
+        raise invalid("reference-as-outcome", message, f"Name the judge's column with `columns: {{{key}: NAME}}`.", at)
     return key
 
 
@@ -56,9 +48,7 @@ def read_outcomes(
 ) -> tuple[Floats | None, Floats | None]:
     """Outcomes and scores by row, NaN where the judge broke."""
     error = sheet.words("error")
-    broke = (
-        error.mapped(lambda text: word_key(text) not in _NO_ERROR) > 0 if error else np.zeros(len(used), bool)
-    )
+    broke = error.mapped(lambda text: word_key(text) not in _NO_ERROR) > 0 if error else np.zeros(len(used), bool)
     scale, scores = terms.task.scale, None
     if key == "score" or (scale and terms.task.kind == "verdict"):
         scores = sheet.numbers("score", used & ~broke)

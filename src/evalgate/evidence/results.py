@@ -73,9 +73,7 @@ def read_runs(
     runs = Runs(
         outcomes=None if outcomes is None else outcomes[rows],
         scores=None if scores is None else scores[rows],
-        amounts={
-            column: execution.over_chains(_AMOUNTS[column], values) for column, values in amounts.items()
-        },
+        amounts={column: execution.over_chains(_AMOUNTS[column], values) for column, values in amounts.items()},
         rows=rows.astype(np.int32),
         orders=execution.orders,
         compose=arm.compose if outcomes is not None else None,
@@ -95,11 +93,7 @@ def _amounts(sheet: Sheet, column: str, used: Mask) -> Floats | None:
     problem = f"a {quote(sheet.names[column])} that is negative or beyond belief"
     fix = "Leave the cell empty if the value is unknown."
     sheet.flag(
-        "unreadable-value",
-        ((values < 0) | (values > 1e18)) & used,
-        problem,
-        fix,
-        lambda row: f"{values[row]:g}",
+        "unreadable-value", ((values < 0) | (values > 1e18)) & used, problem, fix, lambda row: f"{values[row]:g}"
     )
     return values
 

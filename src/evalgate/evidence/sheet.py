@@ -33,11 +33,7 @@ class Sheet:
                 finding("unreadable-table", "The table has no rows.", "Export it again.", Place(self.file))
             )
         missing = [
-            self.missing(
-                column.names[0],
-                "Correct the name.",
-                column.demanded_at,
-            )
+            self.missing(column.names[0], "Correct the name.", column.demanded_at)
             for key, column in layout.items()
             if column.demanded_at and key not in self.names
         ]
@@ -50,15 +46,10 @@ class Sheet:
 
     def missing(self, name: str, fix: str, at: Place | None = None) -> Finding:
         item = finding(
-            "missing-column",
-            f"{quote(self.file)} has no column {quote(name)}.",
-            fix,
-            at or Place(self.file, 1),
+            "missing-column", f"{quote(self.file)} has no column {quote(name)}.", fix, at or Place(self.file, 1)
         )
         # In a file with no header these are a case's cells, so they stand where sealing removes them.
-        return structs.replace(
-            item, examples=(Example(self.file, None, value=", ".join(self.table.names)[:400]),)
-        )
+        return structs.replace(item, examples=(Example(self.file, None, value=", ".join(self.table.names)[:400]),))
 
     def words(self, key: str) -> Words | None:
         return self.table.words(self.names[key]) if key in self.names else None
@@ -83,9 +74,7 @@ class Sheet:
         hashes = self.table.digests(self.names[hashed], "hex_digests") if hashed in self.names else None
         if hashes:
             problem = f"a {quote(self.names[hashed])} that is not a SHA-256"
-            self.flag(
-                "unreadable-value", hashes.unreadable & among, problem, "Write all 64 hexadecimal digits."
-            )
+            self.flag("unreadable-value", hashes.unreadable & among, problem, "Write all 64 hexadecimal digits.")
         if texts and hashes:
             problem = f"a {quote(self.names[hashed])} that is not the SHA-256 of the text beside it"
             fix = "Hash the exact UTF-8 text again, or remove one of the two columns."
@@ -122,9 +111,7 @@ class Sheet:
             )
         )
 
-    def examples(
-        self, rows: Indexes, value: Callable[[int], str | None] = lambda _: None
-    ) -> tuple[Example, ...]:
+    def examples(self, rows: Indexes, value: Callable[[int], str | None] = lambda _: None) -> tuple[Example, ...]:
         first = np.sort(rows)[:_EXAMPLES]
         named = zip(first.tolist(), self.ids.texts(first), strict=True)
         return tuple(self.table.example(row, name or None, value(row)) for row, name in named)

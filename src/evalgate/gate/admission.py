@@ -97,11 +97,7 @@ def _idle_values(requirement: Requirement, cases: Population) -> Iterator[Findin
             if not matching(cases.columns[name], (value,)).any():
                 message = f"No case has {quote(value)} as its {quote(name)}."
                 yield finding(
-                    "unmeasurable",
-                    message,
-                    "Correct the slice, or add such cases.",
-                    requirement.place,
-                    "warning",
+                    "unmeasurable", message, "Correct the slice, or add such cases.", requirement.place, "warning"
                 )
 
 

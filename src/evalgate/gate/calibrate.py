@@ -29,9 +29,7 @@ class _Search:
 
     def thresholds(self, low: float, high: float) -> Thresholds:
         return (
-            Thresholds(fail_below=low, pass_from=high)
-            if self.low_fails
-            else Thresholds(pass_below=low, fail_from=high)
+            Thresholds(fail_below=low, pass_from=high) if self.low_fails else Thresholds(pass_below=low, fail_from=high)
         )
 
     def cohort_with(self, low: float, high: float) -> Cohort:
@@ -39,9 +37,7 @@ class _Search:
         return replace(self.cohort, arms=self.cohort.arms | {"candidate": runs})
 
     def evaluate(self, requirements: list[Requirement], low: float, high: float) -> Evaluation:
-        return evaluate(
-            requirements, self.cohort_with(low, high), self.policy, self.alpha, with_metrics=False
-        )
+        return evaluate(requirements, self.cohort_with(low, high), self.policy, self.alpha, with_metrics=False)
 
     def unmet(self, requirements: list[Requirement], low: float, high: float) -> int:
         found = self.evaluate(requirements, low, high).requirements if requirements else []
@@ -86,9 +82,7 @@ def calibrate(
     separable = [item for item in requirements if not item.skip_below]
     on_low = [item for item in separable if _ignores(item.metric, high_verdict)]
     on_high = [item for item in separable if item not in on_low and _ignores(item.metric, low_verdict)]
-    unmet_low, unmet_high = (
-        np.array([search.unmet(group, cut, cut) for cut in cuts]) for group in (on_low, on_high)
-    )
+    unmet_low, unmet_high = (np.array([search.unmet(group, cut, cut) for cut in cuts]) for group in (on_low, on_high))
 
     def below(values: Floats) -> Floats:
         return np.searchsorted(np.sort(values, axis=None), cuts).astype(np.float64)
@@ -96,9 +90,7 @@ def calibrate(
     low, high = np.triu_indices(len(cuts))
     unmet = unmet_low[low] + unmet_high[high]
     referred = below(scores)[high] - below(scores)[low]
-    misjudged = (
-        below(scores[references == high_verdict])[low] - below(scores[references == low_verdict])[high]
-    )
+    misjudged = below(scores[references == high_verdict])[low] - below(scores[references == low_verdict])[high]
     tried: list[tuple[int, int, tuple[float, float]]] = []
     for index in np.lexsort((misjudged, referred, unmet))[:_MOST_PAIRS]:
         pair = cuts[low[index]], cuts[high[index]]

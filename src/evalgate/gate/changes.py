@@ -51,11 +51,7 @@ def classify(cohort: Cohort) -> dict[ChangeKind, Mask]:
         kinds = {"new_miss": missed, "new_false_block": blocked, "broken": worse & ~missed & ~blocked}
         kinds |= {"fixed": better, "changed": differs & ~worse & ~better}
     if cohort.has_references:
-        least = (
-            -_WRONG_SCORE * (cohort.scale[1] - cohort.scale[0])
-            if cohort.kind == "score" and cohort.scale
-            else 1
-        )
+        least = -_WRONG_SCORE * (cohort.scale[1] - cohort.scale[0]) if cohort.kind == "score" and cohort.scale else 1
         kinds["wrong"] = merit < least
     kinds["error"] = np.isnan(new.sum(axis=1))
     runs = new if candidate.outcomes is None else flat(candidate.outcomes)
@@ -81,17 +77,13 @@ def describe_cases(
     cohort: Cohort, kinds: dict[ChangeKind, Mask], rows: Indexes, longest: int | None
 ) -> list[CaseReport]:
     def word(value: float) -> str:
-        return (
-            f"{value:.4g}" if cohort.kind == "score" and not math.isnan(value) else cohort.lexicon.name(value)
-        )
+        return f"{value:.4g}" if cohort.kind == "score" and not math.isnan(value) else cohort.lexicon.name(value)
 
     def told(runs: Runs) -> list[tuple[str, str | None]]:
         """Each case's answers, and the reasons of its runs."""
         lines = runs.rows.reshape(len(runs.rows), -1)[rows].tolist()
         found = runs.reasons.fetch(row for case in lines for row in case) if runs.reasons else {}
-        reasons = [
-            " / ".join(dict.fromkeys(found[row] for row in case if row in found))[:longest] for case in lines
-        ]
+        reasons = [" / ".join(dict.fromkeys(found[row] for row in case if row in found))[:longest] for case in lines]
         answers = [list(map(word, case)) for case in _answers(runs, cohort)[rows].tolist()]
         joined = (words[0] if len(set(words)) == 1 else ", ".join(words) for words in answers)
         return [(answer, reason or None) for answer, reason in zip(joined, reasons, strict=True)]
@@ -103,9 +95,7 @@ def describe_cases(
         CaseReport(
             id=ids[index][:longest],
             kind=next((kind for kind, members in kinds.items() if members[row]), "same"),
-            reference=word(references[index])
-            if cohort.has_references and not math.isnan(references[index])
-            else None,
+            reference=word(references[index]) if cohort.has_references and not math.isnan(references[index]) else None,
             baseline=old[index][0] if old else None,
             candidate=new[index][0],
             baseline_reason=old[index][1] if old else None,

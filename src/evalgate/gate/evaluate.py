@@ -26,13 +26,7 @@ class Evaluation:
     @property
     def decision(self) -> Decision:
         statuses = {requirement.status for requirement in self.requirements}
-        return (
-            "rejected"
-            if "failed" in statuses
-            else "inconclusive"
-            if "inconclusive" in statuses
-            else "accepted"
-        )
+        return "rejected" if "failed" in statuses else "inconclusive" if "inconclusive" in statuses else "accepted"
 
 
 @dataclass(frozen=True)
@@ -83,10 +77,7 @@ def evaluate(
         fix = "Add a requirement that these cases can be held to."
         findings.append(
             finding(
-                "unmeasurable",
-                "No requirement is left to check.",
-                fix,
-                notes[0].place if notes else claims[0][0].place,
+                "unmeasurable", "No requirement is left to check.", fix, notes[0].place if notes else claims[0][0].place
             )
         )
     findings = list(dict.fromkeys(findings))
@@ -96,9 +87,7 @@ def evaluate(
     policy_limits = sum(item.sides for item in judged if item.source != "comparison")
     all_limits = sum(item.sides for item in judged)
     reports = [
-        _report(
-            reading, alpha, max(all_limits if reading.claim[0].source == "comparison" else policy_limits, 1)
-        )
+        _report(reading, alpha, max(all_limits if reading.claim[0].source == "comparison" else policy_limits, 1))
         for _, reading in sorted(readings.items())
     ]
     return Evaluation(reports, metrics, findings + notes)

@@ -82,17 +82,11 @@ def _confusion(outcomes: Floats, cohort: Cohort) -> dict[str, dict[str, int]] | 
     if len(names) > _MOST_LABELS:
         return None
     resolved = ~np.isnan(cohort.cases.references)
-    cells = cohort.cases.references[resolved, None] * len(names) + np.nan_to_num(
-        outcomes[resolved], nan=len(names) - 1
-    )
+    cells = cohort.cases.references[resolved, None] * len(names) + np.nan_to_num(outcomes[resolved], nan=len(names) - 1)
     table = np.bincount(cells.astype(np.intp).ravel(), minlength=len(names) ** 2).reshape(len(names), -1)
-    shown = sorted(
-        np.flatnonzero(table.any(axis=0) | table.any(axis=1)), key=lambda code: not table[code].any()
-    )
+    shown = sorted(np.flatnonzero(table.any(axis=0) | table.any(axis=1)), key=lambda code: not table[code].any())
     return {
-        names[row]: {names[column]: int(table[row, column]) for column in shown}
-        for row in shown
-        if table[row].any()
+        names[row]: {names[column]: int(table[row, column]) for column in shown} for row in shown if table[row].any()
     }
 
 

@@ -54,9 +54,7 @@ class Gauge:
         if (key := ("change", part.where, cap)) not in self._measured:
             units, width = self._cohort.units, self._span[1] - self._span[0]
             self._measured[key] = (
-                measure_ratio(
-                    self.values("candidate"), self.values("baseline"), part.rows, units, cap, self._by_unit
-                )
+                measure_ratio(self.values("candidate"), self.values("baseline"), part.rows, units, cap, self._by_unit)
                 if self._metric.unit == "amount"
                 else measure_mean(self._difference, part.rows, units, (-width, width), self._by_unit)
             )
@@ -67,13 +65,9 @@ class Gauge:
         if self._metric.unit == "amount":
             self._check_cap(requirement, part)
         is_level = requirement.form == "level"
-        measured = (
-            self.level("candidate", part, requirement.cap) if is_level else self.change(part, requirement.cap)
-        )
+        measured = self.level("candidate", part, requirement.cap) if is_level else self.change(part, requirement.cap)
         if requirement.form == "ratio" and not measured.total:
-            raise UnmeasurableError(
-                f"the baseline's {self._metric.name} is zero or unknown", "Use `ceiling` instead."
-            )
+            raise UnmeasurableError(f"the baseline's {self._metric.name} is zero or unknown", "Use `ceiling` instead.")
         cases = int(denominator(self._metric, self._cohort.cases.references[part.rows]).sum())
         return measured, cases - measured.total
 
@@ -82,11 +76,7 @@ class Gauge:
         if requirement.cap and amounts.max() > requirement.cap * (1 + 1e-12):
             lack = f"one case took {number(float(amounts.max()), 6)}, more than the `cap`"
             raise UnmeasurableError(lack, "Set `cap` to the most that one case can take.")
-        if (
-            not requirement.cap
-            and requirement.basis == "bound"
-            and self._cohort.arms["candidate"].has_attempts
-        ):
+        if not requirement.cap and requirement.basis == "bound" and self._cohort.arms["candidate"].has_attempts:
             lack = "a fallback chain may have an expensive path that was never sampled"
             raise UnmeasurableError(lack, "Add `cap:` beside the rule, with the most that one case can take.")
 
@@ -112,6 +102,4 @@ def _as_difference(ratio: Figure, baseline: Figure) -> Figure:
     def scaled(value: float | None) -> float | None:
         return None if value is None else tidy((value - 1) * (baseline.estimate or 0))
 
-    return structs.replace(
-        ratio, estimate=scaled(ratio.estimate), lower=scaled(ratio.lower), upper=scaled(ratio.upper)
-    )
+    return structs.replace(ratio, estimate=scaled(ratio.estimate), lower=scaled(ratio.lower), upper=scaled(ratio.upper))

@@ -90,9 +90,7 @@ def _both_ways(
     return cautious, cautious if low is high else tails(high, low)
 
 
-def _sums(
-    values: Values, rows: Indexes, units: Indexes, cap: float, by_unit: bool
-) -> tuple[Floats, Floats, Floats]:
+def _sums(values: Values, rows: Indexes, units: Indexes, cap: float, by_unit: bool) -> tuple[Floats, Floats, Floats]:
     """Each unit's size, and its sums of the lowest and of the highest values."""
     if values.lowest is values.highest:
         sizes, low = unit_sums(units, values.lowest[rows])
@@ -104,12 +102,7 @@ def _sums(
 
 
 def measure_mean(
-    values: Values,
-    rows: Indexes,
-    units: Indexes,
-    span: tuple[float, float],
-    by_unit: bool,
-    counts_events: bool = False,
+    values: Values, rows: Indexes, units: Indexes, span: tuple[float, float], by_unit: bool, counts_events: bool = False
 ) -> Measurement:
     """A level or a difference over some rows. A span with no upper end takes the largest value seen."""
     rows = rows[values.included[rows]]
@@ -121,9 +114,7 @@ def measure_mean(
     tails = _both_ways(low, high, lambda y: Tail(-y, sizes, -span[0]), lambda y: Tail(y, sizes, top))
     errors = len(rows) - int(values.is_complete[rows].sum())
     count = float(observed.sum()) if counts_events else None
-    return Measurement(
-        _mean(observed, units, by_unit), len(rows), len(sizes), errors, *tails, count, values.runs
-    )
+    return Measurement(_mean(observed, units, by_unit), len(rows), len(sizes), errors, *tails, count, values.runs)
 
 
 def measure_ratio(

@@ -18,9 +18,7 @@ from evalgate.stats.arrays import Floats, Indexes
 _IMAGINED_CASES = 10_000
 
 
-def plan_requirements(
-    terms: Terms, cases: Population, units: Indexes, alpha: float
-) -> list[PlannedRequirement]:
+def plan_requirements(terms: Terms, cases: Population, units: Indexes, alpha: float) -> list[PlannedRequirement]:
     slicer = Slicer(cases)
     return [
         _plan(requirement, part, terms, cases, units, alpha)
@@ -52,9 +50,7 @@ def _plan(
         if requirement.rule == "min_improvement":
             gains = np.arange(_IMAGINED_CASES) < math.ceil(2 * requirement.limit / span[1] * _IMAGINED_CASES)
             values = np.where(gains, span[1] if metric.higher_is_better else span[0], 0.0)
-            needed = units_needed(
-                requirement, _tails(values, np.arange(_IMAGINED_CASES), span, by_unit), alpha
-            )
+            needed = units_needed(requirement, _tails(values, np.arange(_IMAGINED_CASES), span, by_unit), alpha)
         else:
             like_today = units if len(units) else np.arange(1)
             tails = _tails(np.full(len(like_today), best), like_today, span, by_unit)

@@ -37,16 +37,12 @@ def _is_inside(requirement: Requirement, lower: float, upper: float) -> bool:
     return (above is None or _exceeds(lower, above)) and (below is None or _exceeds(below, upper))
 
 
-def decide(
-    requirement: Requirement, measured: Measurement, alpha: float, limits: int, unanswered: int = 0
-) -> Ruling:
+def decide(requirement: Requirement, measured: Measurement, alpha: float, limits: int, unanswered: int = 0) -> Ruling:
     """Meeting takes the bound at alpha. Failing takes the opposite one at alpha shared among all the limits."""
     above, below = requirement.region
     lower, upper = _interval(requirement, measured.tails, alpha)
     far_lower, far_upper = _interval(requirement, measured.tails, alpha / limits)
-    if (above is not None and _exceeds(above, far_upper)) or (
-        below is not None and _exceeds(far_lower, below)
-    ):
+    if (above is not None and _exceeds(above, far_upper)) or (below is not None and _exceeds(far_lower, below)):
         return Ruling("failed", far_lower, far_upper)
     shown = (far_lower if above is None else lower), (far_upper if below is None else upper)
     if unanswered > MOST_UNANSWERED * (measured.total + unanswered):
@@ -56,11 +52,7 @@ def decide(
         return Ruling("inconclusive", *shown, "support", lacking) if lacking > 0 else Ruling("met", *shown)
     needed = units_needed(requirement, measured.tails, alpha)
     more = None if needed is None else max(needed - measured.units, lacking, 1)
-    if (
-        measured.errors
-        and lacking <= 0
-        and _is_inside(requirement, *_interval(requirement, measured.if_rerun, alpha))
-    ):
+    if measured.errors and lacking <= 0 and _is_inside(requirement, *_interval(requirement, measured.if_rerun, alpha)):
         return Ruling("inconclusive", *shown, "errors", more, rerun_could_settle=True)
     if more is not None:
         return Ruling("inconclusive", *shown, "few_units", more)

@@ -51,17 +51,13 @@ class Slicer:
             for name, values in where:
                 inside &= matching(self._column(name, requirement.place), values)
             rows = np.flatnonzero(inside)
-            self._parts[where, each] = (
-                self._split(requirement, each, rows) if each else {"": Part(where, rows)}
-            )
+            self._parts[where, each] = self._split(requirement, each, rows) if each else {"": Part(where, rows)}
         return self._parts[where, each]
 
     def _split(self, requirement: Requirement, each: str, rows: Indexes) -> dict[str, Part]:
         words = self._column(each, requirement.place).take(rows)
         rows, words = rows[~words.is_blank], words.take(~words.is_blank)
-        spellings = dict(
-            sorted({word_key(text): text for text in words.distinct() if text not in BLANKS}.items())
-        )
+        spellings = dict(sorted({word_key(text): text for text in words.distinct() if text not in BLANKS}.items()))
         if len(spellings) > limits.SLICES:
             raise too_many_slices(requirement.place)
         positions = {key: position for position, key in enumerate(spellings)}

@@ -53,9 +53,7 @@ def with_judge_defaults(record: Record, judge: Judge, fingerprints: list[str | N
     def filled(arm: Arm) -> Arm:
         if arm.fingerprint not in fingerprints:
             return arm
-        return structs.replace(
-            arm, thresholds=arm.thresholds or judge.thresholds, compose=arm.compose or judge.compose
-        )
+        return structs.replace(arm, thresholds=arm.thresholds or judge.thresholds, compose=arm.compose or judge.compose)
 
     arms = {str(role): filled(arm) for role, arm in record.comparison.arms.items()}
     return replace(record, comparison=structs.replace(record.comparison, **arms))
@@ -91,14 +89,9 @@ def _refuse_replaced_model(trial: Trial, models: list[str]) -> None:
     """Providers spell a model in many ways, so only the plain case is refused: the old name, and no other."""
     judge = trial.terms.task.judge
     if judge and judge.model != trial.replaced_model and models == [trial.replaced_model]:
-        message = (
-            f"The candidate's rows name {quote(trial.replaced_model)}, the model that this change replaces."
-        )
+        message = f"The candidate's rows name {quote(trial.replaced_model)}, the model that this change replaces."
         raise invalid(
-            "fingerprint-mismatch",
-            message,
-            "Run the new model, and pin again.",
-            trial.record.origin.at("candidate"),
+            "fingerprint-mismatch", message, "Run the new model, and pin again.", trial.record.origin.at("candidate")
         )
 
 
@@ -142,17 +135,12 @@ def _check_fixed_judge(record: Record) -> list[Finding]:
     if record.comparison.purpose != "system_comparison" or is_fixed:
         return []
     message = "A comparison of systems needs one fixed judge, and these arms name two."
-    return [
-        finding("fingerprint-mismatch", message, "Judge both systems alike.", record.origin.at("baseline"))
-    ]
+    return [finding("fingerprint-mismatch", message, "Judge both systems alike.", record.origin.at("baseline"))]
 
 
 def _unmeasured(trial: Trial) -> ComparisonReport:
     terms, comparison, sources = trial.terms, trial.record.comparison, trial.sources
-    arms = {
-        role: _arm_report(arm, sources.arms[role] if sources else None)
-        for role, arm in comparison.arms.items()
-    }
+    arms = {role: _arm_report(arm, sources.arms[role] if sources else None) for role, arm in comparison.arms.items()}
     cases = FileReport(
         path=terms.task.cases,
         rev=comparison.cases.rev,

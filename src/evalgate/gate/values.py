@@ -65,16 +65,12 @@ def case_values(metric: Metric, cohort: Cohort, role: Role) -> Values:
     if repeats < 2:
         fix = "Run the judge at least twice, and number the runs in a `repeat` column."
         raise UnmeasurableError(f"the {role} has one run of each case", fix)
-    return _per_pair(
-        metric, ((own[:, :, [index]], own[:, :, :index]) for index in range(1, repeats)), included
-    )
+    return _per_pair(metric, ((own[:, :, [index]], own[:, :, :index]) for index in range(1, repeats)), included)
 
 
 def _arm(cohort: Cohort, role: Role) -> Runs:
     if role not in cohort.arms:
-        raise UnmeasurableError(
-            "there is no baseline", "Add `baseline: {path: FILE}` with the active judge's results."
-        )
+        raise UnmeasurableError("there is no baseline", "Add `baseline: {path: FILE}` with the active judge's results.")
     return cohort.arms[role]
 
 

@@ -90,9 +90,7 @@ class Folder:
         found = self._matches(start, start, [part for part in rest.split("/") if part], frozenset())
         return {self.relative(path): resolved for path, resolved in found}
 
-    def _matches(
-        self, path: str, resolved: str, parts: list[str], above: frozenset[str]
-    ) -> Iterator[tuple[str, str]]:
+    def _matches(self, path: str, resolved: str, parts: list[str], above: frozenset[str]) -> Iterator[tuple[str, str]]:
         kind = self.tree.kind(resolved)
         if kind != "folder":
             if kind == "submodule" or (kind == "file" and parts in ([], ["**"])):

@@ -12,11 +12,7 @@ def named_commit(repo: Repo, revision: str, option: str) -> str:
     if repo.is_shallow and not revision.startswith("-"):
         fetch = command("git", "fetch", "--unshallow", "origin", "+refs/heads/*:refs/remotes/origin/*")
         raise SurroundingsError(f"This shallow clone lacks {quote(revision)}. Run {fetch}.")
-    fix = (
-        "Name a branch, a tag or a commit, such as `origin/main`."
-        if repo.exists
-        else "Run `git init` and commit."
-    )
+    fix = "Name a branch, a tag or a commit, such as `origin/main`." if repo.exists else "Run `git init` and commit."
     raise invalid("usage", f"{quote(revision)}, given as `{option}`, is not a commit here.", fix)
 
 
@@ -55,9 +51,7 @@ def changed_paths(repo: Repo, since: str, head: str | None) -> set[str]:
     options = ("--name-only", "-z", "--no-renames", "--no-ext-diff", "--ignore-submodules=dirty")
     changed = set(repo.paths("diff", *options, since, *filter(None, [head]), "--"))
     if head is None:
-        changed.update(
-            path.rstrip("/") for path in repo.paths("ls-files", "-z", "--others", "--exclude-standard")
-        )
+        changed.update(path.rstrip("/") for path in repo.paths("ls-files", "-z", "--others", "--exclude-standard"))
     return changed
 
 

@@ -28,10 +28,7 @@ def through_lfs(repo: Repo, source: Source) -> Source:
     def content() -> Iterator[IO[bytes]]:
         with tempfile.TemporaryFile() as file:
             # A smudge that cannot fetch may print the pointer back and succeed, so only the digest tells.
-            with (
-                suppress(SurroundingsError, BrokenPipeError),
-                repo.stream("lfs", "smudge", given=pointer[0]) as out,
-            ):
+            with suppress(SurroundingsError, BrokenPipeError), repo.stream("lfs", "smudge", given=pointer[0]) as out:
                 file.writelines(iter(lambda: out.read(1 << 20), b""))
             file.seek(0)
             if hashlib.file_digest(file, "sha256").hexdigest() != pointer[1].decode():

@@ -24,9 +24,7 @@ class MergedTree(Tree):
         head_commit = head.commit if isinstance(head, CommitTree) else None
         self.changed = changed_paths(self.repo, merge_base, head_commit)
         is_behind = merge_base != base.commit
-        self._contested = (
-            self.changed & changed_paths(self.repo, merge_base, base.commit) if is_behind else set()
-        )
+        self._contested = self.changed & changed_paths(self.repo, merge_base, base.commit) if is_behind else set()
         # One side moved these files and the other edited them. Only a real merge can tell what they will hold.
         self.entangled: set[str] = set()
         if any(not (base.kind(path) and head.kind(path)) for path in self._contested):
@@ -73,10 +71,7 @@ class MergedTree(Tree):
 
     def object_ids(self, paths: list[str]) -> list[str]:
         self._head.object_ids([path for path in paths if path in self.changed])  # one process hashes them all
-        return [
-            merge[0] if (merge := self._merge(path)) else self._side(path).object_ids([path])[0]
-            for path in paths
-        ]
+        return [merge[0] if (merge := self._merge(path)) else self._side(path).object_ids([path])[0] for path in paths]
 
     def read(self, path: str, most: int) -> bytes:
         return merge[1][:most] if (merge := self._merge(path)) else self._side(path).read(path, most)

@@ -34,10 +34,7 @@ def _start(folder: Path, *arguments: str, index: str | None = None) -> Any:
     try:
         command = [Git.GIT_PYTHON_GIT_EXECUTABLE, *_OPTIONS, *arguments]
         return Git(folder).execute(
-            command,
-            as_process=True,
-            istream=subprocess.PIPE,
-            env={"GIT_INDEX_FILE": index} if index else None,
+            command, as_process=True, istream=subprocess.PIPE, env={"GIT_INDEX_FILE": index} if index else None
         )
     finally:
         os.environ.update(hidden)
@@ -65,9 +62,7 @@ class Repo:
             server.communicate()
         self._servers.clear()
 
-    def attempt(
-        self, *arguments: str, given: bytes = b"", index: str | None = None
-    ) -> tuple[int, bytes, bytes]:
+    def attempt(self, *arguments: str, given: bytes = b"", index: str | None = None) -> tuple[int, bytes, bytes]:
         process = _start(self.top, *arguments, index=index)
         out, error = process.communicate(given)
         return process.returncode, out, error
@@ -138,9 +133,7 @@ class Repo:
             return revision
         if not self.exists or revision.startswith("-") or "\0" in revision:
             return None
-        status, out, _ = self.attempt(
-            "rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}"
-        )
+        status, out, _ = self.attempt("rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}")
         return out.decode().strip() if status == 0 and re.match(OBJECT_ID, out.decode()) else None
 
     @cached_property
@@ -150,6 +143,4 @@ class Repo:
     def refuse_if_shallow(self, lacking: str) -> None:
         """What a shallow clone lacks may well exist, so that is no verdict on the change."""
         if self.is_shallow:
-            raise SurroundingsError(
-                f"This shallow clone lacks {lacking}. Run `git fetch --unshallow origin`."
-            )
+            raise SurroundingsError(f"This shallow clone lacks {lacking}. Run `git fetch --unshallow origin`.")

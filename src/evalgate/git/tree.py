@@ -89,6 +89,4 @@ class CommitTree(Tree):
 
     def source(self, path: str, name: str) -> Source:
         blob = self.object_ids([path])[0]
-        return blob_source(self.repo, blob, name) or Source(
-            name, blob, 0, lambda: io.BytesIO(self.repo.read(blob))
-        )
+        return blob_source(self.repo, blob, name) or Source(name, blob, 0, lambda: io.BytesIO(self.repo.read(blob)))

@@ -19,9 +19,7 @@ from evalgate.model.source import Source
 def working_tree(repo: Repo) -> Tree:
     """A sparse checkout lacks files, and one without symlinks has plain ones. There the commit fills in."""
     settings = repo.attempt("config", "--type=bool", "--get-regexp", r"^core\.(sparsecheckout|symlinks)$")[1]
-    if (b"sparsecheckout true" in settings or b"symlinks false" in settings) and (
-        head := repo.commit("HEAD")
-    ):
+    if (b"sparsecheckout true" in settings or b"symlinks false" in settings) and (head := repo.commit("HEAD")):
         return MergedTree(CommitTree(repo, head), WorkingTree(repo), head)
     return WorkingTree(repo)
 
@@ -46,9 +44,7 @@ class WorkingTree(Tree):
         if path not in self._ids:
             folder, commit = self.repo.top / path, ""
             if (folder / ".git").exists():
-                commit = self.repo.attempt("-C", str(folder), "rev-parse", "-q", "--verify", "HEAD")[
-                    1
-                ].decode()
+                commit = self.repo.attempt("-C", str(folder), "rev-parse", "-q", "--verify", "HEAD")[1].decode()
             elif self.repo.exists and not any(folder.iterdir()):  # one that was never checked out is empty
                 staged = self.repo.run("ls-files", "-z", "--stage", "--", path)
                 commit = staged.split()[1] if staged.startswith("160000 ") else ""

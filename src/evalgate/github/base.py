@@ -71,9 +71,7 @@ def _push(event: Event, before: str, after: str, clone: Clone) -> Span | None:
         raise SurroundingsError("The event does not name the default branch. Give the base with `--base`.")
     if not event.is_on_default_branch:
         # Since `before`, a second push would look harmless whatever the first had changed.
-        return Span(
-            _present(clone, f"refs/remotes/origin/{default}", f"the default branch {quote(default)}"), head
-        )
+        return Span(_present(clone, f"refs/remotes/origin/{default}", f"the default branch {quote(default)}"), head)
     if _is_null(before):
         return None
     if clone.is_ancestor(before, head):

@@ -113,9 +113,7 @@ class Client:
                 return str(url)
         except (httpx.InvalidURL, ValueError):
             pass
-        raise SurroundingsError(
-            f"GitHub's answer points to {self._quote(link)}, and the token goes to no other host."
-        )
+        raise SurroundingsError(f"GitHub's answer points to {self._quote(link)}, and the token goes to no other host.")
 
     def _decode(self, response: httpx.Response, kind: type[Value]) -> Value:
         try:

@@ -62,9 +62,7 @@ def plain_fields(records: list[Record]) -> list[str]:
     return sorted(names)
 
 
-def choose_ids(
-    export: Export, records: list[Record], wanted: str | None, redactor: Redactor
-) -> tuple[str, list[str]]:
+def choose_ids(export: Export, records: list[Record], wanted: str | None, redactor: Redactor) -> tuple[str, list[str]]:
     """The field that names the cases, and each record's id."""
     usual = (name for name in export.id_fields if any(_usable(field(record, name)) for record in records))
     name = wanted or next(usual, CONTENT)

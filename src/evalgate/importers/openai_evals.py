@@ -34,14 +34,10 @@ def read(path: Path) -> Export:
         elif line.sample_id is not None and isinstance(line.data, dict):
             if line.sample_id not in records:
                 # A sample whose request was refused leaves events and no grade.
-                records[line.sample_id] = Record(
-                    [], {"sample_id": line.sample_id}, error="No grade was logged."
-                )
+                records[line.sample_id] = Record([], {"sample_id": line.sample_id}, error="No grade was logged.")
             _add_event(records[line.sample_id], line.type, line.data)
     if not specs and not records:
-        raise WrongShapeError(
-            "This is not an `oaieval` log: it has no `spec`, and no event with a `sample_id`."
-        )
+        raise WrongShapeError("This is not an `oaieval` log: it has no `spec`, and no event with a `sample_id`.")
     if len(specs) > 1:
         raise WrongShapeError(f"The file holds {len(specs):,} runs, one after another.")
     grades = [grade for record in records.values() for grade in record.grades]
@@ -83,9 +79,7 @@ def _gaps(report: dict[str, Any] | None, grades: list[Grade]) -> list[str]:
     for name, count in report.items():
         choice = name.removeprefix("counts/").removeprefix("choice/")
         if name.startswith("counts/") and held.keys() - {None} and count != held[choice]:
-            return [
-                f"The log counts {quote(count)} of the choice {quote(choice)}, and holds {held[choice]:,}."
-            ]
+            return [f"The log counts {quote(count)} of the choice {quote(choice)}, and holds {held[choice]:,}."]
     return []
 
 

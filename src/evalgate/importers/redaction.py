@@ -25,10 +25,7 @@ _PRIVATE = [
             r"(?=[\w*-]{0,60}[\dA-Z*])[\w*-]{16,}"
         ),
     ),
-    (
-        ("aiza", "akia", "asia", "eyj"),
-        re.compile(r"\b(?:AIza[\w-]{30,}|A[KS]IA[A-Z\d]{16}|eyJ[\w.-]{30,})"),
-    ),
+    (("aiza", "akia", "asia", "eyj"), re.compile(r"\b(?:AIza[\w-]{30,}|A[KS]IA[A-Z\d]{16}|eyJ[\w.-]{30,})")),
 ]
 _CREDENTIALS = [
     (("://",), re.compile(r"(?<=://)[^\s/@]+(?=@)")),

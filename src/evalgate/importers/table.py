@@ -177,9 +177,7 @@ class _Builder:
     def name(self, text: str | None) -> str | None:
         return self.redactor.name(text[:_LONGEST_CELL]) if text else None
 
-    def references(
-        self, cases: dict[str, list[Record]], metric: str, kept: list[str]
-    ) -> tuple[list[str], list[Row]]:
+    def references(self, cases: dict[str, list[Record]], metric: str, kept: list[str]) -> tuple[list[str], list[Row]]:
         answers = {
             case: [self.name(grade.label) for grade in self.grades(case, record, metric)]
             for case, (record,) in cases.items()
@@ -198,9 +196,7 @@ class _Builder:
             rows.append(self.row(case, cases[case][0], kept) | dict(zip(raters, given, strict=False)))
         return ["id", *raters], rows
 
-    def results(
-        self, cases: dict[str, list[Record]], metric: str, kept: list[str]
-    ) -> tuple[list[str], list[Row]]:
+    def results(self, cases: dict[str, list[Record]], metric: str, kept: list[str]) -> tuple[list[str], list[Row]]:
         rows: list[Row] = []
         unjudged = 0
         first_with: dict[int, str] = {}  # by number of runs

@@ -26,18 +26,14 @@ class AuditSettings(Section, frozen=True):
     application_family: Annotated[
         Text | None, about("The application model's family, where its name does not tell.")
     ] = None
-    judge_family: Annotated[Text | None, about("The judge model's family, where its name does not tell.")] = (
-        None
-    )
+    judge_family: Annotated[Text | None, about("The judge model's family, where its name does not tell.")] = None
     features: Annotated[list[Text], about("What the product does today.")] = []
     guideline_version: Annotated[Text | None, about("The current labelling guideline.")] = None
     history: Annotated[Text | None, about("A table of date, eval_score and human_score.")] = None
 
     pinned_models: Annotated[
         list[Text],
-        about(
-            "model-not-pinned: fixed models whose names carry no version, and the judge's fallback models."
-        ),
+        about("model-not-pinned: fixed models whose names carry no version, and the judge's fallback models."),
     ] = []
     min_concordance: Annotated[
         Correlation, about("human-concordance: the kappa or rank correlation that must be shown.")
@@ -45,9 +41,7 @@ class AuditSettings(Section, frozen=True):
     inflation_days: Annotated[Days, about("metric-inflation: how many days of the history are read.")] = 90
     inflation_margin: Annotated[
         Annotated[float, Meta(gt=0)] | None,
-        about(
-            "metric-inflation: how far the gap may grow in those days, in points. By default 5% of the scale."
-        ),
+        about("metric-inflation: how far the gap may grow in those days, in points. By default 5% of the scale."),
     ] = None
     min_history_dates: Annotated[
         Annotated[int, Meta(ge=3, le=36_500)], about("metric-inflation: the fewest dates that make a trend.")
@@ -57,20 +51,15 @@ class AuditSettings(Section, frozen=True):
     cases_to_relabel: Annotated[
         Annotated[int, Meta(ge=1, le=1000)], about("stale-labels and annotation-lag: how many cases to list.")
     ] = 20
-    min_feature_units: Annotated[
-        Count, about("coverage-gap: the independent units that a feature needs.")
-    ] = 5
+    min_feature_units: Annotated[Count, about("coverage-gap: the independent units that a feature needs.")] = 5
     ceiling_band: Annotated[
         Annotated[float, Meta(ge=0, lt=1)], about("ceiling-bunching: the share of the scale that is its top.")
     ] = 0.2
-    max_at_ceiling: Annotated[
-        Share, about("ceiling-bunching: the share of scores that may be at the top.")
-    ] = 0.8
+    max_at_ceiling: Annotated[Share, about("ceiling-bunching: the share of scores that may be at the top.")] = 0.8
     max_pass_rate: Annotated[Share, about("ceiling-bunching: the share of verdicts that may be pass.")] = 0.95
     max_outdated_labels: Annotated[
         Share, about("annotation-lag: the share of labels that may follow another guideline.")
     ] = 0.0
     max_length_correlation: Annotated[
-        Correlation,
-        about("verbosity-bias: how far length may go with the judge's lead over the references, by rank."),
+        Correlation, about("verbosity-bias: how far length may go with the judge's lead over the references, by rank.")
     ] = 0.2

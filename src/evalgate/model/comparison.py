@@ -71,9 +71,7 @@ class Comparison(Section, frozen=True):
     cases: Annotated[Pin, about("The version of the task's cases.")] = Pin()
     decision: Annotated[str | None, about("What is being decided, for readers of the report.")] = None
     requirements: Requirements = {}
-    purpose: Annotated[Purpose, about("Whether two judges or two applications are compared.")] = (
-        "evaluator_comparison"
-    )
+    purpose: Annotated[Purpose, about("Whether two judges or two applications are compared.")] = "evaluator_comparison"
     phase: Annotated[Phase, about("Which partition is read. Only a qualification decides.")] = "qualification"
     exclusions: Annotated[list[Exclusion], about("Cases left out, within the policy's max_excluded.")] = []
     waiver: Annotated[Waiver | None, about("Lets the candidate through unqualified.")] = None

@@ -18,9 +18,7 @@ class Rules(Section, frozen=True):
     max_regression: Annotated[Margin | None, about("Worse than the baseline by less than this.")] = None
     min_improvement: Annotated[Margin | None, about("Better than the baseline by more than this.")] = None
     max_shift: Annotated[Margin | None, about("Within this of the baseline, either way.")] = None
-    basis: Annotated[Basis, about("estimate compares the observed value, and claims no confidence.")] = (
-        "bound"
-    )
+    basis: Annotated[Basis, about("estimate compares the observed value, and claims no confidence.")] = "bound"
     cap: Annotated[
         Annotated[float, Meta(gt=0)] | None, about("For cost and latency: the most that one case can take.")
     ] = None

@@ -73,12 +73,8 @@ class Project:
             return None
         policy, policy_origin = self.policies[task.policy]
         void = frozenset(item.place for item in errors(self.findings))
-        sharing = (
-            other for other in self.settings.tasks.values() if normpath(other.cases) == normpath(task.cases)
-        )
-        is_sealed = any(
-            self.policies[other.policy][0].holdout for other in sharing if other.policy in self.policies
-        )
+        sharing = (other for other in self.settings.tasks.values() if normpath(other.cases) == normpath(task.cases))
+        is_sealed = any(self.policies[other.policy][0].holdout for other in sharing if other.policy in self.policies)
         return Terms(name, task, policy, self.origin.within("tasks", name), policy_origin, void, is_sealed)
 
     def records_of(self, task: str) -> list[Record]:

@@ -58,9 +58,7 @@ class Requirement:
         return 2 if self.rule == "max_shift" else 1
 
 
-def compile_rules(
-    rules: dict[str, Rules], origin: Origin, support: int, source: Source
-) -> Iterator[Requirement]:
+def compile_rules(rules: dict[str, Rules], origin: Origin, support: int, source: Source) -> Iterator[Requirement]:
     for name, given in rules.items():
         for rule in RULES:
             if (limit := getattr(given, rule)) is not None:
@@ -83,17 +81,13 @@ def compile_policy(policy: Policy, origin: Origin) -> list[Requirement]:
         support = part.minimum_release_support or policy.minimum_release_support
         compiled += (
             replace(requirement, where=where, each=part.each, skip_below=part.skip_below or 0)
-            for requirement in compile_rules(
-                part.requirements, origin.within("slices", index), support, "policy"
-            )
+            for requirement in compile_rules(part.requirements, origin.within("slices", index), support, "policy")
         )
     return compiled
 
 
 def policy_requirements(terms: Terms) -> list[Requirement]:
-    return [
-        item for item in compile_policy(terms.policy, terms.policy_origin) if item.place not in terms.void
-    ]
+    return [item for item in compile_policy(terms.policy, terms.policy_origin) if item.place not in terms.void]
 
 
 def all_requirements(terms: Terms, record: Record) -> list[Requirement]:

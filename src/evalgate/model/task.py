@@ -95,9 +95,9 @@ class Task(Section, frozen=True):
     policy: Annotated[Text, about("The name of a file in policies/, without its ending.")]
     description: Annotated[str | None, about("The question, for readers of the report.")] = None
     kind: Annotated[Kind, about("What the judge answers: pass or fail, a label, or a score.")] = "verdict"
-    labelled_by: Annotated[
-        Literal["human", "verifiable", "model"] | None, about("Where the references come from.")
-    ] = None
+    labelled_by: Annotated[Literal["human", "verifiable", "model"] | None, about("Where the references come from.")] = (
+        None
+    )
     judge: Annotated[Judge | None, about("The active judge, which the gate protects.")] = None
     columns: Annotated[Columns, about("Column names, where they differ from the standard.")] = Columns()
     values: Annotated[
@@ -129,6 +129,6 @@ class Settings(Section, frozen=True):
     version: Annotated[Literal[1], about("The version of this file's format.")]
     tasks: Annotated[dict[str, Task], about("The tasks, by name.")]
     approval_stages: Annotated[dict[str, Stage], about("Groups of approvers, by name.")] = {}
-    override_approval_stage: Annotated[
-        Text | None, about("The stage that must agree to a loosening or a waiver.")
-    ] = None
+    override_approval_stage: Annotated[Text | None, about("The stage that must agree to a loosening or a waiver.")] = (
+        None
+    )

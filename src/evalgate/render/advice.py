@@ -44,11 +44,7 @@ def _standing(item: RequirementReport) -> str:
 
 def calibration_page(result: Calibration) -> list[Heading | Block]:
     values = ((key, getattr(result.thresholds, key)) for key in result.thresholds.__struct_fields__)
-    setting = (
-        "`thresholds: {"
-        + ", ".join(f"{key}: {value:.15g}" for key, value in values if value is not None)
-        + "}`"
-    )
+    setting = "`thresholds: {" + ", ".join(f"{key}: {value:.15g}" for key, value in values if value is not None) + "}`"
     rows = [
         [
             STATUS_BADGES[item.status],

@@ -24,17 +24,13 @@ def grade(check: Check) -> str:
 def headline(audit: Audit) -> tuple[str, list[Heading | Block]]:
     """The title, and the blocks that open the page."""
     high, medium, unmeasured, ok = (sum(grade(check) == name for check in audit.checks) for name in _BADGES)
-    found = [
-        plural(count, f"{name} finding") for name, count in (("high", high), ("medium", medium)) if count
-    ]
+    found = [plural(count, f"{name} finding") for name, count in (("high", high), ("medium", medium)) if count]
     if audit.findings:
         mark, summary = "⛔", joined(["invalid input", *found])
     elif found:
         mark, summary = "🔴" if high else "🟡", joined(found)
     else:
-        mark, summary = (
-            ("⚪", f"no finding, but {unmeasured:,} not measured") if unmeasured else ("✅", "no finding")
-        )
+        mark, summary = ("⚪", f"no finding, but {unmeasured:,} not measured") if unmeasured else ("✅", "no finding")
     title = f"{mark} Judge audit of {audit.as_of}: {summary}"
     blocks: list[Heading | Block] = [Heading(2, title)]
     if audit.checks:
@@ -67,23 +63,17 @@ def checks_of(audit: Audit, task: TaskAudit) -> list[Check]:
 
 
 def task_opening(task: TaskAudit) -> list[Heading | Block]:
-    judge, results = (
-        f"Judge {quote(task.model)}" if task.model else "A judge with no named model",
-        task.results,
-    )
+    judge, results = (f"Judge {quote(task.model)}" if task.model else "A judge with no named model", task.results)
     read = "no results to read"
     if results:
-        origin = quote(results.path) + (
-            f", stored in {quote(results.comparison)}" if results.comparison else ""
-        )
+        origin = quote(results.path) + (f", stored in {quote(results.comparison)}" if results.comparison else "")
         read = f"{plural(results.cases, 'case')} in {plural(results.units, 'independent unit')} · {origin}"
     return [Heading(3, f"Task {quote(task.name)}"), f"{judge} · {read}"]
 
 
 def checks_table(checks: list[Check]) -> Table:
     return Table(
-        ["", "Check", "What was found"],
-        [[_BADGES[grade(check)], f"`{check.code}`", check.message] for check in checks],
+        ["", "Check", "What was found"], [[_BADGES[grade(check)], f"`{check.code}`", check.message] for check in checks]
     )
 
 
@@ -139,17 +129,10 @@ def history_details(trend: Trend | None) -> list[Details]:
     if trend is None or not trend.rows:
         return []
     rows = [
-        [
-            str(row.date),
-            *("–" if score is None else number(score, 4) for score in (row.eval_score, row.human_score)),
-        ]
+        [str(row.date), *("–" if score is None else number(score, 4) for score in (row.eval_score, row.human_score))]
         for row in trend.rows[-_LISTED_DATES:]
     ]
-    return [
-        Details(
-            f"The last {plural(len(rows), 'date')} of the history", [Table(["Date", "Judge", "Humans"], rows)]
-        )
-    ]
+    return [Details(f"The last {plural(len(rows), 'date')} of the history", [Table(["Date", "Judge", "Humans"], rows)])]
 
 
 def _distribution(results: AuditedResults | None) -> list[Block]:
@@ -160,8 +143,7 @@ def _distribution(results: AuditedResults | None) -> list[Block]:
         return f"`{'█' * filled}{'·' * (_BAR - filled)}` {percent(share)}"
 
     rows = [
-        [quote(each.label), bar(each.judge), bar(each.references)]
-        for each in (results.distribution if results else [])
+        [quote(each.label), bar(each.judge), bar(each.references)] for each in (results.distribution if results else [])
     ]
     return [Table(["Answer", "Judge", "References"], rows)] if rows else []
 
@@ -191,11 +173,7 @@ def audit_markdown(audit: Audit) -> str:
     for task in audit.tasks:
         checks, heading = checks_of(audit, task), len(parts)
         parts.append(
-            (
-                list(_BADGES).index(grade(checks[0])),
-                [*task_opening(task), checks_table(checks), *steps(checks)],
-                None,
-            )
+            (list(_BADGES).index(grade(checks[0])), [*task_opening(task), checks_table(checks), *steps(checks)], None)
         )
         parts.append((len(_BADGES), [*_drawings(task), *history_details(task.trend)], heading))
     kept: dict[int, str] = {}

@@ -43,10 +43,7 @@ def _trend(trend: Trend, as_of: date) -> Plot:
             name,
             _JUDGE if name == "Judge" else _PEOPLE,
             "line",
-            [
-                Point(row.date.toordinal(), score, f"{name} on {row.date}: {number(score, 4)}")
-                for row, score in points
-            ],
+            [Point(row.date.toordinal(), score, f"{name} on {row.date}: {number(score, 4)}") for row, score in points],
         )
         for name, points in words.score_series(trend).items()
     ]
@@ -79,8 +76,5 @@ def _distribution(bins: list[Bin]) -> Plot:
     ]
     y = axis_over([0, *(1.05 * point.y for each in series for point in each.points)], percent)
     return Plot(
-        "Distribution of answers",
-        Axis(-0.5, len(bins) - 0.5, ticks),
-        y,
-        [each for each in series if each.points],
+        "Distribution of answers", Axis(-0.5, len(bins) - 0.5, ticks), y, [each for each in series if each.points]
     )

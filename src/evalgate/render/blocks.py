@@ -39,8 +39,4 @@ class Details:
 
 
 def first_few(items: list[str], most: int) -> list[str]:
-    return (
-        items
-        if len(items) <= most + 1
-        else [*items[:most], f"and {len(items) - most:,} more, in the JSON report"]
-    )
+    return items if len(items) <= most + 1 else [*items[:most], f"and {len(items) - most:,} more, in the JSON report"]

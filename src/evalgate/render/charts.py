@@ -48,9 +48,7 @@ def axis_over(
     power = 10 ** math.floor(math.log10(finest))
     step = next(power * times for times in (1, 2, 5, 10) if power * times >= finest)
     steps = range(math.ceil(low / step - _NARROWEST), math.floor(high / step + _NARROWEST) + 1)
-    return Axis(
-        low, high, [Mark(index * step, label(float(f"{index * step:.12g}"))) for index in steps], title
-    )
+    return Axis(low, high, [Mark(index * step, label(float(f"{index * step:.12g}"))) for index in steps], title)
 
 
 @dataclass(frozen=True, kw_only=True)

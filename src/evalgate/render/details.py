@@ -3,15 +3,7 @@
 from collections.abc import Iterator
 
 from evalgate.model.metrics import METRICS, Claim
-from evalgate.model.report import (
-    ArmFigures,
-    ArmReport,
-    CaseReport,
-    ChangeKind,
-    ComparisonReport,
-    FileReport,
-    Report,
-)
+from evalgate.model.report import ArmFigures, ArmReport, CaseReport, ChangeKind, ComparisonReport, FileReport, Report
 from evalgate.model.requirement import Form
 from evalgate.model.text import command, listing, number, percent, plural, quote
 from evalgate.render.blocks import Block, Bullets, Details, Table, first_few
@@ -91,9 +83,7 @@ def changes_details(item: ComparisonReport) -> Details:
         by_kind.setdefault(case.kind, []).append(case)
     shown = [case for cases in by_kind.values() for case in cases[: max(_SHOWN_CASES // len(by_kind), 3)]]
     table: list[Block] = [cases_table(shown, item.baseline is not None)] if shown else []
-    return Details(
-        changes_summary(item), [*table, f"List them all with {command('evalgate', 'cases', item.name)}."]
-    )
+    return Details(changes_summary(item), [*table, f"List them all with {command('evalgate', 'cases', item.name)}."])
 
 
 def metrics_details(item: ComparisonReport) -> Details:
@@ -158,10 +148,7 @@ def _displayed_rows(item: ComparisonReport, claim: Claim) -> Iterator[list[str]]
     for title, pair in figures.get(claim, {}).items():
         if pair != (None, None):
             yield [title, "shown only", *("–" if value is None else f"{value:.2f}" for value in pair), "", ""]
-    times = {
-        "Judge": (old.latency, new.latency),
-        "Whole workflow": (old.workflow_latency, new.workflow_latency),
-    }
+    times = {"Judge": (old.latency, new.latency), "Whole workflow": (old.workflow_latency, new.workflow_latency)}
     for title, spans in times.items() if claim == "operation" else ():
         cells = (f"{number(span.p50)} / {number(span.p95)}" if span else NOT_MEASURED for span in spans)
         yield [f"{title} latency, p50 / p95", "shown only", *cells, "", ""]
@@ -172,9 +159,7 @@ def confusion_table(item: ComparisonReport) -> Table | None:
     old = item.baseline.figures.confusion if item.baseline and item.baseline.figures else None
     if not new:
         return None
-    outcomes = list(
-        dict.fromkeys(outcome for table in (new, old or {}) for row in table.values() for outcome in row)
-    )
+    outcomes = list(dict.fromkeys(outcome for table in (new, old or {}) for row in table.values() for outcome in row))
 
     def cell(label: str, outcome: str) -> str:
         before = f"{old[label].get(outcome, 0):,} → " if old else ""
@@ -184,15 +169,11 @@ def confusion_table(item: ComparisonReport) -> Table | None:
         "Confusion, shown only" + (" (current → new)" if old else ""),
         *(f"judged {quote(name, 30)}" for name in outcomes),
     ]
-    return Table(
-        header, [[f"labelled {quote(label, 30)}", *(cell(label, name) for name in outcomes)] for label in new]
-    )
+    return Table(header, [[f"labelled {quote(label, 30)}", *(cell(label, name) for name in outcomes)] for label in new])
 
 
 def evidence_details(item: ComparisonReport, report: Report) -> Details:
-    files = {"Cases": item.cases, "New": item.candidate} | (
-        {"Current": item.baseline} if item.baseline else {}
-    )
+    files = {"Cases": item.cases, "New": item.candidate} | ({"Current": item.baseline} if item.baseline else {})
     table = Table(["", "File", "Version", "Judge"], [_file_row(role, file) for role, file in files.items()])
     facts = [f"Task {quote(item.task)}" + (f": {quote(item.description, 300)}" if item.description else "")]
     if item.proposal:
@@ -213,9 +194,7 @@ def evidence_details(item: ComparisonReport, report: Report) -> Details:
                 "`[ ]` is the likely range, `●` the result and `┃` the limit."
             ),
         ]
-    facts += first_few(
-        [f"Excluded {quote(case.id)}: {quote(case.reason, 200)}" for case in item.exclusions], 10
-    )
+    facts += first_few([f"Excluded {quote(case.id)}: {quote(case.reason, 200)}" for case in item.exclusions], 10)
     words = ["--base", report.change.base[:12]] if report.change else [item.name]
     again = command("evalgate", "check", *words, *(["--root", report.root] if report.root != "." else []))
     return Details(

@@ -15,13 +15,9 @@ def amount(metric: Metric, value: float | None, form: Form = "level", precision:
     if value is None:
         return NOT_MEASURED
     if form == "level":
-        return (
-            size(metric, value, form, precision) if value >= 0 else "−" + size(metric, value, form, precision)
-        )
+        return size(metric, value, form, precision) if value >= 0 else "−" + size(metric, value, form, precision)
     change = value - 1 if form == "ratio" else value
-    return (
-        "no change" if change == 0 else ("+" if change > 0 else "−") + size(metric, change, form, precision)
-    )
+    return "no change" if change == 0 else ("+" if change > 0 else "−") + size(metric, change, form, precision)
 
 
 def size(metric: Metric, value: float, form: Form, precision: int = 1) -> str:
@@ -37,10 +33,7 @@ def beside_limit(item: RequirementReport, value: float | None) -> str:
     """With as many digits as it takes not to read as the limit itself."""
     if value is None:
         return "unbounded"
-    metric, edges = (
-        METRICS[item.metric],
-        [edge for edge in (item.above, item.below) if edge not in (None, value)],
-    )
+    metric, edges = (METRICS[item.metric], [edge for edge in (item.above, item.below) if edge not in (None, value)])
     for precision in range(1, 7):
         if (shown := amount(metric, value, item.form, precision)) not in {
             amount(metric, edge, item.form, precision) for edge in edges
@@ -64,9 +57,7 @@ def level(metric: Metric, figure: Figure | None, shown: str | None = None) -> st
 
 
 def interval(metric: Metric, figure: Figure, form: Form = "level") -> str:
-    lower, upper = (
-        "unbounded" if end is None else amount(metric, end, form) for end in (figure.lower, figure.upper)
-    )
+    lower, upper = ("unbounded" if end is None else amount(metric, end, form) for end in (figure.lower, figure.upper))
     return f"{lower.removesuffix(' points').removesuffix(' point')} to {upper}".replace("no change", "0")
 
 

@@ -73,9 +73,7 @@ def _cases(folded: Details, item: ComparisonReport) -> Fold:
         for kind, count in item.changes.counts.items()
         if count > listed[kind] >= LISTED_CASES
     ]
-    notice = (
-        f"**Only the first {LISTED_CASES} of each kind are listed and searched.** There are {joined(totals)}."
-    )
+    notice = f"**Only the first {LISTED_CASES} of each kind are listed and searched.** There are {joined(totals)}."
     found = Searchable(cases_table([], has_baseline).header, [_entry(case, has_baseline) for case in cases])
     return Fold(folded.summary, [*[notice] * bool(totals), found, *words], is_open=True)
 

@@ -124,9 +124,7 @@ def _arms(item: ComparisonReport) -> list[tuple[str, ArmReport, ArmFigures]]:
 
 def _confusions(item: ComparisonReport) -> Iterator[Heat]:
     tables = {title: figures.confusion for title, _, figures in _arms(item) if figures.confusion}
-    outcomes = list(
-        dict.fromkeys(name for table in tables.values() for row in table.values() for name in row)
-    )
+    outcomes = list(dict.fromkeys(name for table in tables.values() for row in table.values() for name in row))
 
     def cell(label: str, outcome: str, row: dict[str, int]) -> HeatCell:
         count = row.get(outcome, 0)
@@ -145,11 +143,7 @@ def _confusions(item: ComparisonReport) -> Iterator[Heat]:
 def _cuts(arm: ArmReport) -> list[Mark]:
     given = arm.thresholds
     values = {key: getattr(given, key) for key in given.__struct_fields__} if given else {}
-    return [
-        Mark(value, f"{key.replace('_', ' ')} {value:g}")
-        for key, value in values.items()
-        if value is not None
-    ]
+    return [Mark(value, f"{key.replace('_', ' ')} {value:g}") for key, value in values.items() if value is not None]
 
 
 def _histograms(item: ComparisonReport) -> Iterator[Plot]:

@@ -69,9 +69,7 @@ def _blocks(report: Report) -> bool:
 
 def _overall(report: Report) -> Iterator[_Case]:
     story = report_story(report)
-    result: Result = (
-        "error" if report.decision == "invalid_input" else "failure" if report.exit_code else "passed"
-    )
+    result: Result = "error" if report.decision == "invalid_input" else "failure" if report.exit_code else "passed"
     warnings = (line for alert in alerts(report) for line in (alert.lead, *alert.items))
     details = _lines(*warnings, story.reason, story.next, *asides(report))
     yield _Case("decision", result, report.decision, story.title, details)

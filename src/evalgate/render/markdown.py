@@ -46,9 +46,7 @@ def render_markdown(report: Report) -> str:
         if part.weight == Weight.OVERVIEW and len(text.encode()) >= room:
             text = markdown_blocks([_tally(report)])
         if part.weight == Weight.DECISION:
-            text = (
-                text.encode()[: room // 2].decode(errors="ignore") if len(text.encode()) > room // 2 else text
-            )
+            text = text.encode()[: room // 2].decode(errors="ignore") if len(text.encode()) > room // 2 else text
         if len(text.encode()) < room:
             kept[index] = text
             room -= len(text.encode()) + 1

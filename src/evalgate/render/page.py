@@ -9,13 +9,7 @@ from evalgate.model.report import ComparisonReport, Report
 from evalgate.render.blocks import Block, Bullets, Details, Heading, first_few
 from evalgate.render.details import changes_details, evidence_details, metrics_details
 from evalgate.render.story import Story, alerts, asides, by_urgency, comparison_story, report_story
-from evalgate.render.tables import (
-    cohort_line,
-    finding_line,
-    overview_table,
-    requirements_table,
-    sorted_requirements,
-)
+from evalgate.render.tables import cohort_line, finding_line, overview_table, requirements_table, sorted_requirements
 
 _OPEN_REQUIREMENTS = 15
 _LISTED_FINDINGS = 15
@@ -42,9 +36,7 @@ class Part:
 
 def page(report: Report) -> list[Part]:
     story = report_story(report)
-    parts = [
-        Part(Weight.DECISION, [Heading(2, story.title), *alerts(report), *_told(story), *asides(report)])
-    ]
+    parts = [Part(Weight.DECISION, [Heading(2, story.title), *alerts(report), *_told(story), *asides(report)])]
     others = [item for item in report.findings if item.code != "policy-loosened"]
     problems = [item for item in others if item.severity == "error"]
     parts += _findings(problems, story, Weight.REASON)
@@ -56,12 +48,8 @@ def page(report: Report) -> list[Part]:
         own = comparison_story(item, report)
         if not is_alone:
             parts += remarks
-            title = (
-                own.title if item.decides else f"{own.title} (advice: phase `{item.phase}` decides nothing)"
-            )
-            parts.append(
-                Part(Weight.REASON, [Heading(3, title), *([] if own == story else _told(own))], item)
-            )
+            title = own.title if item.decides else f"{own.title} (advice: phase `{item.phase}` decides nothing)"
+            parts.append(Part(Weight.REASON, [Heading(3, title), *([] if own == story else _told(own))], item))
             remarks = []
         parts += _comparison_parts(item, report, own, remarks)
         remarks = []
@@ -72,28 +60,20 @@ def _told(story: Story) -> list[str]:
     return [story.reason, *([f"**Next:** {story.next}"] if story.next else [])]
 
 
-def _findings(
-    found: list[Finding], story: Story, weight: Weight, item: ComparisonReport | None = None
-) -> list[Part]:
+def _findings(found: list[Finding], story: Story, weight: Weight, item: ComparisonReport | None = None) -> list[Part]:
     told = next((each for each in found if each.severity == "error" and each.message in story.reason), None)
     lines = [finding_line(each, told=each is told) for each in found]
     return [Part(weight, [Bullets(first_few(lines, _LISTED_FINDINGS))], item, tuple(found))] if lines else []
 
 
-def _comparison_parts(
-    item: ComparisonReport, report: Report, story: Story, remarks: list[Part]
-) -> Iterator[Part]:
+def _comparison_parts(item: ComparisonReport, report: Report, story: Story, remarks: list[Part]) -> Iterator[Part]:
     requirements = sorted_requirements(item)
     shown, folded = requirements[:_OPEN_REQUIREMENTS], requirements[_OPEN_REQUIREMENTS:]
     if shown:
         yield Part(Weight.NUMBERS, [cohort_line(item), requirements_table(item, shown)], item)
     yield from _findings(item.findings, story, Weight.NUMBERS, item)
     yield from remarks
-    details = (
-        [Details(f"{len(folded):,} more requirements", [requirements_table(item, folded)])] if folded else []
-    )
+    details = [Details(f"{len(folded):,} more requirements", [requirements_table(item, folded)])] if folded else []
     if item.changes:
         details += changes_details(item), metrics_details(item)
-    yield from (
-        Part(Weight.DETAIL, [section], item) for section in [*details, evidence_details(item, report)]
-    )
+    yield from (Part(Weight.DETAIL, [section], item) for section in [*details, evidence_details(item, report)])

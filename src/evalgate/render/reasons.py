@@ -63,10 +63,7 @@ def reason(item: ComparisonReport, requirement: RequirementReport) -> str:
         others = f"; {alike:,} requirements are not proven" if alike > 1 else ""
         return f"{told}, {_doubt(requirement)}. Nothing failed{others}."
     if requirement.status == "failed":
-        bound, tally = (
-            f"no better than **{best_case(requirement)}**",
-            f" In all, {alike:,} requirements failed.",
-        )
+        bound, tally = (f"no better than **{best_case(requirement)}**", f" In all, {alike:,} requirements failed.")
     else:
         bound, tally = (
             f"no worse than **{worst_case(requirement)}**",
@@ -111,8 +108,7 @@ def _doubt(requirement: RequirementReport) -> str:
             )
         case "baseline_errors":
             return (
-                f"but the baseline has no result for **{plural(requirement.unanswered, 'case')}**, "
-                "too many to compare"
+                f"but the baseline has no result for **{plural(requirement.unanswered, 'case')}**, too many to compare"
             )
         case "errors":
             broken = max(figure.errors for figure in (requirement.candidate, requirement.baseline) if figure)
@@ -135,9 +131,7 @@ def next_step(item: ComparisonReport, requirement: RequirementReport) -> str:
             if metric.unit == "amount"
             else "Run the judge again where it broke"
         )
-        return f"{mend}, then run {repin}." + (
-            " That could settle it." if requirement.rerun_could_settle else ""
-        )
+        return f"{mend}, then run {repin}." + (" That could settle it." if requirement.rerun_could_settle else "")
     if requirement.more_units is not None:
         judges = f"both {noun(item)}s" if item.baseline else f"the {noun(item)}"
         return (
@@ -161,9 +155,7 @@ def next_step(item: ComparisonReport, requirement: RequirementReport) -> str:
 
 def _more_cases(item: ComparisonReport, requirement: RequirementReport) -> str:
     is_grouped = item.cohort is not None and item.cohort.units < item.cohort.cases
-    wanted = (
-        f"**{plural(requirement.more_units or 0, 'more independent group' if is_grouped else 'more case')}**"
-    )
+    wanted = f"**{plural(requirement.more_units or 0, 'more independent group' if is_grouped else 'more case')}**"
     if label := METRICS[requirement.metric].among:
         wanted += f"{' with a case' if is_grouped else ''} labelled `{label}`"
     wanted += slice_words(requirement)
@@ -177,9 +169,7 @@ def movement(item: ComparisonReport) -> str:
     by_model = "closer to the model labels", "further from the model labels"
     words = {
         ("order_consistency", "repeatability"): ("more consistent", "less consistent"),
-        ("accuracy", "absolute_error"): by_model
-        if item.labelled_by == "model"
-        else ("more correct", "less correct"),
+        ("accuracy", "absolute_error"): by_model if item.labelled_by == "model" else ("more correct", "less correct"),
         ("cost",): ("cheaper", "dearer"),
         ("latency",): ("faster", "slower"),
     }

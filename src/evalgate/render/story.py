@@ -45,27 +45,17 @@ def report_story(report: Report) -> Story:
     ]
     loosens = any(item.code == "policy-loosened" for item in report.findings)
     if refusals and report.decision == "rejected":
-        return Story(
-            "rejected", "the judge changed, and nothing qualifies it", refusals[0].message, refusals[0].fix
-        )
+        return Story("rejected", "the judge changed, and nothing qualifies it", refusals[0].message, refusals[0].fix)
     if refusals:
-        return _invalid(
-            refusals, "nothing was judged" if not report.comparisons else "the change has a fault"
-        )
+        return _invalid(refusals, "nothing was judged" if not report.comparisons else "the change has a fault")
     if len(deciding) == 1 or (deciding and report.decision != "accepted"):
         return comparison_story(deciding[0], report)
     if deciding:
-        return Story(
-            "accepted", f"all {len(deciding):,} comparisons meet the policy", "Every requirement is met."
-        )
+        return Story("accepted", f"all {len(deciding):,} comparisons meet the policy", "Every requirement is met.")
     if report.change and report.change.touches_nothing:
-        return Story(
-            "accepted", "nothing to judge", "This change touches no judge, policy, case or comparison."
-        )
+        return Story("accepted", "nothing to judge", "This change touches no judge, policy, case or comparison.")
     subject = "this change loosens the gate" if loosens else "the judge does not change"
-    return Story(
-        report.decision, subject, f"{_edits(report)}It needs no qualification.", approval_step(report)
-    )
+    return Story(report.decision, subject, f"{_edits(report)}It needs no qualification.", approval_step(report))
 
 
 def _edits(report: Report) -> str:
@@ -92,15 +82,10 @@ def comparison_story(item: ComparisonReport, report: Report) -> Story:
     told = " ".join(filter(None, [reason(item, requirement), movement(item)])) if requirement else ""
     if item.waiver:
         told = told or (
-            "Its evidence is not sound, so nothing was measured."
-            if item.candidate.path
-            else "Nothing was measured."
+            "Its evidence is not sound, so nothing was measured." if item.candidate.path else "Nothing was measured."
         )
         qualify = command("evalgate", "new", item.task, "--candidate", "RESULTS")
-        step = (
-            approval_step(report)
-            or f"Qualify this judge with {qualify}. Until then, `evalgate audit` reports it."
-        )
+        step = approval_step(report) or f"Qualify this judge with {qualify}. Until then, `evalgate audit` reports it."
         return Story(item.decision, f"{name} goes in unqualified", _edits(report) + told, step)
     assert requirement
     if item.measured == "accepted":
@@ -139,10 +124,7 @@ def alerts(report: Report) -> list[Alert]:
         if item.waiver
     ]
     loosenings = [item.message for item in report.findings if item.code == "policy-loosened"]
-    leads = {
-        "**A waiver lets a judge through unqualified.**": waivers,
-        "**This change loosens the gate.**": loosenings,
-    }
+    leads = {"**A waiver lets a judge through unqualified.**": waivers, "**This change loosens the gate.**": loosenings}
     return [Alert(lead, first_few(items, 20)) for lead, items in leads.items() if items]
 
 

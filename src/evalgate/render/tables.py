@@ -6,16 +6,7 @@ from evalgate.model.report import ComparisonReport, Report, RequirementReport, S
 from evalgate.model.text import percent, plural, quote
 from evalgate.render.blocks import Table
 from evalgate.render.diagnostics import describe_example, location
-from evalgate.render.figures import (
-    amount,
-    bar,
-    beside_limit,
-    best_case,
-    demand,
-    level,
-    slice_words,
-    worst_case,
-)
+from evalgate.render.figures import amount, bar, beside_limit, best_case, demand, level, slice_words, worst_case
 from evalgate.render.reasons import STATUS_ORDER
 from evalgate.render.story import BADGES, by_urgency
 
@@ -37,11 +28,7 @@ _SOURCES = {"policy": "", "base_policy": " (the base's policy)", "comparison": "
 def metric_title(name: str, item: ComparisonReport) -> str:
     title = METRICS[name].title
     if item.labelled_by == "model" and METRICS[name].needs_reference:
-        return (
-            title.replace("the labels", "model labels")
-            if "the labels" in title
-            else f"{title} (by model labels)"
-        )
+        return title.replace("the labels", "model labels") if "the labels" in title else f"{title} (by model labels)"
     return title
 
 
@@ -53,8 +40,7 @@ def cohort_line(item: ComparisonReport) -> str:
     if cohort.units < cohort.cases:
         size = f"{plural(cohort.cases, 'case')} in {plural(cohort.units, 'independent group')}"
     classes = ", ".join(
-        f"{count:,} {name if item.kind == 'verdict' else quote(name, 30)}"
-        for name, count in cohort.references.items()
+        f"{count:,} {name if item.kind == 'verdict' else quote(name, 30)}" for name, count in cohort.references.items()
     )
     parts = [size + (f" ({classes})" if 0 < len(cohort.references) <= 6 else "")]
     if any(METRICS[name].needs_reference for name in item.metrics):
@@ -75,8 +61,7 @@ def cohort_line(item: ComparisonReport) -> str:
         )
     if (
         item.baseline
-        and (item.baseline.blob, item.baseline.fingerprint)
-        == (item.candidate.blob, item.candidate.fingerprint)
+        and (item.baseline.blob, item.baseline.fingerprint) == (item.candidate.blob, item.candidate.fingerprint)
         and item.candidate.fingerprint
     ):
         parts.append("**compared with its own results**")
@@ -96,8 +81,7 @@ def sorted_requirements(item: ComparisonReport) -> list[RequirementReport]:
 def requirements_table(item: ComparisonReport, requirements: list[RequirementReport]) -> Table:
     current = ["Current"] if item.baseline else []
     return Table(
-        ["", "Requirement", "Needs", *current, "New", "Could be as bad as"],
-        [_row(item, r) for r in requirements],
+        ["", "Requirement", "Needs", *current, "New", "Could be as bad as"], [_row(item, r) for r in requirements]
     )
 
 
@@ -105,9 +89,7 @@ def _row(item: ComparisonReport, requirement: RequirementReport) -> list[str]:
     metric, is_level = METRICS[requirement.metric], requirement.form == "level"
     stress = "**{}**" if requirement.status in ("failed", "inconclusive") else "{}"
     estimate = requirement.candidate.estimate
-    shown = (
-        beside_limit(requirement, estimate) if is_level and estimate is not None else amount(metric, estimate)
-    )
+    shown = beside_limit(requirement, estimate) if is_level and estimate is not None else amount(metric, estimate)
     new = level(metric, requirement.candidate, stress.format(shown) if is_level else shown)
     if not is_level and requirement.estimate is not None:
         new += ", " + stress.format(beside_limit(requirement, requirement.estimate))
@@ -124,11 +106,7 @@ def _row(item: ComparisonReport, requirement: RequirementReport) -> list[str]:
     if requirement.unanswered:
         bound += f" (without {requirement.unanswered:,} where the baseline broke)"
     name = f"{stress.format(metric_title(metric.name, item))} `{metric.name}`{slice_words(requirement)}"
-    current = (
-        [amount(metric, requirement.baseline.estimate) if requirement.baseline else "–"]
-        if item.baseline
-        else []
-    )
+    current = [amount(metric, requirement.baseline.estimate) if requirement.baseline else "–"] if item.baseline else []
     return [
         STATUS_BADGES[requirement.status],
         name,

@@ -18,9 +18,7 @@ def _table(table: Table) -> list[str]:
     rows = [list(map(plain, row)) for row in (table.header, *table.rows)]
     widths = [min(max(map(_width, column)), 70) for column in zip(*rows, strict=True)]
     return [
-        "  ".join(
-            cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
-        ).rstrip()
+        "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
         for row in rows
     ]
 

@@ -44,9 +44,7 @@ class Evidence:
         return [self.id, *self.references, *(name for arm in self.arms for name in (arm.id, arm.column))]
 
 
-def find_evidence(
-    request: Request, cases: Survey, candidate: Survey, baseline: Survey | None, ask: Ask
-) -> Evidence:
+def find_evidence(request: Request, cases: Survey, candidate: Survey, baseline: Survey | None, ask: Ask) -> Evidence:
     for survey in filter(None, (cases, candidate, baseline)):
         _announce(survey, request)
     case_id = _case_id(request, cases, candidate, ask)
@@ -73,17 +71,8 @@ def _if(holds: bool, *columns: str | None) -> list[str]:
 
 
 def _announce(survey: Survey, request: Request) -> None:
-    patterns = [
-        *names.REFERENCES,
-        names.RATERS,
-        names.OLD,
-        names.NEW,
-        *names.WORD_ANSWERS,
-        *names.SCORE_ANSWERS,
-    ]
-    likely = survey.matching(
-        "|".join([*patterns, names.CRITERIA, names.LAST_ANSWERS, *names.AMOUNTS.values()])
-    )
+    patterns = [*names.REFERENCES, names.RATERS, names.OLD, names.NEW, *names.WORD_ANSWERS, *names.SCORE_ANSWERS]
+    likely = survey.matching("|".join([*patterns, names.CRITERIA, names.LAST_ANSWERS, *names.AMOUNTS.values()]))
     given = filter(None, [*request.reference, request.column, request.baseline_column])
     short = [*(name for name in likely if _is_short(survey, name)), *given]
     survey.expect([*short, *survey.matching(names.PARTITIONS)], "words")
@@ -154,9 +143,7 @@ def _could_be_labels(survey: Survey, name: str) -> bool:
     return count <= min(max(filled / 2, 3), _MOST_LABELS) or survey.numbers(name) is not None
 
 
-def _references(
-    cases: Survey, candidate: Survey, column: str | None, taken: list[str], ask: Ask
-) -> list[str]:
+def _references(cases: Survey, candidate: Survey, column: str | None, taken: list[str], ask: Ask) -> list[str]:
     def matching(pattern: str) -> list[str]:
         return [name for name in cases.matching(pattern, taken) if _could_be_labels(cases, name)]
 
@@ -203,9 +190,7 @@ class _AnswerFinder:
         human = results.matching(f"{names.REFERENCES[0]}|{names.RATERS}")
         taken = [own_id, *taken, *_if(results is cases, *self.references)]
         # A results file often carries a copy of the labels, under the name that they have in the cases.
-        namesakes = [
-            own for name in self.references if (own := results.find(name)) and own not in taken + human
-        ]
+        namesakes = [own for name in self.references if (own := results.find(name)) and own not in taken + human]
         doubtful = [name for name in namesakes if re.fullmatch("label", plain_name(name))]
         copies = [name for name in namesakes if self._is_copy(results, own_id, name)]
 
@@ -214,12 +199,10 @@ class _AnswerFinder:
             return [name for name in found if _is_short(results, name) and results.words(name)]
 
         is_scored = self.request.thresholds or (
-            self.request.kind == "score"
-            or (cases.numbers(reference) is not None and len(cases.words(reference)) > 2)
+            self.request.kind == "score" or (cases.numbers(reference) is not None and len(cases.words(reference)) > 2)
         )
         words, scores = (
-            next(filter(None, map(matching, tiers)), [])
-            for tiers in (names.WORD_ANSWERS, names.SCORE_ANSWERS)
+            next(filter(None, map(matching, tiers)), []) for tiers in (names.WORD_ANSWERS, names.SCORE_ANSWERS)
         )
         paired = _if(len(self.references) == 1, _counterpart(results, reference))
         unsure = [name for name in doubtful if name not in copies]

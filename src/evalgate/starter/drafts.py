@@ -33,9 +33,7 @@ _EARLIER_JUDGE = "before-evalgate"
 def task_name(request: Request) -> str:
     if request.task is not None:
         if not re.fullmatch(r"\w[\w-]{0,59}", request.task):
-            raise invalid(
-                "usage", f"{quote(request.task)} cannot name a task.", "Use letters, digits, `-` and `_`."
-            )
+            raise invalid("usage", f"{quote(request.task)} cannot name a task.", "Use letters, digits, `-` and `_`.")
         return request.task
     words = (request.cases.name.partition(".")[0], request.cases.parent.name)
     names = (re.sub(r"[\W_]+", "-", word.lower())[:40].strip("-") for word in words)
@@ -59,11 +57,7 @@ def draft_task(name: str, evidence: Evidence, meaning: Meaning, request: Request
     # A file that lacks the task's name for a column may use the standard one, so the other name is the task's.
     shared_id = new.id if header_key(evidence.id) == "id" and not evidence.cases.find(new.id) else evidence.id
     references = evidence.references if evidence.references[1:] else evidence.references[0]
-    columns: dict[str, Any] = {
-        "id": shared_id,
-        "reference": references,
-        _answer_key(new, meaning): new.column,
-    }
+    columns: dict[str, Any] = {"id": shared_id, "reference": references, _answer_key(new, meaning): new.column}
     columns |= further_columns(evidence, request, ask)
     task = Task(
         cases=evidence.cases.source.name,
@@ -83,15 +77,11 @@ def draft_task(name: str, evidence: Evidence, meaning: Meaning, request: Request
     candidate = structs.replace(candidate, thresholds=thresholds)
     if old and baseline and old in meaning.scored:
         is_given = request.thresholds and old.column == new.column
-        baseline = structs.replace(
-            baseline, thresholds=thresholds if is_given else bench.fit(old, baseline)[0]
-        )
+        baseline = structs.replace(baseline, thresholds=thresholds if is_given else bench.fit(old, baseline)[0])
     elif baseline and thresholds:
         baseline = structs.replace(baseline, fingerprint=_EARLIER_JUDGE)
     arms = [(new, candidate), *([(old, baseline)] if old and baseline else [])]
-    limits = find_limits(
-        bench.cohort(arms), cache(lambda: bench.cohort(arms, slices=slice_candidates(evidence)))
-    )
+    limits = find_limits(bench.cohort(arms), cache(lambda: bench.cohort(arms, slices=slice_candidates(evidence))))
     judge = Judge(model=request.model, thresholds=thresholds)
     return Draft(structs.replace(task, judge=judge), candidate, baseline, limits, fitted_on)
 
@@ -115,10 +105,7 @@ class _Bench:
     library: Library
 
     def cohort(
-        self,
-        arms: list[tuple[Answers, Arm]],
-        phase: Phase = "qualification",
-        slices: list[str] | None = None,
+        self, arms: list[tuple[Answers, Arm]], phase: Phase = "qualification", slices: list[str] | None = None
     ) -> Cohort:
         comparison = Comparison(self.terms.name, arms[0][1], arms[1][1] if arms[1:] else None, phase=phase)
         files = dict(zip(comparison.arms, (answers.survey.source for answers, _ in arms), strict=True))

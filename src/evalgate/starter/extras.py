@@ -63,9 +63,7 @@ def _group(evidence: Evidence, input_column: str | None, ask: Ask) -> str | None
             if filled and all(len(set(cases.variety(each))) == 1 for each in inputs):
                 return name
             continue
-        text = (
-            f"{quote(name)} has only {plural(groups, 'value')}. Do the cases that share one belong together?"
-        )
+        text = f"{quote(name)} has only {plural(groups, 'value')}. Do the cases that share one belong together?"
         options = ["Yes: count each value as one independent unit", "No: they are independent"]
         flags = f"If so, add {quote(f'--group {name}')}. If not, name another column, or add `--no-group`."
         if groups >= _FEWEST_GROUPS or ask(Question(text, options, flags)) == 0:
@@ -101,9 +99,7 @@ def slice_candidates(evidence: Evidence) -> list[str]:
         name
         for name, sample in evidence.cases.samples.items()
         if name not in evidence.used
-        and not re.fullmatch(
-            f"{names.GROUPS}|{names.PARTITIONS}|{names.RATERS}|{names.LAST_ANSWERS}", plain_name(name)
-        )
+        and not re.fullmatch(f"{names.GROUPS}|{names.PARTITIONS}|{names.RATERS}|{names.LAST_ANSWERS}", plain_name(name))
         and 0 < len(set(sample)) <= min(len(sample) / 5, 20)
         and all(len(text) <= 40 and re.search(r"[^\W\d]", text) for text in sample)
     ]

@@ -37,12 +37,7 @@ def default_branch(repo: Repo) -> str:
     if not repo.exists:
         return "main"
     usual = (name for name in ("main", "master") if repo.commit(f"refs/heads/{name}"))
-    return (
-        target("refs/remotes/origin/HEAD").removeprefix("origin/")
-        or next(usual, "")
-        or target("HEAD")
-        or "main"
-    )
+    return target("refs/remotes/origin/HEAD").removeprefix("origin/") or next(usual, "") or target("HEAD") or "main"
 
 
 def workflow_file(folder: Folder) -> str:
@@ -55,9 +50,7 @@ def check_name(folder: Folder) -> str:
 
 
 def extras_for(tables: list[str]) -> str:
-    return ",".join(
-        extra for ending, extra in _EXTRAS.items() if any(ending in path.lower() for path in tables)
-    )
+    return ",".join(extra for ending, extra in _EXTRAS.items() if any(ending in path.lower() for path in tables))
 
 
 def code_owners(folder: Folder) -> list[str]:

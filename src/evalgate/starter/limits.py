@@ -51,17 +51,13 @@ def find_limits(cohort: Cohort, with_slices: Callable[[], Cohort]) -> Limits:
     known = references[~np.isnan(references)]
     if cohort.kind != "score" and len(np.unique(known)) < 2:
         found = (
-            f"Every case is labelled {quote(cohort.lexicon.name(known[0]))}"
-            if len(known)
-            else "No case has a label"
+            f"Every case is labelled {quote(cohort.lexicon.name(known[0]))}" if len(known) else "No case has a label"
         )
         raise invalid(
             "unmeasurable", f"{found}, so no judge can be told from a constant.", "Label cases of both sorts."
         )
     shape = cohort.arms["candidate"].rows.shape
-    names = (
-        _METRICS[cohort.kind] + ["order_consistency"] * (shape[1] > 1) + ["repeatability"] * (shape[2] > 1)
-    )
+    names = _METRICS[cohort.kind] + ["order_consistency"] * (shape[1] > 1) + ["repeatability"] * (shape[2] > 1)
     bounded = _measure(cohort, names, "bound")
     chosen, caveats = _choose(cohort, bounded, names, with_slices)
     if not chosen:
@@ -99,16 +95,12 @@ def _choose(
 def _measure(cohort: Cohort, names: list[str], basis: Basis, each: str | None = None) -> Evaluation:
     """The gate's own bounds, under limits that cannot fail."""
     rules = {
-        name: Rules(floor=-1e99, basis=basis)
-        if METRICS[name].higher_is_better
-        else Rules(ceiling=1e99, basis=basis)
+        name: Rules(floor=-1e99, basis=basis) if METRICS[name].higher_is_better else Rules(ceiling=1e99, basis=basis)
         for name in names
     }
     slices = [Slice(rules, each=each)] if each else []
     policy = Policy({} if each else rules, slices, max_unresolved_references=1)
-    return evaluate(
-        compile_policy(policy, Origin("")), cohort, policy, shared_alpha(policy), with_metrics=not each
-    )
+    return evaluate(compile_policy(policy, Origin("")), cohort, policy, shared_alpha(policy), with_metrics=not each)
 
 
 def _limits(measured: list[RequirementReport], cohort: Cohort, room: float, step: float) -> list[Limit]:
@@ -179,9 +171,7 @@ def _with_a_slice(cohort: Cohort, overall: list[RequirementReport]) -> list[Limi
         if len(column.distinct()) > len(references) / _FEWEST_SLICE_UNITS:
             continue
         measured = _measure(cohort, ["absolute_error"], "bound", name).requirements
-        for limit in _limits(
-            [item for item in measured if item.units >= _FEWEST_SLICE_UNITS], cohort, *_ROOMS[0]
-        ):
+        for limit in _limits([item for item in measured if item.units >= _FEWEST_SLICE_UNITS], cohort, *_ROOMS[0]):
             inside = matching(column, (str((limit.measured.slice or {})[name]),))
             margin = np.maximum(beyond, _distances(constants, references[inside]) - limit.value).min()
             if margin > widest:
@@ -200,11 +190,7 @@ def _most_unresolved(cohort: Cohort, chosen: list[Limit], with_slices: Callable[
     shares = [unresolved.mean()]
     for name, value in (pair for limit in chosen for pair in (limit.measured.slice or {}).items()):
         shares.append(unresolved[matching(with_slices().cases.columns[name], (str(value),))].mean())
-    return (
-        math.ceil(max(shares) * 100 + 1e-9) / 100
-        if max(shares) > Policy().max_unresolved_references
-        else None
-    )
+    return math.ceil(max(shares) * 100 + 1e-9) / 100 if max(shares) > Policy().max_unresolved_references else None
 
 
 def _is_worse(metric: Metric, report: MetricReport) -> bool:

@@ -38,10 +38,7 @@ class Meaning:
 
 
 def find_meaning(evidence: Evidence, request: Request, ask: Ask) -> Meaning:
-    for survey, name in [
-        *_reference_columns(evidence),
-        (evidence.candidate.survey, evidence.candidate.column),
-    ]:
+    for survey, name in [*_reference_columns(evidence), (evidence.candidate.survey, evidence.candidate.column)]:
         if not survey.words(name):
             raise invalid(
                 "unreadable-value",
@@ -56,9 +53,7 @@ def find_meaning(evidence: Evidence, request: Request, ask: Ask) -> Meaning:
         raise invalid("usage", message, "Add `--kind verdict`, or leave out what says which answers fail.")
     if kind == "score":
         return Meaning(kind, {}, request.scale or _scale(evidence, ask), [])
-    scored = [
-        arm for arm in evidence.arms if kind == "verdict" and _holds_scores(arm, evidence, request, said)
-    ]
+    scored = [arm for arm in evidence.arms if kind == "verdict" and _holds_scores(arm, evidence, request, said)]
     worded = [(arm.survey, arm.column) for arm in evidence.arms if arm not in scored]
     if kind == "label":
         meanings = _labels(evidence, said)
@@ -75,9 +70,7 @@ def _said(request: Request) -> dict[str, str]:
     for outcome, words in request.words.items():
         for word in map(word_key, words):
             if said.setdefault(word, word if word in OUTCOME_WORDS else outcome) != outcome:
-                raise invalid(
-                    "usage", f"{quote(word)} already means `{said[word]}`.", "Give each word one meaning."
-                )
+                raise invalid("usage", f"{quote(word)} already means `{said[word]}`.", "Give each word one meaning.")
     return said
 
 
@@ -99,18 +92,11 @@ def _kind(evidence: Evidence, request: Request, said: dict[str, str], ask: Ask) 
     labels, answers = _reference_words(evidence), new.survey.words(new.column)
     plain = set(map(_plain, labels))
     is_told = request.thresholds or {"pass", "fail"} & set(said.values())
-    if (
-        is_told
-        or plain <= {"pass", "fail"}
-        or {"pass", "fail"} <= set(labels)
-        or {"pass", "fail"} <= set(answers)
-    ):
+    if is_told or plain <= {"pass", "fail"} or {"pass", "fail"} <= set(labels) or {"pass", "fail"} <= set(answers):
         return "verdict"
     numbers = evidence.cases.numbers(reference)
     if len(labels) <= 2 and not (numbers is not None and request.scale):
-        is_choice = (
-            all(map(_CHOICES.fullmatch, labels)) and set(labels) != {"1"} and set(labels) <= set(answers)
-        )
+        is_choice = all(map(_CHOICES.fullmatch, labels)) and set(labels) != {"1"} and set(labels) <= set(answers)
         if is_choice or (set(labels) == {"1", "2"} and set(answers) < set(labels)):
             return "label"
         return "verdict"  # the question about its words offers `--kind label`
@@ -140,9 +126,7 @@ def _holds_scores(arm: Answers, evidence: Evidence, request: Request, said: dict
     return not words <= {"0", "1"} or bool(re.search(names.NUMBER, plain_name(arm.column)))
 
 
-def _verdicts(
-    columns: list[tuple[Survey, str]], references: int, said: dict[str, str], ask: Ask
-) -> dict[str, str]:
+def _verdicts(columns: list[tuple[Survey, str]], references: int, said: dict[str, str], ask: Ask) -> dict[str, str]:
     """Each word's outcome. The first columns hold references, which can only pass or fail."""
     meanings, earlier = dict(said), set[str]()
     for index, (survey, name) in enumerate(columns):
@@ -157,9 +141,7 @@ def _verdicts(
                 message = f"{where} has {len(words):,} different answers, such as {listing(unknown, most=3)}."
                 flag = "--reference" if index < references else "--column"
                 raise invalid("unreadable-value", message, f"Name a column of verdicts with `{flag} COLUMN`.")
-            sides = [
-                word for word in words if meanings.get(word, word) not in ("review", "error", "escalate")
-            ]
+            sides = [word for word in words if meanings.get(word, word) not in ("review", "error", "escalate")]
             told = [meanings[word] for word in sides if word in meanings and not _plain(word)]
             # Of two new words, one was explained, so the other is its opposite.
             if len(sides) == 2 and told and earlier.isdisjoint(sides):

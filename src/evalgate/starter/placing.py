@@ -34,9 +34,7 @@ class Creation:
                 self._folders.append(folder)
             elif not folder.is_dir():
                 raise invalid(
-                    "usage",
-                    f"{quote(folder)} is in the way of a folder.",
-                    "Move it, or choose another `--root`.",
+                    "usage", f"{quote(folder)} is in the way of a folder.", "Move it, or choose another `--root`."
                 )
 
     def file(self, path: Path, content: bytes | Path) -> None:
@@ -99,9 +97,7 @@ def place_tables(folder: Folder, task: str, files: list[Path]) -> tuple[dict[Pat
         path = _from_root(folder, file.parent.resolve() / file.name)
         if path is None or not folder.file(path):
             tried = (f"evidence/{task}/{f'{number}-' * (number > 1)}{file.name}" for number in count(1))
-            path = next(
-                free for free in tried if free not in copies and not os.path.lexists(root_of(folder) / free)
-            )
+            path = next(free for free in tried if free not in copies and not os.path.lexists(root_of(folder) / free))
             copies[path] = file
         paths[file] = path
     return paths, copies
@@ -120,13 +116,9 @@ def judge_entry(folder: Folder, given: str, tables: list[str]) -> str:
         fix = "Name the judge's prompt or settings. Files that Git ignores do not count."
         raise invalid("missing-file", f"{quote(given)}, given as `--judge`, matches nothing.", fix)
     held = [root_of(folder) / name for name in (SETTINGS_FILE, *_OWN_FOLDERS, *tables)]
-    if any(table in files for table in tables) or any(
-        Path(os.path.normpath(own)).is_relative_to(path) for own in held
-    ):
+    if any(table in files for table in tables) or any(Path(os.path.normpath(own)).is_relative_to(path) for own in held):
         message = f"{quote(given)} holds the evidence or evalgate's own files, so every result would be a new judge."
-        raise invalid(
-            "usage", message, "Name only the judge's prompt and settings. `--judge` can be repeated."
-        )
+        raise invalid("usage", message, "Name only the judge's prompt and settings. `--judge` can be repeated.")
     return entry
 
 
@@ -134,7 +126,5 @@ def ignored_by_git(folder: Folder, files: list[Path]) -> list[Path]:
     repo = folder.tree.repo
     if not repo.exists:
         return []
-    listed = repo.paths(
-        "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *map(str, files)
-    )
+    listed = repo.paths("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *map(str, files))
     return [repo.top.resolve() / path for path in listed]

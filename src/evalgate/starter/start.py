@@ -59,9 +59,7 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str]) -> Started:
             placing.refuse_if_taken(workspace)
             folder, repo = workspace.start_folder, workspace.tree.repo
             root, surveys = placing.root_of(folder), _surveys(request)
-            paths, copies = placing.place_tables(
-                folder, name, [Path(each.source.name) for each in surveys if each]
-            )
+            paths, copies = placing.place_tables(folder, name, [Path(each.source.name) for each in surveys if each])
             tables = list(paths.values())
             judge_files = [placing.judge_entry(folder, given, tables) for given in request.judge]
             evidence = find_evidence(request, *surveys, ask)
@@ -133,9 +131,7 @@ def _before_any_yaml(item: Finding) -> Finding:
     return item if item.file else structs.replace(item, file=None, line=None, column=None)
 
 
-def _write_comparison(
-    creation: placing.Creation, root: Path, task: str, drafted: Draft, paths: list[str]
-) -> None:
+def _write_comparison(creation: placing.Creation, root: Path, task: str, drafted: Draft, paths: list[str]) -> None:
     def keys(arm: Arm, path: str) -> dict[str, Any]:
         return {"path": path} | {key: value for key, value in msgspec.to_builtins(arm).items() if value}
 
@@ -172,7 +168,5 @@ def _checked(root: Path) -> ComparisonReport:
         raise InvalidInputError(*found)
     if checked.decision != "accepted":
         unmet = next(item.metric for item in checked.requirements if item.status != "met")
-        raise invalid(
-            "unmeasurable", f"No limit on {quote(unmet)} can be met by these results.", "Label more cases."
-        )
+        raise invalid("unmeasurable", f"No limit on {quote(unmet)} can be met by these results.", "Label more cases.")
     return checked

@@ -34,17 +34,11 @@ def _choices(started: Started) -> Iterator[str]:
     scale = f" from {number(task.scale[0])} to {number(task.scale[1])}" if task.scale else ""
     answer = quote(columns.verdict or columns.label or columns.score)
     yield f"Kind `{task.kind}`{scale}: the judge's {answer} against {combined}{listing(references)}."
-    grouping = {
-        "group": f"grouped by {quote(columns.group)}",
-        "input": "grouped by input",
-        "case": "with no grouping",
-    }
+    grouping = {"group": f"grouped by {quote(columns.group)}", "input": "grouped by input", "case": "with no grouping"}
     held_out = " in the holdout" * bool(cohort.partition)
     units = plural(cohort.units, "independent unit")
     yield f"{plural(cohort.cases, 'case')}{held_out} by {quote(columns.id)}, {grouping[cohort.unit_rule]}: {units}."
-    meanings = [
-        f"{listing(words, last='or')} means `{outcome}`" for outcome, words in task.values.items() if words
-    ]
+    meanings = [f"{listing(words, last='or')} means `{outcome}`" for outcome, words in task.values.items() if words]
     if meanings:
         yield f"{joined(meanings)}."
     if thresholds := task.judge and task.judge.thresholds:

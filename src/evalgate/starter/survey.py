@@ -55,9 +55,7 @@ class Survey:
                 if (rows := rows + len(batch.lines)) >= _SAMPLED_ROWS:
                     break
         if not rows:
-            raise invalid(
-                "unreadable-table", "The table has no rows.", "Export it again.", Place(source.name)
-            )
+            raise invalid("unreadable-table", "The table has no rows.", "Export it again.", Place(source.name))
         leaves = (leaf for name, cells in top.items() if name for leaf in _leaves(name, cells))
         self.samples = dict(islice(leaves, _MOST_COLUMNS))
 
@@ -106,9 +104,7 @@ class Survey:
 
     def words(self, name: str) -> list[str]:
         """The distinct words of a column, as the gate will read them."""
-        return sorted(
-            {word_key(text) for text in self.cells(name).distinct() if text not in BLANKS} - {"none"}
-        )
+        return sorted({word_key(text) for text in self.cells(name).distinct() if text not in BLANKS} - {"none"})
 
     def values(self, name: str) -> Floats:
         """Each row's number, or NaN."""

@@ -27,14 +27,9 @@ def _requirement(limit: Limit) -> str:
     measured, metric = limit.measured, METRICS[limit.measured.metric]
     written, seen = (percent, percent) if metric.unit == "rate" else (lambda value: number(value, 7), number)
     is_bound = measured.basis == "bound"
-    rule = (
-        f"{metric.name}: {{{measured.rule}: {written(limit.value)}{'' if is_bound else ', basis: estimate'}}}"
-    )
+    rule = f"{metric.name}: {{{measured.rule}: {written(limit.value)}{'' if is_bound else ', basis: estimate'}}}"
     worst = (measured.lower if measured.rule == "floor" else measured.upper) or 0
-    return (
-        f"{rule} # {metric.title}: {seen(measured.estimate or 0)} today"
-        + f", at worst {seen(worst)}" * is_bound
-    )
+    return f"{rule} # {metric.title}: {seen(measured.estimate or 0)} today" + f", at worst {seen(worst)}" * is_bound
 
 
 def render(template: str, **values: object) -> bytes:
@@ -49,8 +44,6 @@ def render(template: str, **values: object) -> bytes:
         "plain": _plain,
         "percent": percent,
         "requirement": _requirement,
-        "comment": lambda text: textwrap.fill(
-            one_line(text), 108, initial_indent="# ", subsequent_indent="# "
-        ),
+        "comment": lambda text: textwrap.fill(one_line(text), 108, initial_indent="# ", subsequent_indent="# "),
     }
     return environment.get_template(f"{template}.yaml.j2").render(values).encode()

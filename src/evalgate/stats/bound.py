@@ -27,12 +27,7 @@ class Tail:
         d = y - self.mean * m
         dd, mm = d * d, m * m
         self._second = float(dd.sum()), float((d * m).sum()), float(mm.sum())
-        self._third = (
-            float((dd * d).sum()),
-            float((dd * m).sum()),
-            float((d * mm).sum()),
-            float((mm * m).sum()),
-        )
+        self._third = (float((dd * d).sum()), float((dd * m).sum()), float((d * mm).sum()), float((mm * m).sum()))
         typical_size = self._second[2] / self._size
         self._imaginary = imaginary or (highest * typical_size, typical_size)
 

@@ -13,9 +13,7 @@ from evalgate.stats.bound import Tail
 _FEWEST_UNITS = 10
 
 
-def bounded_kappa(
-    runs: Floats, references: Floats, units: Indexes, alpha: float
-) -> tuple[float, float, float]:
+def bounded_kappa(runs: Floats, references: Floats, units: Indexes, alpha: float) -> tuple[float, float, float]:
     """Cohen's kappa is 1 - disagreement / chance disagreement, so a bound on the first rate bounds it.
 
     `runs` has a row of outcome codes for each case, with at least one that is not NaN. The references vary.
@@ -50,9 +48,7 @@ class _Ranks:
         return self.shares * other.shares + self._mean_above(other.shares) + other._mean_above(self.shares)
 
 
-def bounded_rank_correlation(
-    first: Floats, second: Floats, units: Indexes, alpha: float
-) -> tuple[float, float, float]:
+def bounded_rank_correlation(first: Floats, second: Floats, units: Indexes, alpha: float) -> tuple[float, float, float]:
     """Spearman's rho over the cases, or 0 where a column is constant. There are no NaNs.
 
     The bounds are on Fisher's z. Its error comes from the units' summed influence, and is never taken to be
@@ -62,9 +58,7 @@ def bounded_rank_correlation(
     rho, influence = 0.0, np.zeros(len(first))
     if scale := math.sqrt(x.variance * y.variance):
         rho = float((x.shares * y.shares).mean()) / scale
-        influence = x.influence(y) / scale - rho / 2 * (
-            x.influence(x) / x.variance + y.influence(y) / y.variance
-        )
+        influence = x.influence(y) / scale - rho / 2 * (x.influence(x) / x.variance + y.influence(y) / y.variance)
     sums = unit_sums(units, influence - influence.mean())[1]
     count = len(sums)
     if count < _FEWEST_UNITS:

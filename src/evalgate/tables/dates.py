@@ -20,9 +20,7 @@ AMBIGUOUS = "could be read two ways, since nothing tells the day from the month 
 _MONTHS = ("january february march april may june july august september october november december").split()  # noqa: SIM905
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d[\d:.,+Z-]*)?", re.ASCII)
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
-_TIME = re.compile(
-    r"(?:t|,? (?:at )?)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?[a-z]{0,4} ?(?:[+-][\d:]{2,5})?$"
-)
+_TIME = re.compile(r"(?:t|,? (?:at )?)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m)? ?[a-z]{0,4} ?(?:[+-][\d:]{2,5})?$")
 _PART = r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?"
 _PARTS = re.compile(rf"{_PART}([-/., ]+)(?:of )?{_PART}[-/., ]+{_PART}\.?|(\d{{4}})()(\d\d)(\d\d)", re.ASCII)
 
@@ -90,8 +88,6 @@ def option_date(text: str, option: str) -> date:
     if len(possible) == 1:
         return possible[0]
     problem = (
-        f"could be {joined([f'{day.day} {day:%B %Y}' for day in possible], 'or')}"
-        if possible
-        else "is not a date"
+        f"could be {joined([f'{day.day} {day:%B %Y}' for day in possible], 'or')}" if possible else "is not a date"
     )
     raise invalid("usage", f"{quote(text)}, given as `{option}`, {problem}.", UNREADABLE_FIX)

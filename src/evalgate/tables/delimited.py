@@ -97,9 +97,7 @@ def read_delimited(stream: Stream, expected: Collection[str]) -> Iterator[Batch]
 
 def _find_header(stream: Stream, top: list[str], expected: Collection[str]) -> tuple[str, int]:
     """The separator, and the number of lines above the header."""
-    grids = {
-        mark: [next(csv.reader([line[:100_000]], delimiter=mark), []) for line in top] for mark in _SEPARATORS
-    }
+    grids = {mark: [next(csv.reader([line[:100_000]], delimiter=mark), []) for line in top] for mark in _SEPARATORS}
     headers = {mark: header_index(grid, expected) for mark, grid in grids.items()}
     separator = max(grids, key=lambda mark: likeness(grids[mark][headers[mark]], expected))
     refuse_data_above(stream.source, grids[separator], headers[separator])

@@ -42,11 +42,7 @@ class Digests:
         """Where both have a value, and no form of one is a form of the other."""
         differs: Mask = self.is_known & other.is_known & (self.exact != other.exact)
         if differs.any():
-            differs &= (
-                (self.with_lf != other.with_lf)
-                & (self.exact != other.with_lf)
-                & (self.with_lf != other.exact)
-            )
+            differs &= (self.with_lf != other.with_lf) & (self.exact != other.with_lf) & (self.with_lf != other.exact)
         return differs
 
     def filled_from(self, other: "Digests") -> "Digests":
@@ -58,8 +54,7 @@ class Digests:
 
 def _hashed(texts: Iterable[str]) -> Bits:
     digests = [
-        bytes(8) if text in BLANKS else sha256(text.encode("utf-8", "surrogatepass")).digest()[:8]
-        for text in texts
+        bytes(8) if text in BLANKS else sha256(text.encode("utf-8", "surrogatepass")).digest()[:8] for text in texts
     ]
     return np.frombuffer(b"".join(digests), ">u8").astype(np.uint64)
 

@@ -23,9 +23,7 @@ _SPACE = re.compile(r"[ \t\r\n]*")
 
 def read_json(stream: Stream) -> Iterator[Batch]:
     return (
-        _read_array(stream)
-        if stream.peek().lstrip(codecs.BOM_UTF8 + b" \t\r\n")[:1] == b"["
-        else _read_lines(stream)
+        _read_array(stream) if stream.peek().lstrip(codecs.BOM_UTF8 + b" \t\r\n")[:1] == b"[" else _read_lines(stream)
     )
 
 

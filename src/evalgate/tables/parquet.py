@@ -27,9 +27,7 @@ def read_parquet(stream: Stream, expected: Collection[str]) -> Iterator[Batch]:
             parents = {key.rsplit(".", depth)[0] for key in expected for depth in range(key.count(".") + 1)}
             first = 1
             yield Batch([], names, lambda _: [])
-            for rows in file.iter_batches(
-                4096, columns=[name for name in names if header_key(name) in parents]
-            ):
+            for rows in file.iter_batches(4096, columns=[name for name in names if header_key(name) in parents]):
                 cells = [column.to_pylist() for column in rows.columns]
                 yield Batch(range(first, first + rows.num_rows), rows.schema.names, cells.__getitem__)
                 first += rows.num_rows

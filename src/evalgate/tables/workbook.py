@@ -45,11 +45,7 @@ def read_workbook(stream: Stream, expected: Collection[str]) -> Iterator[Batch]:
             raise
         raise unreadable(source, None, "This is not a whole xlsx workbook.", "Save it again.") from None
 
-    tops = {
-        name: [list(map(as_text, row)) for row in rows[:SEARCHED_ROWS]]
-        for name, rows in sheets.items()
-        if rows
-    }
+    tops = {name: [list(map(as_text, row)) for row in rows[:SEARCHED_ROWS]] for name, rows in sheets.items() if rows}
     headers = {name: header_index(top, expected) for name, top in tops.items()}
     scores = {name: likeness(tops[name][header], expected) for name, header in headers.items()}
     best = [name for name, score in scores.items() if score == max(scores.values())]
@@ -85,6 +81,4 @@ def _refuse_oversized(source: Source, data: io.BytesIO) -> None:
                 last_row = max(last_row, int(cell[2]))
             cells += last_row * max(reduce(lambda n, c: n * 26 + c - 64, name.upper(), 0) for name in columns)
         if cells > limits.WORKBOOK_CELLS:
-            raise too_large(
-                source, f"{limits.WORKBOOK_CELLS:,} cells up to the last filled one, the limit for xlsx"
-            )
+            raise too_large(source, f"{limits.WORKBOOK_CELLS:,} cells up to the last filled one, the limit for xlsx")

@@ -31,9 +31,7 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None
     name = path.name.lower()
     ending = Path(name.removesuffix(".gz")).suffix
     if ending not in (".csv", ".jsonl"):
-        raise invalid(
-            "usage", f"A table cannot be written as {quote(path)}.", "End it in `.csv` or `.jsonl`."
-        )
+        raise invalid("usage", f"A table cannot be written as {quote(path)}.", "End it in `.csv` or `.jsonl`.")
     encode = json.JSONEncoder(separators=(",", ":")).encode
     with (
         replacing(path) as file,

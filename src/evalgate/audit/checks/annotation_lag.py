@@ -14,9 +14,7 @@ def _version(text: str) -> str:
 def run(subject: Subject) -> Outcome:
     current, limit = subject.settings.guideline_version, subject.settings.max_outdated_labels
     if current is None:
-        raise no_key(
-            "audit.guideline_version", "the current guideline, as in the cases' `guideline_version` column"
-        )
+        raise no_key("audit.guideline_version", "the current guideline, as in the cases' `guideline_version` column")
     words = subject.labels.cases.words("guideline_version")
     if words is None or words.is_blank.all():
         raise no_column(subject, "guideline_version", "the guideline behind each label")
@@ -32,7 +30,5 @@ def run(subject: Subject) -> Outcome:
     if outdated / total <= limit:
         return Outcome("ok", message, figure=measured)
     cases, start = to_relabel(subject, due, subject.labels.reviewed_on)
-    action = (
-        f"Review {plural(outdated, 'label')} under {quote(current)}, and update `guideline_version`.{start}"
-    )
+    action = f"Review {plural(outdated, 'label')} under {quote(current)}, and update `guideline_version`.{start}"
     return Outcome("finding", message, action, measured, cases=cases)

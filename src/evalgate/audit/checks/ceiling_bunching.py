@@ -30,9 +30,7 @@ def run(subject: Subject) -> Outcome:
         readings.append((figure("share at the ceiling", key, getattr(settings, key), share), words))
     if (outcomes := answers.outcomes) is not None and not np.isnan(outcomes).all():
         share = _share(outcomes, outcomes == PASS)
-        readings.append(
-            (figure("pass rate", "max_pass_rate", settings.max_pass_rate, share), "of the cases pass")
-        )
+        readings.append((figure("pass rate", "max_pass_rate", settings.max_pass_rate, share), "of the cases pass"))
     if not readings:
         column = subject.task.kind
         raise NotMeasuredError(
@@ -40,8 +38,7 @@ def run(subject: Subject) -> Outcome:
         )
     measured = max((each for each, _ in readings), key=lambda each: (each.estimate or 0) - each.limit)
     message = " ".join(
-        f"**{percent(each.estimate or 0)}** {words}. At most {percent(each.limit)} may."
-        for each, words in readings
+        f"**{percent(each.estimate or 0)}** {words}. At most {percent(each.limit)} may." for each, words in readings
     )
     if (measured.estimate or 0) <= measured.limit:
         return Outcome("ok", message, figure=measured)

@@ -11,11 +11,7 @@ from evalgate.stats.concordance import bounded_kappa, bounded_rank_correlation
 
 def run(subject: Subject) -> Outcome:
     need_labelled(subject)
-    answers, limit, is_score = (
-        need_answers(subject),
-        subject.settings.min_concordance,
-        subject.task.kind == "score",
-    )
+    answers, limit, is_score = (need_answers(subject), subject.settings.min_concordance, subject.task.kind == "score")
     runs = answers.scores if is_score else answers.outcomes
     assert runs is not None
     labelled = ~np.isnan(answers.references)
@@ -47,9 +43,7 @@ def run(subject: Subject) -> Outcome:
     )
     if lower > limit and subject.task.labelled_by == "model":
         action = "Have people label the cases, and set `labelled_by: human`."
-        raise NotMeasuredError(
-            f"It needs `labelled_by: human`. {message}", action, "labelled_by", figure=measured
-        )
+        raise NotMeasuredError(f"It needs `labelled_by: human`. {message}", action, "labelled_by", figure=measured)
     if lower > limit:
         return Outcome("ok", message, figure=measured)
     if if_rerun > limit:
@@ -59,7 +53,5 @@ def run(subject: Subject) -> Outcome:
     else:
         action = "Read where the judge differs, correct the rubric or the labels, and qualify it again."
         if answers.comparison and not is_score and not subject.labels.hidden[answers.cases].any():
-            action += (
-                f" {command('evalgate', 'cases', answers.comparison, '--kind', 'wrong')} lists the cases."
-            )
+            action += f" {command('evalgate', 'cases', answers.comparison, '--kind', 'wrong')} lists the cases."
     return Outcome("finding", message, action, measured)

@@ -20,9 +20,7 @@ def run(subject: Subject) -> Outcome:
         raise no_key("audit.history", f"a path such as `history.csv`, and fill that with {record}")
     if trend is None:
         raise NotMeasuredError(
-            f"It needs the history {quote(settings.history)}, which does not exist.",
-            keep_recording,
-            "audit.history",
+            f"It needs the history {quote(settings.history)}, which does not exist.", keep_recording, "audit.history"
         )
     rows, days = _measurements(trend.rows), settings.inflation_days
     if len(rows) < settings.min_history_dates:
@@ -32,15 +30,11 @@ def run(subject: Subject) -> Outcome:
         )
         raise NotMeasuredError(message, keep_recording, "date", "eval_score", "human_score")
 
-    dates, judge, human = np.array(
-        [(row.date.toordinal(), row.eval_score, row.human_score) for row in rows]
-    ).T
+    dates, judge, human = np.array([(row.date.toordinal(), row.eval_score, row.human_score) for row in rows]).T
     margin = settings.inflation_margin or _SHARE_OF_SCALE * _width(subject, np.concatenate([judge, human]))
     growth = change_over(days, dates, subject.leniency * (judge - human), subject.alpha)
     measured = figure("growth of the gap", "inflation_margin", margin, *growth)
-    judge_moved, human_moved = (
-        change_over(days, dates, scores, subject.alpha)[0] for scores in (judge, human)
-    )
+    judge_moved, human_moved = (change_over(days, dates, scores, subject.alpha)[0] for scores in (judge, human))
 
     def signed(value: float) -> str:
         return f"{round(value, 2 + (margin < 0.1)) + 0.0:+.{2 + (margin < 0.1)}f}"
@@ -85,9 +79,7 @@ def _width(subject: Subject, scores: Floats) -> float:
     for low, high in [*rates, *filter(None, [subject.task.scale])]:
         if low <= scores.min() and scores.max() <= high:
             return high - low
-    raise no_key(
-        "audit.inflation_margin", "the growth that matters, since the history is on an unknown scale"
-    )
+    raise no_key("audit.inflation_margin", "the growth that matters, since the history is on an unknown scale")
 
 
 def _changes(trend: Trend) -> str:

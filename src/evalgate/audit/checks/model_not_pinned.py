@@ -32,15 +32,11 @@ def run(subject: Subject) -> Outcome:
         return any(_is_same(name, listed) for listed in subject.settings.pinned_models)
 
     def is_pinned(name: str) -> bool:
-        return not _MOVING.search(name.casefold()) and (
-            bool(_VERSIONED.search(name.casefold())) or is_listed(name)
-        )
+        return not _MOVING.search(name.casefold()) and (bool(_VERSIONED.search(name.casefold())) or is_listed(name))
 
     named = [model] if model else answered
     if aliases := [name for name in named if not is_pinned(name)]:
-        seen = (
-            f" The results came from {listing(answered)}." if model and answered not in ([], [model]) else ""
-        )
+        seen = f" The results came from {listing(answered)}." if model and answered not in ([], [model]) else ""
         return Outcome(
             "finding",
             f"The model {listing(aliases)} names no fixed version, so it can change with no commit.{seen}",
@@ -57,7 +53,5 @@ def run(subject: Subject) -> Outcome:
             "Find out which model production calls, and qualify that one. "
             "List a fallback model under `audit.pinned_models`.",
         )
-    rows = (
-        "and the results name it too" if answered else "though no `model` column in the results confirms it"
-    )
+    rows = "and the results name it too" if answered else "though no `model` column in the results confirms it"
     return Outcome("ok", f"{quote(model)} is a fixed version, {rows}.")

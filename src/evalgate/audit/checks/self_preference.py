@@ -57,11 +57,7 @@ def run(subject: Subject) -> Outcome:
     if shared:
         action = "Judge with a model of another family, or compare this judge with one on the same cases."
         return Outcome("finding", f"{pair} are both of the family {quote(min(shared))}.", action)
-    if keys := [
-        f"audit.{role}_family" for role, found in (("judge", own), ("application", other)) if not found
-    ]:
+    if keys := [f"audit.{role}_family" for role, found in (("judge", own), ("application", other)) if not found]:
         named = " and ".join(f"`{key}`" for key in keys)
-        raise NotMeasuredError(
-            f"It needs {named}. {pair} are not both of a known family.", f"Set {named}.", *keys
-        )
+        raise NotMeasuredError(f"It needs {named}. {pair} are not both of a known family.", f"Set {named}.", *keys)
     return Outcome("ok", f"{pair} are of different families.")

@@ -2,15 +2,7 @@
 
 import numpy as np
 
-from evalgate.audit.outcome import (
-    NotMeasuredError,
-    Outcome,
-    figure,
-    need_answers,
-    need_labelled,
-    need_order,
-    no_column,
-)
+from evalgate.audit.outcome import NotMeasuredError, Outcome, figure, need_answers, need_labelled, need_order, no_column
 from evalgate.audit.subject import Subject
 from evalgate.model.text import number
 from evalgate.stats.concordance import bounded_rank_correlation
@@ -28,9 +20,7 @@ def run(subject: Subject) -> Outcome:
     if not known.any() or np.ptp(lengths[known]) == 0:
         message = "It needs an `output_length` that varies among the cases with an answer and a reference."
         raise NotMeasuredError(message, "Add both short and long outputs.", "output_length")
-    estimate, lower, upper = bounded_rank_correlation(
-        lengths[known], lead[known], answers.units[known], subject.alpha
-    )
+    estimate, lower, upper = bounded_rank_correlation(lengths[known], lead[known], answers.units[known], subject.alpha)
     measured = figure("rank correlation", "max_length_correlation", limit, estimate, lower, upper)
     message = (
         f"An output's length and the judge's lead over the {subject.references} have a rank correlation of "
