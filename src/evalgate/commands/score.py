@@ -21,38 +21,24 @@ def run(
     evaluator: Annotated[
         str | None, typer.Argument(metavar="NAME@VERSION", help="An evaluator that --list shows.")
     ] = None,
-    manifest: Annotated[
-        Path | None, _file_option("JSON: {dataset_revision, cases: [{id, expected}]}")
-    ] = None,
-    predictions: Annotated[
-        Path | None, _file_option("JSON: {candidate_revision, records: [{id, actual}]}")
-    ] = None,
+    manifest: Annotated[Path | None, _file_option("JSON: {dataset_revision, cases: [{id, expected}]}")] = None,
+    predictions: Annotated[Path | None, _file_option("JSON: {candidate_revision, records: [{id, actual}]}")] = None,
     candidate_revision: Annotated[
-        str,
-        typer.Option(
-            metavar="TEXT", help="The candidate that the predictions must name.", show_default=False
-        ),
+        str, typer.Option(metavar="TEXT", help="The candidate that the predictions must name.", show_default=False)
     ] = "",
     minimum_score: Annotated[
         str, typer.Option(metavar="SHARE", help="The share that must pass: 0.9 or 90%.", show_default=False)
     ] = "",
-    results: Annotated[
-        Path | None, _file_option("Also write a results table for check: .csv or .jsonl.")
-    ] = None,
+    results: Annotated[Path | None, _file_option("Also write a results table for check: .csv or .jsonl.")] = None,
     cases: Annotated[Path | None, _file_option("Also write the manifest as a cases table for check.")] = None,
-    no_identity: Annotated[
-        bool, typer.Option("--no-identity", help="Leave input_sha256 out of those tables.")
-    ] = False,
+    no_identity: Annotated[bool, typer.Option("--no-identity", help="Leave input_sha256 out of those tables.")] = False,
     exit_zero: Annotated[
         bool,
         typer.Option(
-            "--exit-zero-on-rejection/--fail-on-rejection",
-            help="For pipelines that read `accepted` from the summary.",
+            "--exit-zero-on-rejection/--fail-on-rejection", help="For pipelines that read `accepted` from the summary."
         ),
     ] = False,
-    list_all: Annotated[
-        bool, typer.Option("--list", help="List the evaluators, with their digests.")
-    ] = False,
+    list_all: Annotated[bool, typer.Option("--list", help="List the evaluators, with their digests.")] = False,
     shown: FormatOption = Format.text,
     outputs: OutputOption = None,
 ) -> None:
@@ -108,11 +94,7 @@ def _check_targets(inputs: list[Path], tables: list[Path], outputs: list[Path]) 
     taken = list(inputs)
     for path in [*tables, *outputs]:
         for other in taken:
-            if path.resolve() == other.resolve() or (
-                path.exists() and other.exists() and path.samefile(other)
-            ):
+            if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
                 fix = "Give each output a name of its own."
-                raise invalid(
-                    "usage", f"Writing {quote(path)} would overwrite another file of this run.", fix
-                )
+                raise invalid("usage", f"Writing {quote(path)} would overwrite another file of this run.", fix)
         taken.append(path)

@@ -36,9 +36,7 @@ def _page(summary: ScoreSummary) -> list[Heading | Block]:
     ]
     if summary.failures:
         title = "Failed case" if failed == len(summary.failures) else f"First failed cases, of {failed:,}"
-        rows = [
-            [quote(item.id), quote(item.reason, 200) if item.reason else "–"] for item in summary.failures
-        ]
+        rows = [[quote(item.id), quote(item.reason, 200) if item.reason else "–"] for item in summary.failures]
         blocks.append(Table([title, "Reason"], rows))
     package = quote(f"{summary.evaluator_package} {summary.evaluator_package_version}")
     sources = f"Dataset {quote(summary.dataset_revision)} · evaluator {quote(summary.evaluator_revision)}"
@@ -62,9 +60,7 @@ def _fault(item: Finding) -> list[Block]:
 def evaluators_page(evaluators: list[ListedEvaluator]) -> list[Heading | Block]:
     blocks: list[Heading | Block] = []
     for item in evaluators:
-        blocks.append(
-            Heading(3, f"{quote(item.revision)} from {quote(f'{item.package} {item.package_version}')}")
-        )
+        blocks.append(Heading(3, f"{quote(item.revision)} from {quote(f'{item.package} {item.package_version}')}"))
         facts = [f"Passes when: {item.passes_when}", f"SHA-256: `{item.sha256}`"]
         blocks.append(Bullets([f"Cannot be used. {item.problem}"] if item.problem else facts))
     return blocks

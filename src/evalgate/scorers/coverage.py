@@ -42,9 +42,7 @@ def _flag_gaps(manifest: Envelope, predictions: Envelope) -> Coverage:
         "Give each case its own id, or remove the copy.",
     )
     repeats = _repeats(predictions.ids)
-    predictions.flag(
-        "duplicate-result", repeats, "the id of an earlier record", "Keep one record for each case."
-    )
+    predictions.flag("duplicate-result", repeats, "the id of an earlier record", "Keep one record for each case.")
     unexpected = predictions.flag(
         "unplanned-case",
         (row for row, name in enumerate(predictions.ids) if name and name not in planned),

@@ -98,9 +98,7 @@ class Envelope:
         keys, data = self.keys, self._data
         with suppress(ValueError):
             file = decode_typed(data, keys.file_shape)
-            once = dict.fromkeys((keys.rows, *_REVISIONS), 1) | dict.fromkeys(
-                ("id", keys.value), len(file.rows)
-            )
+            once = dict.fromkeys((keys.rows, *_REVISIONS), 1) | dict.fromkeys(("id", keys.value), len(file.rows))
             # Further fields defeat the first test, and values with an `id` of their own the second.
             if not (has_every_key(file, data) or has_at_most(once, data)):
                 parse(data, self.file, keys.layout)  # refuses a repeated key
@@ -108,9 +106,7 @@ class Envelope:
         document = parse(data, self.file, keys.layout)
         head = document if isinstance(document, dict) else {}
         if not isinstance(head.get(keys.rows), list):
-            message = f"The file has no list under `{keys.rows}`." + (
-                f" It has {listing(head)}." if head else ""
-            )
+            message = f"The file has no list under `{keys.rows}`." + (f" It has {listing(head)}." if head else "")
             raise invalid("missing-key", message, f"Lay it out as {keys.layout}.", Place(self.file))
         rows = [
             keys.row_shape(row.get("id"), Raw(json.dumps(row[keys.value])) if keys.value in row else _ABSENT)

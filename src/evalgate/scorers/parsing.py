@@ -29,9 +29,7 @@ def read_bytes(path: Path) -> bytes:
         if len(data) <= FILE_BYTES:
             return data
     message = f"The file is over the limit of {FILE_BYTES >> 30} GiB."
-    raise invalid(
-        "limit-exceeded", message, "Leave out the fields that are not scored, or split the cases.", at
-    )
+    raise invalid("limit-exceeded", message, "Leave out the fields that are not scored, or split the cases.", at)
 
 
 def decode_typed(data: bytes, shape: Any) -> Any:
@@ -54,9 +52,7 @@ def has_every_key(value: object, data: bytes) -> bool:
 
 def has_at_most(counts: dict[str, int], data: bytes) -> bool:
     """Whether none of these keys can occur more often than that."""
-    return all(
-        data.count(f'"{key}"'.encode()) <= most for key, most in counts.items()
-    ) and not _escapes_ascii(data)
+    return all(data.count(f'"{key}"'.encode()) <= most for key, most in counts.items()) and not _escapes_ascii(data)
 
 
 def decode_quickly(data: bytes) -> Any:
@@ -94,9 +90,7 @@ def parse(data: bytes, file: str, layout: str) -> Any:
         raise invalid("duplicate-key", str(error), "Keep one.", at) from None
     except json.JSONDecodeError as error:
         at = Place(file, error.lineno, error.colno)
-        problem = (
-            f"is not one JSON value: {error.msg.lower().removesuffix(' at')}" if data.strip() else "is empty"
-        )
+        problem = f"is not one JSON value: {error.msg.lower().removesuffix(' at')}" if data.strip() else "is empty"
     except UnicodeError:
         problem, fix = "is not UTF-8 text", "Save it as UTF-8, and not compressed."
     except (ValueError, RecursionError):

@@ -65,9 +65,7 @@ def load(revision: str) -> Installed:
     if entry := next((entry for entry in declared if entry.name == revision), None):
         return _load_plug_in(entry, declared)
     known = [*released.MODULES, *(entry.name for entry in declared)]
-    message = f"There is no evaluator {quote(revision)}." + (
-        "" if "@" in revision else " Name its version too."
-    )
+    message = f"There is no evaluator {quote(revision)}." + ("" if "@" in revision else " Name its version too.")
     fix = "`evalgate score --list` shows what is installed, outside the repository under review."
     raise invalid("usage", message, f"{suggestion(revision, known)} {fix}")
 
@@ -81,9 +79,7 @@ def list_evaluators() -> list[ListedEvaluator]:
         except SurroundingsError as error:
             package, version = _package(entry)
             listed.append(
-                ListedEvaluator(
-                    revision=entry.name, package=package, package_version=version, problem=str(error)
-                )
+                ListedEvaluator(revision=entry.name, package=package, package_version=version, problem=str(error))
             )
     return listed
 
@@ -116,9 +112,7 @@ def _load_plug_in(entry: "EntryPoint", declared: list["EntryPoint"]) -> Installe
         raise SurroundingsError(f"{offer}. Its entry point must be named like `my_check@1`.")
     if name_of(entry.name) in (*map(name_of, released.MODULES), *ScoreSummary.__struct_fields__):
         raise SurroundingsError(f"{offer}, but that name is evalgate's own. It needs another.")
-    if rivals := [
-        _package(other)[0] for other in declared if other.name == entry.name and other is not entry
-    ]:
+    if rivals := [_package(other)[0] for other in declared if other.name == entry.name and other is not entry]:
         raise SurroundingsError(f"{offer}, and so does {listing(rivals)}. Uninstall all but one.")
     with evaluator_code(entry.name):
         evaluator = entry.load()

@@ -71,16 +71,12 @@ def score(
         summary.evaluator_package_version = installed.package_version
     if manifest:
         summary.dataset_revision = manifest.revision or None
-    scored = (
-        _judge(summary, installed, manifest, predictions) if installed and manifest and predictions else None
-    )
+    scored = _judge(summary, installed, manifest, predictions) if installed and manifest and predictions else None
     if scored:
         summary.passed = scored.outcomes.count(True)
         summary.accepted = minimum <= Fraction(summary.passed, len(scored.outcomes))
         summary.decision = "accepted" if summary.accepted else "rejected"
-        failed = (
-            item for item in zip(scored.manifest.ids, scored.outcomes, strict=True) if item[1] is not True
-        )
+        failed = (item for item in zip(scored.manifest.ids, scored.outcomes, strict=True) if item[1] is not True)
         summary.failures = [
             FailedCase(name[:200], reason_of(outcome)) for name, outcome in islice(failed, _LISTED_FAILURES)
         ]
@@ -95,9 +91,7 @@ def _gather(findings: list[Finding], step: Callable[[], Value]) -> Value | None:
         return None
 
 
-def _judge(
-    summary: ScoreSummary, installed: Installed, manifest: Envelope, predictions: Envelope
-) -> Scored | None:
+def _judge(summary: ScoreSummary, installed: Installed, manifest: Envelope, predictions: Envelope) -> Scored | None:
     if not manifest.ids:
         at = Place(manifest.file)
         summary.findings.append(finding("unreadable-table", "The manifest has no cases.", "Add some.", at))
@@ -117,9 +111,7 @@ def _judge(
         # Once the input is known to be invalid, the rest is only read, so that all is reported at once.
         for expected, actual in batches:
             if not (summary.findings or bad_expected or bad_actual):
-                _check_batch(
-                    evaluator.check, zip(expected, actual, strict=True), manifest.ids, outcomes, senseless
-                )
+                _check_batch(evaluator.check, zip(expected, actual, strict=True), manifest.ids, outcomes, senseless)
     name, advice = quote(installed.revision), f"Write it as the package {quote(installed.package)} describes."
     for file, faults, problem, fix in (
         (manifest, bad_expected, f"no `expected` that {name} can read", evaluator.expected_help or advice),

@@ -97,6 +97,4 @@ def _check_keywords(schema: dict[str, Any]) -> None:
         except (Unresolvable, TypeError, ValueError):
             target = None
         if not any(target is part for part in parts):
-            raise BadExpectationError(
-                f"A $ref is not to a part of its own schema, and none is fetched: {reference}"
-            )
+            raise BadExpectationError(f"A $ref is not to a part of its own schema, and none is fetched: {reference}")
