@@ -90,3 +90,8 @@ def test_a_long_read_shows_progress_only_on_a_terminal(repo):
         check=True,
     )
     assert b"Reading new.csv" in os.read(screen, 10_000)
+
+
+def test_no_module_of_the_repository_under_review_is_imported(repo):
+    set_up(repo).write("typer.py", "raise SystemExit(42)")
+    assert evalgate_process("check", cwd=repo.path).status == 0

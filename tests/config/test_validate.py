@@ -273,3 +273,8 @@ def test_an_editor_can_use_the_schemas(kind, file):
 
 def test_endless_nesting_is_refused(repo):
     assert only(validated(repo, p="[" * 500_000))["code"] == "limit-exceeded"
+
+
+def test_a_task_that_only_compares_systems_has_no_judge_to_be_useless(repo):
+    found = validated(repo, "warning", p=rule("pass_rate: {floor: 0.5}"), c=COMPARISON + "purpose: system_comparison\n")
+    assert "weak-policy" not in {item["code"] for item in found}

@@ -126,16 +126,22 @@ def _check_reading(task: Task, reader: Judge | Arm, origin: Origin) -> Iterator[
         yield finding("invalid-value", "The thresholds lie outside the task's scale.", "Correct one of the two.", at)
 
 
-def check_terms(terms: Terms, is_whole: bool) -> Iterator[Finding]:
+def check_terms(terms: Terms) -> Iterator[Finding]:
     """Whether a policy suits a task that uses it."""
-    task, requirements = terms.task, compile_policy(terms.policy, terms.policy_origin)
-    unfit = [item for requirement in requirements for item in check_fit(requirement, terms.name, task)]
-    yield from unfit
+    task = terms.task
+    for requirement in compile_policy(terms.policy, terms.policy_origin):
+        yield from check_fit(requirement, terms.name, task)
     if terms.policy.holdout and task.labelled_by not in ("human", "verifiable"):
         message = f"The policy {quote(task.policy)} seals a holdout, which needs trustworthy labels."
         fix = "If that is what they are, set `labelled_by: human` or `labelled_by: verifiable`."
         yield finding("invalid-value", message, fix, terms.task_origin.at("labelled_by"))
-    if is_whole and not unfit and (useless := useless_judges(task, requirements)):
+
+
+def check_strength(terms: Terms, records: list[Record]) -> Iterator[Finding]:
+    if {record.comparison.purpose for record in records} == {"system_comparison"}:
+        return  # the task tests applications, not a judge
+    requirements = compile_policy(terms.policy, terms.policy_origin)
+    if useless := useless_judges(terms.task, [item for item in requirements if terms.task.kind in item.metric.kinds]):
         behaviours, remedies = (list(column) for column in zip(*useless, strict=True))
         message = f"A judge that {joined(behaviours, 'or')} would meet this policy."
         yield finding(

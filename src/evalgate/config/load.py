@@ -69,6 +69,11 @@ def load_project(folder: Folder) -> Project:
             findings += check_policy(policy.value, policy.origin, is_whole=not policy.findings)
     findings += checks.check_stages(project)
 
+    for name, stored in _read_all(folder, "comparisons", Comparison, findings).items():
+        if stored.value is not None:
+            project.records[name] = Record(name, stored.value, stored.origin)
+            findings += checks.check_record(folder, project, project.records[name], is_whole=not stored.findings)
+
     flawed = {item.file for item in errors(findings)}
     for name, task in project.settings.tasks.items():
         origin = project.origin.within("tasks", name)
@@ -76,12 +81,9 @@ def load_project(folder: Folder) -> Project:
         creating = f"create {quote(f'policies/{task.policy}.yaml')}"
         findings += checks.dangling("policy", task.policy, list(policies), origin.at("policy"), creating)
         if terms := project.terms(name):
-            findings += checks.check_terms(terms, is_whole=terms.policy_origin.file not in flawed)
-
-    for name, stored in _read_all(folder, "comparisons", Comparison, findings).items():
-        if stored.value is not None:
-            project.records[name] = Record(name, stored.value, stored.origin)
-            findings += checks.check_record(folder, project, project.records[name], is_whole=not stored.findings)
+            findings += checks.check_terms(terms)
+            if terms.policy_origin.file not in flawed:
+                findings += checks.check_strength(terms, project.records_of(name))
 
     project.findings = sorted(dict.fromkeys(findings), key=_reading_order)
     return project
