@@ -12,8 +12,8 @@ from markdown_it import MarkdownIt
 from support import evalgate, shared
 
 from evalgate.config.schemas import output_schema
+from evalgate.model import limits
 from evalgate.model.score import ScoreSummary
-from evalgate.scorers import parsing
 from evalgate.scorers.coverage import pair
 from evalgate.scorers.envelope import MANIFEST, Envelope
 
@@ -190,7 +190,7 @@ def test_bad_usage_writes_nothing(score, tmp_path, options):
 
 def test_a_file_past_the_limit_is_refused_unread(score, tmp_path):
     with (tmp_path / "huge.json").open("wb") as file:
-        file.truncate(parsing.FILE_BYTES + 1)
+        file.truncate(limits.SCORED_FILE_BYTES + 1)
     assert refusal(score(TWO, TWO, "--predictions", "huge.json")) == ["limit-exceeded"]
 
 

@@ -128,4 +128,6 @@ def _phase_covered(labels: Labels, results: Sheet) -> Phase:
     development, calibration, holdout = (has_result[partitions == code] for code in range(len(PARTITIONS)))
     if (holdout.any() and holdout.all()) or not (development.any() or calibration.any()):
         return "qualification"
-    return "shadow" if development.any() == calibration.any() else "development" if development.any() else "calibration"
+    if development.any() and calibration.any():
+        return "shadow"
+    return "development" if development.any() else "calibration"

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
-from msgspec import structs
 
 from evalgate.config.workspace import Site
 from evalgate.git.folder import OutsideError
 from evalgate.model.audit import HistoryRow
-from evalgate.model.findings import Finding, InvalidInputError, Place, finding, invalid
+from evalgate.model.faulty_rows import MOST_EXAMPLES, faulty_rows
+from evalgate.model.findings import Finding, InvalidInputError, Place, invalid
 from evalgate.model.project import Terms
 from evalgate.model.source import Source
 from evalgate.model.task import Task
-from evalgate.model.text import listing, number, plural, quote
+from evalgate.model.text import listing, number, quote
 from evalgate.stats.arrays import Floats, Mask
 from evalgate.tables.dates import AMBIGUOUS, UNREADABLE_FIX, read_dates
 from evalgate.tables.stream import Stream, unreadable
@@ -93,10 +93,9 @@ def _flag(table: Table, rows: Mask, problem: str, fix: str, value: dict[int, str
     if not numbers:
         return []
     text = value.text if isinstance(value, Words) else value.get
-    examples = tuple(table.example(row, None, text(row)) for row in numbers[:5])
-    message = f"{plural(len(numbers), 'row of the history has', 'rows of the history have')} {problem}."
-    item = finding("unreadable-value", message, fix, Place(table.source.name, examples[0].line))
-    return [structs.replace(item, count=len(numbers), examples=examples)]
+    examples = tuple(table.example(row, None, text(row)) for row in numbers[:MOST_EXAMPLES])
+    noun, nouns = "row of the history", "rows of the history"
+    return [faulty_rows("unreadable-value", len(numbers), noun, problem, fix, examples, nouns)]
 
 
 def _days(table: Table, findings: list[Finding]) -> Floats:
@@ -116,7 +115,7 @@ def _scores(table: Table, name: str, task: Task, findings: list[Finding]) -> Flo
     findings += _flag(table, column.unreadable, problem, fix, column.samples)
     low, high = task.scale if task.scale and task.kind == "score" else (-_LARGEST, _LARGEST)
     outside = (column.values < low) | (column.values > high)
-    values = {row: f"{column.values[row]:g}" for row in np.flatnonzero(outside)[:5].tolist()}
+    values = {row: f"{column.values[row]:g}" for row in np.flatnonzero(outside)[:MOST_EXAMPLES].tolist()}
     problem = f"a value in `{name}` outside the scale {number(low)} to {number(high)}"
     findings += _flag(table, outside, problem, "Correct the value or the task's `scale`.", values)
     return column.values

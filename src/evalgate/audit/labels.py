@@ -44,8 +44,8 @@ class Labels:
         return np.zeros(len(self.cases), bool) if references is None else ~np.isnan(references)
 
 
-def sealing(site: Site, terms: Terms) -> list[Terms]:
-    """The tasks that seal these cases' holdout. One task must not give away another's."""
+def sealing_tasks(site: Site, terms: Terms) -> list[Terms]:
+    """The tasks that seal these cases' holdout, by whatever path or link they name the file."""
     file = site.folder.file(terms.task.cases)
     tasks = map(site.terms, site.project.settings.tasks)
     return [other for other in tasks if other.policy.holdout and site.folder.file(other.task.cases) == file]
@@ -53,11 +53,10 @@ def sealing(site: Site, terms: Terms) -> list[Terms]:
 
 def audit_columns(terms: Terms) -> Layout:
     names, origin = terms.task.columns, terms.task_origin.within("columns")
-    layout = {
-        key: Column((name or key,), holding, origin.at(key) if name else None)
-        for key, holding in _COLUMNS.items()
-        for name in [getattr(names, key)]
-    }
+    layout: Layout = {}
+    for key, holding in _COLUMNS.items():
+        name = getattr(names, key)
+        layout[key] = Column((name or key,), holding, origin.at(key) if name else None)
     return layout | {"output_text": Column((names.output or "output", "output"), "lengths")}
 
 
@@ -71,7 +70,7 @@ def read_labels(library: Library, site: Site, terms: Terms) -> Labels:
     if findings:
         raise InvalidInputError(*findings)
     hidden = np.zeros(len(cases), bool)
-    for other in sealing(site, terms):
+    for other in sealing_tasks(site, terms):
         theirs = cases if other.name == terms.name else read_cases(library, source, other, [])
         hidden[theirs.rows[in_phase(theirs, "qualification")]] = True
     days, lengths = (None if values is None else values[cases.rows] for values in (days, lengths))

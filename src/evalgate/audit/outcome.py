@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from evalgate.audit.answers import Answers
 from evalgate.audit.subject import Subject
 from evalgate.gate.measure import tidy
 from evalgate.model.audit import CheckFigure, CheckSeverity, CheckStatus
 from evalgate.model.text import command, quote
-from evalgate.stats.arrays import Floats, Mask
+from evalgate.stats.arrays import Mask
 
 
 @dataclass(frozen=True)
@@ -67,22 +65,3 @@ def need_labelled(subject: Subject) -> Mask:
     if not labelled.any():
         raise no_column(subject, "reference", "each case's true answer")
     return labelled
-
-
-def to_relabel(subject: Subject, due: Mask, ages: Floats | None) -> tuple[list[str], str]:
-    """The oldest cases that may be named, from as many units as possible, and a sentence about them.
-
-    The judge's answers play no part: relabelling only where it disagrees would move the labels towards it.
-    """
-    labels = subject.labels
-    rows = labels.cases.ids.alphabetical(np.flatnonzero(due & ~labels.hidden))
-    if ages is not None:
-        rows = rows[np.argsort(np.nan_to_num(ages[rows]), kind="stable")]
-    is_repeat = np.ones(len(rows), bool)
-    is_repeat[np.unique(labels.units[rows], return_index=True)[1]] = False
-    chosen = rows[np.argsort(is_repeat, kind="stable")][: subject.settings.cases_to_relabel]
-    ids = labels.cases.ids.texts(chosen)
-    words = f" Start with the {len(ids):,} listed." if ids else ""
-    if hidden := int((due & labels.hidden).sum()):
-        words += f" The sealed holdout has {hidden:,} of those that are due, and they are not named."
-    return ids, words

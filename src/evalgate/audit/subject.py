@@ -8,7 +8,7 @@ from pathlib import Path
 
 from evalgate.audit.answers import Answers, beside_labels, fresh_answers
 from evalgate.audit.history import history_source, read_history
-from evalgate.audit.labels import Labels, read_labels, sealing
+from evalgate.audit.labels import Labels, read_labels, sealing_tasks
 from evalgate.audit.standing import Standing, find_standing
 from evalgate.audit.window import read_window
 from evalgate.change.active import active_fingerprint
@@ -67,7 +67,9 @@ def keeping_sealed(site: Site, terms: Terms) -> Iterator[None]:
     try:
         yield
     except InvalidInputError as error:
-        raise InvalidInputError(*(map(sealed, error.findings) if sealing(site, terms) else error.findings)) from None
+        if sealing_tasks(site, terms):
+            raise InvalidInputError(*map(sealed, error.findings)) from None
+        raise
 
 
 def stored_answers(labels: Labels, standing: Standing) -> Answers | None:

@@ -78,7 +78,7 @@ def run(
             evaluator, manifest, predictions, candidate_revision.strip(), read_minimum(minimum_score)
         )
         if scored and tables:
-            from evalgate.scorers.evidence import write_tables
+            from evalgate.scorers.writing import write_tables
 
             write_tables(summary, scored, results, cases, with_identity=not no_identity)
         emit(summary)

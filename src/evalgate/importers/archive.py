@@ -14,8 +14,6 @@ from evalgate.model.text import quote
 
 _ZSTANDARD = 93
 _LOCAL_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and of the extra field
-# A log of any size that unpacks to this many times its own is not a log.
-_BOMB_RATIO, _BOMB_BYTES = 500, 256 << 20
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, NotImplementedError, ValueError, OSError)
 
 
@@ -25,7 +23,7 @@ def members(path: Path, prefixes: tuple[str, ...]) -> Iterator[tuple[str, bytes]
         try:
             archive = zipfile.ZipFile(stream)
             latest = {entry.filename: entry for entry in archive.infolist()}
-            wanted = [e for name, e in latest.items() if name.startswith(prefixes) and name[-1] != "/"]
+            wanted = [entry for name, entry in latest.items() if name.startswith(prefixes) and not name.endswith("/")]
             _check_sizes(path, wanted)
             for entry in wanted:
                 yield entry.filename, _unpack(archive, stream, entry)
@@ -42,10 +40,10 @@ def _check_sizes(path: Path, entries: list[zipfile.ZipInfo]) -> None:
     total = sum(max(entry.file_size, entry.compress_size) for entry in entries)
     if total > limits.TABLE_BYTES:
         raise too_large("The unpacked archive", limits.TABLE_BYTES, path)
-    if total > max(_BOMB_BYTES, _BOMB_RATIO * path.stat().st_size):
+    if total > max(limits.ARCHIVE_BYTES, limits.ARCHIVE_RATIO * path.stat().st_size):
         raise invalid(
             "limit-exceeded",
-            f"The archive unpacks to {total >> 20:,} MiB, which is over {_BOMB_RATIO} times its size.",
+            f"The archive unpacks to {total >> 20:,} MiB, which is over {limits.ARCHIVE_RATIO} times its size.",
             "If you trust it, convert it to JSON with the tool that wrote it, and import that.",
             Place(str(path)),
         )

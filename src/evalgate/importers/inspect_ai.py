@@ -176,8 +176,10 @@ def _question(given: object) -> object:
 
 
 def _completion(output: _Output | None) -> str | None:
-    if output is None or output.completion:
-        return output.completion if output else None
+    if output is None:
+        return None
+    if output.completion:
+        return output.completion
     message = output.choices[0].message if output.choices else None
     content = message.content if message else None
     if isinstance(content, list):

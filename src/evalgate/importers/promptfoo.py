@@ -142,7 +142,8 @@ def _record(row: _Row, settings: list[object]) -> Record:
     stored = given.get("output")
     # promptfoo trims a stored answer on its way through the prompt.
     replayed = isinstance(stored, str) and isinstance(answer, str) and stored.strip() == answer.strip()
-    output = stored if replayed else None if answer is None else as_text(answer)
+    answer = stored if replayed else answer
+    output = None if answer is None else as_text(answer)
     threw = row.failure_reason == _THREW or (not row.success and not components)
     return Record(
         [] if threw else numbered(_grades(components, default_judge)),

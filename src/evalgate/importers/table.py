@@ -31,7 +31,7 @@ class Options(Struct, frozen=True):
     allow_incomplete: bool = False
 
 
-class Table(Struct):
+class Imported(Struct):
     columns: list[str]
     rows: list[Row]
     metric: str
@@ -41,7 +41,7 @@ class Table(Struct):
     warnings: list[Finding]
 
 
-def build_table(export: Export, path: Path, options: Options) -> Table:
+def build_table(export: Export, path: Path, options: Options) -> Imported:
     return _Builder(export, path, options).build()
 
 
@@ -58,7 +58,7 @@ class _Builder:
     def warn(self, message: str, fix: str = "") -> None:
         self.warnings.append(finding("unreadable-export", message, fix, Place(str(self.path)), "warning"))
 
-    def build(self) -> Table:
+    def build(self) -> Imported:
         export, options = self.export, self.options
         check_row_count(len(export.records), self.path)
         self.require_grades(export.records)
@@ -82,7 +82,7 @@ class _Builder:
         if filled.isdisjoint(_OUTCOMES) and not export.references:  # the judge broke every time
             columns.insert(columns.index("error"), "verdict")
         count = len({row["id"] for row in rows})
-        return Table(columns, rows, metric, id_field, count, self.totals, self.warnings)
+        return Imported(columns, rows, metric, id_field, count, self.totals, self.warnings)
 
     def incomplete(self, sign: str) -> None:
         if not self.options.allow_incomplete:

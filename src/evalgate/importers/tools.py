@@ -4,7 +4,7 @@ from pathlib import Path
 
 from evalgate.importers import deepeval, inspect_ai, label_studio, openai_evals, promptfoo
 from evalgate.importers.reading import WrongShapeError
-from evalgate.importers.table import Options, Table, build_table
+from evalgate.importers.table import Imported, Options, build_table
 from evalgate.model.findings import Place, invalid
 from evalgate.model.text import quote, suggestion
 
@@ -18,7 +18,7 @@ TOOLS = {
 _PLAIN_TABLES = ("ragas", "langsmith", "braintrust")
 
 
-def import_table(tool: str, path: Path, options: Options) -> Table:
+def import_table(tool: str, path: Path, options: Options) -> Imported:
     name = tool.casefold().replace("_", "-")
     if name in _PLAIN_TABLES:
         raise invalid(

@@ -8,6 +8,11 @@ TABLE_ROWS = 20_000_000
 TABLE_BYTES = 20 << 30
 WORKBOOK_BYTES = 256 << 20
 WORKBOOK_CELLS = 10_000_000
+# Each of the two files that `score` reads whole.
+SCORED_FILE_BYTES = 1 << 30
+# An archive that unpacks to more than both of these is no log. The ratio is to its own size.
+ARCHIVE_BYTES = 256 << 20
+ARCHIVE_RATIO = 500
 SLICES = 1_000
 COMMENT_BYTES = 60_000
 # Of each kind, in a report.

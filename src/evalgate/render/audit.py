@@ -1,6 +1,7 @@
 """What an audit says, on a terminal and in a tracking issue."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from evalgate.model import limits
 from evalgate.model.audit import Audit, AuditedResults, Check, HistoryRow, TaskAudit, Trend
@@ -19,6 +20,10 @@ _SPARKS, _BAR, _LISTED_DATES = 45, 20, 100
 
 def grade(check: Check) -> str:
     return check.severity if check.status == "finding" else check.status
+
+
+def _urgency(check: Check) -> int:
+    return list(_BADGES).index(grade(check))
 
 
 def headline(audit: Audit) -> tuple[str, list[Heading | Block]]:
@@ -59,7 +64,7 @@ def _invalid_line(item: Finding) -> str:
 def checks_of(audit: Audit, task: TaskAudit) -> list[Check]:
     """The most urgent first."""
     own = (check for check in audit.checks if check.task == task.name)
-    return sorted(own, key=lambda check: list(_BADGES).index(grade(check)))
+    return sorted(own, key=_urgency)
 
 
 def task_opening(task: TaskAudit) -> list[Heading | Block]:
@@ -164,23 +169,27 @@ def audit_text(audit: Audit) -> str:
     return "\n".join(filter(None, parts))
 
 
+@dataclass(frozen=True)
+class _Part:
+    # The lowest is kept first.
+    rank: int
+    blocks: list[Heading | Block | Details]
+    # The position of the part without which this one makes no sense.
+    under: int | None = None
+
+
 def audit_markdown(audit: Audit) -> str:
-    """At most `COMMENT_BYTES` long. Drawings go first, and then the tasks with the mildest findings."""
-    parts: list[tuple[int, list[Heading | Block | Details], int | None]] = [
-        (-2, [*headline(audit)[1]], None),
-        (-1, [*invalid_blocks(audit)], None),
-    ]
+    """At most `COMMENT_BYTES` long. Drawings are dropped first, and then the tasks with the mildest findings."""
+    parts = [_Part(-2, [*headline(audit)[1]]), _Part(-1, [*invalid_blocks(audit)])]
     for task in audit.tasks:
-        checks, heading = checks_of(audit, task), len(parts)
-        parts.append(
-            (list(_BADGES).index(grade(checks[0])), [*task_opening(task), checks_table(checks), *steps(checks)], None)
-        )
-        parts.append((len(_BADGES), [*_drawings(task), *history_details(task.trend)], heading))
+        checks, position = checks_of(audit, task), len(parts)
+        parts.append(_Part(_urgency(checks[0]), [*task_opening(task), checks_table(checks), *steps(checks)]))
+        parts.append(_Part(len(_BADGES), [*_drawings(task), *history_details(task.trend)], under=position))
     kept: dict[int, str] = {}
     room = limits.COMMENT_BYTES - len(_CUT) - 2
-    for index, (_, blocks, under) in sorted(enumerate(parts), key=lambda pair: pair[1][0]):
-        text = markdown_blocks(blocks)
-        if len(text.encode()) < room and (under is None or under in kept):
+    for index, part in sorted(enumerate(parts), key=lambda pair: pair[1].rank):
+        text = markdown_blocks(part.blocks)
+        if len(text.encode()) < room and (part.under is None or part.under in kept):
             kept[index] = text
             room -= len(text.encode()) + 1
     notice = [markdown_blocks([_CUT])] if len(kept) < len(parts) else []

@@ -75,7 +75,7 @@ def _cases(folded: Details, item: ComparisonReport) -> Fold:
     ]
     notice = f"**Only the first {LISTED_CASES} of each kind are listed and searched.** There are {joined(totals)}."
     found = Searchable(cases_table([], has_baseline).header, [_entry(case, has_baseline) for case in cases])
-    return Fold(folded.summary, [*[notice] * bool(totals), found, *words], is_open=True)
+    return Fold(folded.summary, [notice, found, *words] if totals else [found, *words], is_open=True)
 
 
 def _entry(case: CaseReport, has_baseline: bool) -> Entry:

@@ -107,13 +107,13 @@ def _forests(item: ComparisonReport) -> Iterator[Drawn]:
                 STATUS_BADGES[r.status],
                 slice_words(r).removeprefix(" where ") or "**All cases**",
                 f"{r.units:,}",
-                *[demand(r)] * is_mixed,
+                *([demand(r)] if is_mixed else []),
                 amount(metric, r.estimate, form),
             ]
             for r in alike
         ]
-        header = ["", "Slice", "Units", *["Needs"] * is_mixed, "New" if form == "level" else "Change"]
-        title = f"{metric_title(name, item)} `{name}`" + f": needs {needs.pop()}" * (not is_mixed)
+        header = ["", "Slice", "Units", *(["Needs"] if is_mixed else []), "New" if form == "level" else "Change"]
+        title = f"{metric_title(name, item)} `{name}`" + ("" if is_mixed else f": needs {needs.pop()}")
         yield Drawn(header, rows, [_interval(r, axis) for r in alike], axis, title)
 
 

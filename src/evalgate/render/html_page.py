@@ -2,13 +2,13 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-import jinja2
 from markupsafe import Markup
 
+from evalgate.model.templates import load_template
 from evalgate.model.text import one_line
 from evalgate.render import inline
 from evalgate.render.blocks import Block, Details, Heading
@@ -53,21 +53,13 @@ def _trusted(name: str) -> tuple[Markup, str]:
 
 def html_page(title: str, tone: Tone, headline: Iterable[Piece], body: Iterable[Piece]) -> str:
     """`title` is a sentence for `inline`. The headline stands in a box of that tone."""
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters |= {
+    filters: dict[str, Callable[..., str]] = {
         "prose": lambda sentence: Markup(inline.hypertext(sentence)),
         "one_line": one_line,
         "sort_of": lambda piece: type(piece).__name__,
     }
     (style, style_hash), (script, script_hash) = _trusted("page.css"), _trusted("search.js")
-    return environment.get_template("page.html.j2").render(
+    return load_template(_TEMPLATES / "page.html.j2", filters).render(
         title=inline.plain(title).replace("`", ""),
         tone=tone,
         headline=headline,

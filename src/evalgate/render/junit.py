@@ -87,7 +87,9 @@ def _findings(findings: list[Finding], binds: bool) -> Iterator[_Case]:
         seen[item.code] += 1
         name = item.code if seen[item.code] == 1 else f"{item.code} ({seen[item.code]})"
         fault: Result = "failure" if item.code == "unqualified-change" else "error"
-        result: Result = "passed" if item.severity != "error" else fault if binds else "skipped"
+        result: Result = "passed"
+        if item.severity == "error":
+            result = fault if binds else "skipped"
         yield _Case(name, result, item.code, item.message, diagnostics([item]))
 
 

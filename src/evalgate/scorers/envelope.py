@@ -12,8 +12,9 @@ import msgspec
 from msgspec import Raw
 
 from evalgate.model import limits
+from evalgate.model.faulty_rows import MOST_EXAMPLES, faulty_rows
 from evalgate.model.findings import Code, Example, Finding, Place, finding, invalid
-from evalgate.model.text import listing, plural, quote
+from evalgate.model.text import listing, quote
 from evalgate.scorers.parsing import (
     decode_quickly,
     decode_slowly,
@@ -25,7 +26,6 @@ from evalgate.scorers.parsing import (
 )
 from evalgate.tables.cells import BLANKS, as_text
 
-_EXAMPLES = 5
 _REVISIONS = ("dataset_revision", "candidate_revision", "evaluator_revision")
 # Values stay text until their batch is scored. A batch fits the processor's cache, and reuses its memory.
 _BATCH = 500
@@ -162,13 +162,10 @@ class Envelope:
     ) -> int:
         """Records that these rows have a problem, and returns how many they are."""
         numbers = list(rows)
-        if first := numbers[:_EXAMPLES]:
+        if first := numbers[:MOST_EXAMPLES]:
             examples = tuple(
                 Example(self.file, line, self.ids[row][:200] or None, (value(row) or "")[:200] or None)
                 for row, line in zip(first, lines_of(self._data, self.keys.rows, first), strict=True)
             )
-            verb = "has" if len(numbers) == 1 else "have"
-            message = f"{plural(len(numbers), self.keys.noun)} {verb} {problem}."
-            item = finding(code, message, fix, Place(self.file, examples[0].line))
-            self._findings.append(msgspec.structs.replace(item, count=len(numbers), examples=examples))
+            self._findings.append(faulty_rows(code, len(numbers), self.keys.noun, problem, fix, examples))
         return len(numbers)

@@ -11,10 +11,10 @@ from typing import Any
 
 import msgspec
 
+from evalgate.model import limits
 from evalgate.model.findings import Place, invalid
 from evalgate.model.text import quote
 
-FILE_BYTES = 1 << 30
 _BETWEEN_VALUES = re.compile(r"[\s,:]*")
 
 
@@ -23,12 +23,12 @@ def read_bytes(path: Path) -> bytes:
     if not path.exists() or path.is_dir():
         raise invalid("missing-file", f"There is no file {quote(path)}.", "Check the path.", at)
     size = path.stat().st_size
-    if size <= FILE_BYTES:
+    if size <= limits.SCORED_FILE_BYTES:
         with path.open("rb") as stream:
-            data = stream.read(size or FILE_BYTES + 1)  # a pipe has no size
-        if len(data) <= FILE_BYTES:
+            data = stream.read(size or limits.SCORED_FILE_BYTES + 1)  # a pipe has no size
+        if len(data) <= limits.SCORED_FILE_BYTES:
             return data
-    message = f"The file is over the limit of {FILE_BYTES >> 30} GiB."
+    message = f"The file is over the limit of {limits.SCORED_FILE_BYTES >> 30} GiB."
     raise invalid("limit-exceeded", message, "Leave out the fields that are not scored, or split the cases.", at)
 
 

@@ -109,7 +109,7 @@ def _case_id(request: Request, cases: Survey, candidate: Survey, ask: Ask) -> st
     inputs = (name for name in cases.matching(f"input|{names.INPUTS}") if candidate.find(name))
     unique_inputs = (name for name in inputs if len(set(cases.variety(name))) == 1)
     found = next(chain(unique, plain, unique_inputs), None)
-    return _one_of(_if(True, found), cases, "each case's id", "--id", ask)
+    return _one_of([found] if found else [], cases, "each case's id", "--id", ask)
 
 
 def _result_id(results: Survey, cases: Survey, case_id: str, ask: Ask) -> str:

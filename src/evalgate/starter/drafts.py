@@ -18,9 +18,9 @@ from evalgate.model.project import Origin, Record, Terms
 from evalgate.model.task import Columns, Judge, ResultColumns, Task, Thresholds
 from evalgate.model.text import quote
 from evalgate.starter.columns import Answers, Evidence
-from evalgate.starter.extras import beside_answers, further_columns, slice_candidates
-from evalgate.starter.limits import Limits, find_limits
+from evalgate.starter.further_columns import beside_answers, further_columns, slice_candidates
 from evalgate.starter.meaning import Meaning
+from evalgate.starter.policy import Limits, find_limits
 from evalgate.starter.request import Ask, Request
 from evalgate.starter.thresholds import fit_threshold
 from evalgate.tables.cells import header_key

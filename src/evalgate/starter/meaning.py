@@ -61,7 +61,7 @@ def find_meaning(evidence: Evidence, request: Request, ask: Ask) -> Meaning:
         meanings = _verdicts([*_reference_columns(evidence), *worded], len(evidence.references), said, ask)
     values: dict[str, list[str]] = {}
     for word, outcome in meanings.items():
-        values.setdefault(outcome, []).extend([word] * (word != outcome))
+        values.setdefault(outcome, []).extend([] if word == outcome else [word])
     return Meaning(kind, values, request.scale, scored)
 
 
@@ -135,7 +135,7 @@ def _verdicts(columns: list[tuple[Survey, str]], references: int, said: dict[str
             if word not in meanings and word not in OUTCOME_WORDS and (plain := _plain(word)):
                 meanings[word] = plain
         where = f"{quote(name)} of {quote(survey.source.name)}"
-        outcomes = ["fail", "pass"] + ["review", "error"] * (index >= references)
+        outcomes = ["fail", "pass"] if index < references else ["fail", "pass", "review", "error"]
         while unknown := [word for word in words if word not in meanings and word not in OUTCOME_WORDS]:
             if len(unknown) > _MOST_UNKNOWN_WORDS:
                 message = f"{where} has {len(words):,} different answers, such as {listing(unknown, most=3)}."
@@ -158,9 +158,11 @@ def _about(unknown: list[str], sides: list[str], where: str, outcomes: list[str]
     else:
         options = listing((f"--{outcome} WORD" for outcome in outcomes), last="or")
         flags = f"Explain {listing(unknown, most=_MOST_UNKNOWN_WORDS)} with {options}."
-        flags += " A label that is neither is an empty cell." * ("review" not in outcomes)
-    otherwise = " If no answer is a failure, add `--kind label`." * (len(unknown) == len(sides))
-    return Question(f"What does {quote(unknown[0])} mean in {where}?", outcomes, flags + otherwise)
+        if "review" not in outcomes:
+            flags += " A label that is neither is an empty cell."
+    if len(unknown) == len(sides):
+        flags += " If no answer is a failure, add `--kind label`."
+    return Question(f"What does {quote(unknown[0])} mean in {where}?", outcomes, flags)
 
 
 def _labels(evidence: Evidence, said: dict[str, str]) -> dict[str, str]:
@@ -195,7 +197,7 @@ def _scale(evidence: Evidence, ask: Ask) -> tuple[float, float]:
         if is_used and np.mean((scores < low) | (scores > high)) <= _MOST_OUTSIDE:
             return low, high
     seen = math.floor(min(least, scores.min())), math.ceil(max(most, scores.max()))
-    options = list(dict.fromkeys([*holding, *[seen] * (seen[0] < seen[1])]))
+    options = [*holding, seen] if seen[0] < seen[1] and seen not in holding else holding
     text = (
         f"The labels run from {number(least)} to {number(most)}, and the judge's scores from "
         f"{number(scores.min())} to {number(scores.max())}. What scale do they share?"

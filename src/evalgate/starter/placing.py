@@ -5,7 +5,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from evalgate.config.fingerprint import entry_contents
@@ -96,7 +96,8 @@ def place_tables(folder: Folder, task: str, files: list[Path]) -> tuple[dict[Pat
     for file in dict.fromkeys(files):
         path = _from_root(folder, file.parent.resolve() / file.name)
         if path is None or not folder.file(path):
-            tried = (f"evidence/{task}/{f'{number}-' * (number > 1)}{file.name}" for number in count(1))
+            prefixes = chain([""], (f"{number}-" for number in count(2)))
+            tried = (f"evidence/{task}/{prefix}{file.name}" for prefix in prefixes)
             path = next(free for free in tried if free not in copies and not os.path.lexists(root_of(folder) / free))
             copies[path] = file
         paths[file] = path

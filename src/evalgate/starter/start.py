@@ -78,8 +78,11 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str]) -> Started:
             _write_comparison(creation, root, name, drafted, stored[1:])
             workflow = repo.top.resolve() / hosting.workflow_file(folder)
             text = _workflow(folder, action, tables)
-            if is_new := not os.path.lexists(workflow):
+            action_line = None
+            if not os.path.lexists(workflow):
                 creation.file(workflow, text)
+                if not action:
+                    action_line = text.partition(hosting.UNKNOWN_ACTION.encode())[0].count(b"\n") + 1
             needed = [*creation.files, *((root / path).resolve() for path in tables)]
             return Started(
                 draft=replace(drafted, task=task),
@@ -90,9 +93,7 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str]) -> Started:
                 root=root,
                 is_repository=repo.exists,
                 workflow=workflow,
-                action_line=text.partition(hosting.UNKNOWN_ACTION.encode())[0].count(b"\n") + 1
-                if is_new and not action
-                else None,
+                action_line=action_line,
                 check_name=hosting.check_name(folder),
                 code_owners=hosting.code_owners(folder),
             )

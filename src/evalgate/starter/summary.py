@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from evalgate.model.fields import as_list
+from evalgate.model.metrics import METRICS
 from evalgate.model.text import command, joined, listing, number, percent, plural, quote
 from evalgate.starter.hosting import UNKNOWN_ACTION
+from evalgate.starter.policy import Limit
 from evalgate.starter.start import Started
 
 
@@ -30,12 +32,14 @@ def _choices(started: Started) -> Iterator[str]:
     task, cohort = started.draft.task, started.checked.cohort
     assert cohort
     columns, references = task.columns, as_list(task.columns.reference)
-    combined = ("the mean of " if task.kind == "score" else "the vote of ") * (len(references) > 1)
+    combined = ""
+    if len(references) > 1:
+        combined = "the mean of " if task.kind == "score" else "the vote of "
     scale = f" from {number(task.scale[0])} to {number(task.scale[1])}" if task.scale else ""
     answer = quote(columns.verdict or columns.label or columns.score)
     yield f"Kind `{task.kind}`{scale}: the judge's {answer} against {combined}{listing(references)}."
     grouping = {"group": f"grouped by {quote(columns.group)}", "input": "grouped by input", "case": "with no grouping"}
-    held_out = " in the holdout" * bool(cohort.partition)
+    held_out = " in the holdout" if cohort.partition else ""
     units = plural(cohort.units, "independent unit")
     yield f"{plural(cohort.cases, 'case')}{held_out} by {quote(columns.id)}, {grouping[cohort.unit_rule]}: {units}."
     meanings = [f"{listing(words, last='or')} means `{outcome}`" for outcome, words in task.values.items() if words]
@@ -43,13 +47,14 @@ def _choices(started: Started) -> Iterator[str]:
         yield f"{joined(meanings)}."
     if thresholds := task.judge and task.judge.thresholds:
         yield f"A score {'below' if thresholds.fail_below is not None else 'from'} {thresholds.cuts[0]:g} fails."
-    shown = (
-        f"`{limit.measured.metric}` {'over' if limit.measured.rule == 'floor' else 'under'} "
-        + (number(limit.value, 7) if limit.measured.metric == "absolute_error" else percent(limit.value))
-        + " on one slice" * bool(limit.measured.slice)
-        for limit in started.draft.limits.chosen
-    )
-    yield f"Limits that today's judge meets: {joined(list(shown))}."
+    yield f"Limits that today's judge meets: {joined(list(map(_limit_words, started.draft.limits.chosen)))}."
+
+
+def _limit_words(limit: Limit) -> str:
+    measured = limit.measured
+    side = "over" if measured.rule == "floor" else "under"
+    value = percent(limit.value) if METRICS[measured.metric].unit == "rate" else number(limit.value, 7)
+    return f"`{measured.metric}` {side} {value}{' on one slice' if measured.slice else ''}"
 
 
 def _caveats(started: Started) -> Iterator[str]:
@@ -77,7 +82,7 @@ def _caveats(started: Started) -> Iterator[str]:
 
 def _steps(started: Started) -> Iterator[str]:
     root = _shown(started.root)
-    yield f"Run {command('evalgate', 'check', *['--root', root] * (root != '.'))} to see the verdict."
+    yield f"Run {command('evalgate', 'check', *([] if root == '.' else ['--root', root]))} to see the verdict."
     workflow = quote(_shown(started.workflow), 300)
     if started.action_line:
         yield (
@@ -87,7 +92,8 @@ def _steps(started: Started) -> Iterator[str]:
     elif started.workflow not in started.written:
         yield f"{workflow} was already there, and is unchanged. See that it runs evalgate."
     if not started.is_repository:
-        yield f"Run {command('git', 'init', '-b', 'main', *[root] * (root != '.'))}: pull requests need a repository."
+        creating = command("git", "init", "-b", "main", *([] if root == "." else [root]))
+        yield f"Run {creating}: pull requests need a repository."
     if started.ignored:
         adding = command("git", "add", "--force", "--", *map(_shown, started.ignored))
         yield f"Git ignores files that the check needs. If they may be shared, run {adding}."

@@ -1,16 +1,17 @@
 """The text of the files that `init` writes."""
 
 import textwrap
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import jinja2
 import msgspec
 
 from evalgate.config.edit import inline
 from evalgate.model.metrics import METRICS
+from evalgate.model.templates import load_template
 from evalgate.model.text import number, one_line, percent
-from evalgate.starter.limits import Limit
+from evalgate.starter.policy import Limit
 
 
 def _plain(value: object) -> Any:
@@ -29,21 +30,16 @@ def _requirement(limit: Limit) -> str:
     is_bound = measured.basis == "bound"
     rule = f"{metric.name}: {{{measured.rule}: {written(limit.value)}{'' if is_bound else ', basis: estimate'}}}"
     worst = (measured.lower if measured.rule == "floor" else measured.upper) or 0
-    return f"{rule} # {metric.title}: {seen(measured.estimate or 0)} today" + f", at worst {seen(worst)}" * is_bound
+    line = f"{rule} # {metric.title}: {seen(measured.estimate or 0)} today"
+    return f"{line}, at worst {seen(worst)}" if is_bound else line
 
 
 def render(template: str, **values: object) -> bytes:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters |= {
+    filters: dict[str, Callable[..., Any]] = {
         "yaml": lambda value: inline(_plain(value)),
         "plain": _plain,
         "percent": percent,
         "requirement": _requirement,
         "comment": lambda text: textwrap.fill(one_line(text), 108, initial_indent="# ", subsequent_indent="# "),
     }
-    return environment.get_template(f"{template}.yaml.j2").render(values).encode()
+    return load_template(Path(__file__).with_name("templates") / f"{template}.yaml.j2", filters).render(values).encode()

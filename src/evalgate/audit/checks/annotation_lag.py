@@ -1,6 +1,7 @@
 """A label made under an earlier guideline holds the judge to a standard that no longer applies."""
 
-from evalgate.audit.outcome import Outcome, figure, need_labelled, no_column, no_key, to_relabel
+from evalgate.audit.outcome import Outcome, figure, need_labelled, no_column, no_key
+from evalgate.audit.relabelling import to_relabel
 from evalgate.audit.subject import Subject
 from evalgate.model.text import percent, plural, quote
 from evalgate.tables.cells import word_key

@@ -37,7 +37,7 @@ def run(subject: Subject) -> Outcome:
     judge_moved, human_moved = (change_over(days, dates, scores, subject.alpha)[0] for scores in (judge, human))
 
     def signed(value: float) -> str:
-        return f"{round(value, 2 + (margin < 0.1)) + 0.0:+.{2 + (margin < 0.1)}f}"
+        return f"{value:+z.{3 if margin < 0.1 else 2}f}"
 
     message = (
         f"In {plural(days, 'day')} the judge's lead over the humans changed by **{signed(growth[0])}** "

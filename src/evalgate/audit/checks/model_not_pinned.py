@@ -46,7 +46,9 @@ def run(subject: Subject) -> Outcome:
     if model is None:
         raise no_key("judge.model", "the judge's model, with its version")
     others = [name for name in answered if not _is_same(name, model)]
-    if strangers := others if others == answered else [name for name in others if not is_listed(name)]:
+    # A listed fallback may answer some of the cases, but not all of them.
+    strangers = others if others == answered else [name for name in others if not is_listed(name)]
+    if strangers:
         return Outcome(
             "finding",
             f"The task names {quote(model)}, and the results name {listing(strangers)}.",

@@ -2,7 +2,8 @@
 
 import math
 
-from evalgate.audit.outcome import Outcome, figure, need_labelled, no_column, to_relabel
+from evalgate.audit.outcome import Outcome, figure, need_labelled, no_column
+from evalgate.audit.relabelling import to_relabel
 from evalgate.audit.subject import Subject
 from evalgate.model.text import percent, plural
 
