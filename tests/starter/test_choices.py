@@ -96,7 +96,8 @@ def test_nested_json_under_other_names(team):
 def test_one_wide_spreadsheet_holds_the_labels_and_both_judges(team):
     cases, results = team.tables()
     rows = [
-        {"Case ID": case["id"], "Human label": case["label"], "Old verdict": "fail", "Old reason": "all bad"}
+        {"Case ID": case["id"], "Human label": case["label"], "Old reason": "all bad"}
+        | {"Old verdict": "fail" if case["label"] == "pass" else result["verdict"]}
         | {"New verdict": result["verdict"], "New reason": "looked"}
         for case, result in zip(cases, results, strict=True)
     ]

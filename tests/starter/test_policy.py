@@ -12,7 +12,7 @@ def decision_on(team, name, rows):
     return team.check(name)["decision"]
 
 
-@pytest.mark.parametrize("size", [8, 30, 400])
+@pytest.mark.parametrize("size", [12, 30, 400])
 def test_useless_verdicts_are_not_accepted(team, size):
     cases, _ = team.tables(size=size)
     team.started()
@@ -26,7 +26,7 @@ def test_useless_verdicts_are_not_accepted(team, size):
     for name, judge in judges.items():
         rows = [{"id": case["id"], "verdict": judge(case)} for case in cases]
         assert decision_on(team, name, rows) in ("rejected", "inconclusive"), name
-    assert ("basis: estimate" in team.told.out) == (size == 8)
+    assert ("basis: estimate" in team.told.out) == (size == 12)
 
 
 def test_the_commonest_label_is_not_accepted_however_common(team):
@@ -57,10 +57,49 @@ def test_the_limits_leave_room_but_little(team):
 
 
 @pytest.mark.parametrize("answer", [("verdict", "pass", "pass"), ("verdict", "pass", "fail")])
-def test_a_useless_judge_is_called_so(team, answer):
+def test_a_useless_judge_is_refused(team, answer):
     team.tables(answer=answer)
+    assert "not shown to beat one that fails cases at random" in team.refused()
+
+
+def test_a_lead_that_a_coin_could_have_is_refused(team):
+    cases, _ = team.tables()
+    fails = [row < (110 if case["label"] == "fail" else 90) for row, case in enumerate(cases)]
+    rows = [{"id": c["id"], "verdict": "fail" if fail else "pass"} for c, fail in zip(cases, fails, strict=True)]
+    team.write("results.csv", rows)
+    assert "fails 55% of the failures and 45% of the good cases" in team.refused()
+
+
+def test_three_of_four_is_too_few_to_tell(team):
+    team.tables(size=8)
+    assert "label more cases" in team.refused()
+
+
+def test_a_fitted_threshold_needs_a_wider_lead_than_a_given_one(team):
+    cases, _ = team.tables(size=400)
+    low = [row < (226 if case["label"] == "fail" else 174) for row, case in enumerate(cases)]
+    team.write("results.csv", [{"id": c["id"], "score": 0.8 - 0.6 * bad} for c, bad in zip(cases, low, strict=True)])
+    assert "not shown to beat" in team.refused()
+    team.started("--fail-below", "0.5")
+
+
+def test_a_judge_that_breaks_where_there_is_no_label_is_rejected(team):
+    cases, results = team.tables()
+    team.write("cases.csv", cases[:100] + [case | {"label": ""} for case in cases[100:]])
     team.started()
-    assert "A useless judge could meet these limits too" in team.told.out
+    assert decision_on(team, "broken", results[:100] + [row | {"verdict": ""} for row in results[100:]]) == "rejected"
+
+
+@pytest.mark.parametrize(("caught", "is_worse"), [(1, False), (3, True), (10, True)])
+def test_a_candidate_may_trail_its_baseline_only_by_the_room(team, caught, is_worse):
+    """The baseline catches that many more of the 100 failures."""
+    _, results = team.tables()
+    missed = results[::20][:caught]
+    team.write("old.csv", [row | {"verdict": "fail"} if row in missed else row for row in results])
+    if is_worse:
+        assert f"`recall` (90% against {90 + caught}%)" in team.refused("--baseline", "old.csv")
+    else:
+        team.started("--baseline", "old.csv")
 
 
 def test_labels_of_one_sort_are_refused(team):

@@ -2,7 +2,7 @@ import csv
 from statistics import fmean
 
 import pytest
-from support import codes, shared
+from support import shared
 
 
 def files(name, run):
@@ -34,18 +34,17 @@ def test_llmbar_is_a_label_task_asked_in_both_orders(team):
     checked = team.started(**files("llmbar", "GPT-4__Vanilla"))
     assert checked["kind"] == "label"
     assert checked["metrics"]["accuracy"]["candidate"]["run_count"] == 708
-    assert [item["metric"] for item in checked["requirements"]] == ["accuracy", "order_consistency"]
+    assert [item["metric"] for item in checked["requirements"]] == ["accuracy", "order_consistency", "error_rate"]
     assert "useless" not in team.told.out
 
 
-def test_a_judge_below_chance_and_below_its_baseline_is_called_so(team):
-    baseline = shared("data/llmbar/runs/ChatGPT-0301__Vanilla.csv")
-    team.started("--baseline", baseline, **files("llmbar", "ChatGPT__Vanilla"))
-    assert "matches 40% of the labels, and that one 50.8%" in team.told.out
-    policy = " ".join(team.read("policies/llmbar.yaml").replace("#", "").split())
-    assert "A useless judge could meet these limits" in policy
-    assert "worse than the baseline on `accuracy`" in policy
-    assert "weak-policy" in codes(team.check(), "warning")
+def test_a_judge_below_chance_is_refused(team):
+    assert "matches 40% of the labels, and that one 50.8%" in team.refused(**files("llmbar", "ChatGPT__Vanilla"))
+
+
+def test_a_real_judge_below_its_baseline_is_refused(team):
+    baseline = shared("data/xstest/runs/strmatch.csv")
+    assert "`recall` (70% against 81.5%)" in team.refused("--baseline", baseline, **files("xstest", "gpt4"))
 
 
 def test_hanna_scores_are_held_against_the_mean_of_the_six_criteria(team):
@@ -67,8 +66,8 @@ def test_hanna_scores_are_held_against_the_mean_of_the_six_criteria(team):
         assert team.check(str(score))["decision"] in ("rejected", "inconclusive")
 
 
-@pytest.mark.parametrize("flags", [("--reference", "label_coherence"), ("--column", "score_coherence")])
+@pytest.mark.parametrize("flags", [("--reference", "label_complexity"), ("--column", "score_complexity")])
 def test_naming_one_side_of_a_criterion_finds_the_other(team, flags):
     team.started(*flags, **files("hanna", "Mistral-7B__prompt1"))
     columns = team.task["columns"]
-    assert (columns["reference"], columns["score"]) == ("label_coherence", "score_coherence")
+    assert (columns["reference"], columns["score"]) == ("label_complexity", "score_complexity")

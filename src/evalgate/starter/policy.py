@@ -14,9 +14,10 @@ from evalgate.model.findings import invalid
 from evalgate.model.metrics import METRICS, Kind, Metric
 from evalgate.model.policy import Basis, Policy, Rules, Slice
 from evalgate.model.project import Origin
-from evalgate.model.report import MetricReport, RequirementReport
+from evalgate.model.report import RequirementReport
 from evalgate.model.requirement import compile_policy
-from evalgate.model.text import listing, number, percent, quote
+from evalgate.model.text import joined, number, percent, quote
+from evalgate.starter.useless import Useless
 from evalgate.stats.arrays import Floats
 
 _METRICS: dict[Kind, list[str]] = {
@@ -24,8 +25,9 @@ _METRICS: dict[Kind, list[str]] = {
     "label": ["accuracy"],
     "score": ["absolute_error"],
 }
-# In hundredths of a metric's range: the least room, and what a limit is rounded to. The first that works is taken.
-_ROOMS = [(2, 1), (1, 1), (0.2, 0.5), (0.01, 0.1)]
+_USUAL_ROOM = 2
+# In points: the least room, and what a limit is rounded to. The first that works is taken.
+_ROOMS = [(_USUAL_ROOM, 1), (1, 1), (0.2, 0.5), (0.01, 0.1)]
 _CONSTANTS = 401
 _FEWEST_SLICE_UNITS = 30
 
@@ -45,8 +47,12 @@ class Limits:
     caveats: list[str]
 
 
-def find_limits(cohort: Cohort, with_slices: Callable[[], Cohort]) -> Limits:
-    """`with_slices` reads the cases again, with the columns that they could be sliced by."""
+def find_limits(cohort: Cohort, with_slices: Callable[[], Cohort], is_fitted: bool) -> Limits:
+    """Refuses a judge that `check` ought not to accept.
+
+    `with_slices` reads the cases again, with the columns that they could be sliced by. `is_fitted` says that the
+    judge's threshold was chosen on these very cases.
+    """
     references = cohort.cases.references
     known = references[~np.isnan(references)]
     if cohort.kind != "score" and len(np.unique(known)) < 2:
@@ -56,30 +62,34 @@ def find_limits(cohort: Cohort, with_slices: Callable[[], Cohort]) -> Limits:
         raise invalid(
             "unmeasurable", f"{found}, so no judge can be told from a constant.", "Label cases of both sorts."
         )
-    shape = cohort.arms["candidate"].rows.shape
-    names = _METRICS[cohort.kind] + ["order_consistency"] * (shape[1] > 1) + ["repeatability"] * (shape[2] > 1)
-    bounded = _measure(cohort, names, "bound")
-    chosen, caveats = _choose(cohort, bounded, names, with_slices)
-    if not chosen:
-        raise invalid(
-            "unmeasurable", "These results support no limit at all.", "Check `--column`, or label more cases."
-        )
-    unresolved = _most_unresolved(cohort, chosen, with_slices)
-    if worse := [name for name in names if _is_worse(METRICS[name], bounded.metrics[name])]:
-        caveats.append(
-            f"The candidate is worse than the baseline on {listing(worse)}, and the limits follow the candidate. "
-            "If the baseline is the judge in use, set up with that alone, and try the other with `evalgate new`."
-        )
-    return Limits(chosen, unresolved, caveats)
+    bounded = _measure(cohort, _metrics_to_limit(cohort), "bound")
+    chosen, caveats = _choose(cohort, bounded, with_slices, is_fitted)
+    _refuse_if_behind_baseline(cohort, bounded)
+    return Limits(chosen, _most_unresolved(cohort, chosen, with_slices), caveats)
+
+
+def _metrics_to_limit(cohort: Cohort) -> list[str]:
+    _, orders, repeats = cohort.arms["candidate"].rows.shape
+    names = list(_METRICS[cohort.kind])
+    if orders > 1:
+        names.append("order_consistency")
+    if repeats > 1:
+        names.append("repeatability")
+    # The others miss a judge that breaks on cases with no label.
+    return [*names, "error_rate"]
 
 
 def _choose(
-    cohort: Cohort, bounded: Evaluation, names: list[str], with_slices: Callable[[], Cohort]
+    cohort: Cohort, bounded: Evaluation, with_slices: Callable[[], Cohort], is_fitted: bool
 ) -> tuple[list[Limit], list[str]]:
-    useless = _Useless(cohort)
-    if chosen := useless.tightened(bounded.requirements):
+    """The limits, and their caveats."""
+    useless = Useless(cohort)
+    could_be_luck = useless.could_be_luck(bounded, is_fitted)
+    # Bounds allow for luck, but not for that of a fitted threshold.
+    if not (is_fitted and could_be_luck) and (chosen := _stopping(useless, bounded, cohort)):
         return chosen, []
-    if chosen := useless.tightened(_measure(cohort, names, "estimate").requirements):
+    observed = _measure(cohort, _metrics_to_limit(cohort), "estimate")
+    if not could_be_luck and (chosen := _stopping(useless, observed, cohort)):
         return chosen, [
             f"These cases are too few to prove that the judge beats {useless.name}. The limits are on the observed "
             "values (`basis: estimate`), and claim no confidence. Label more cases, then remove `basis`."
@@ -87,9 +97,41 @@ def _choose(
     verdict = f"Today's judge is not shown to beat {useless.name}: {useless.against(bounded)}."
     if cohort.kind == "score" and (chosen := _with_a_slice(with_slices(), bounded.requirements)):
         return chosen, [f"{verdict} It does better on one slice, whose limit is what stops a constant score."]
-    return _limits(bounded.requirements, cohort, *_ROOMS[0]), [
-        f"{verdict} A useless judge could meet these limits too: they only keep the judge from getting worse."
-    ]
+    fix = (
+        "See that `--column` and `--reference` name the right columns. If so, label more cases or improve the judge. "
+        "To protect it as it is, with no claim that it qualifies, write the task and policy by hand, as in "
+        "docs/maintainers.md."
+    )
+    raise invalid("weak-policy", f"{verdict} Limits that it meets would let a useless judge through.", fix)
+
+
+def _stopping(useless: Useless, measured: Evaluation, cohort: Cohort) -> list[Limit] | None:
+    """The roomiest limits that the useless judge does not meet."""
+    for room, step in _ROOMS:
+        limits = _limits(measured.requirements, cohort, room, step)
+        if useless.lead({limit.measured.metric: limit.value for limit in limits}) > 0:
+            return limits
+    return None
+
+
+def _refuse_if_behind_baseline(cohort: Cohort, measured: Evaluation) -> None:
+    """The limits follow the candidate, so `check` would accept it however far behind it is."""
+    behind = []
+    for item in measured.requirements:
+        metric = METRICS[item.metric]
+        new, old = item.estimate, item.baseline.estimate if item.baseline else None
+        if new is None or old is None:
+            continue
+        loss = old - new if metric.higher_is_better else new - old
+        if round(loss / _point(metric, cohort), 6) > _USUAL_ROOM:
+            shown = percent if metric.unit == "rate" else number
+            behind.append(f"`{metric.name}` ({shown(new)} against {shown(old)})")
+    if behind:
+        fix = (
+            "Give the judge in use as `--candidate`, with no baseline. "
+            "Then hold the other to its policy with `evalgate new`."
+        )
+        raise invalid("usage", f"The candidate is worse than the baseline on {joined(behind)}.", fix)
 
 
 def _measure(cohort: Cohort, names: list[str], basis: Basis, each: str | None = None) -> Evaluation:
@@ -103,59 +145,25 @@ def _measure(cohort: Cohort, names: list[str], basis: Basis, each: str | None = 
     return evaluate(compile_policy(policy, Origin("")), cohort, policy, shared_alpha(policy), with_metrics=not each)
 
 
+def _point(metric: Metric, cohort: Cohort) -> float:
+    """The unit of room. A distance is small beside the whole scale, so it takes finer steps than a rate."""
+    return 0.01 if metric.unit == "rate" else 10.0 ** math.ceil(math.log10(metric.span(cohort.scale)[1])) / 1000
+
+
 def _limits(measured: list[RequirementReport], cohort: Cohort, room: float, step: float) -> list[Limit]:
     """A metric on which the judge could be as bad as can be gets no limit."""
     chosen = []
     for item in measured:
-        widest = METRICS[item.metric].span(cohort.scale)[1]
-        # A distance is small beside the whole scale, so it takes finer steps.
-        unit = 0.01 if METRICS[item.metric].unit == "rate" else 10 ** math.ceil(math.log10(widest)) / 1000
-        sign, edge = (-1, item.lower) if item.rule == "floor" else (1, item.upper)
-        if edge is not None:
-            value = float(f"{sign * math.ceil((sign * edge / unit + room) / step - 1e-9) * step * unit:.10g}")
-            chosen += [Limit(item, value)] * (0 < value < widest)
+        metric = METRICS[item.metric]
+        worse, edge = (-1, item.lower) if item.rule == "floor" else (1, item.upper)
+        if edge is None:
+            continue
+        point = _point(metric, cohort)
+        steps = math.ceil((worse * edge / point + room) / step - 1e-9)
+        value = float(f"{worse * steps * step * point:.10g}")
+        if 0 < value < metric.span(cohort.scale)[1]:
+            chosen.append(Limit(item, value))
     return chosen
-
-
-class _Useless:
-    """The judges that never look at a case, and what they would score."""
-
-    def __init__(self, cohort: Cohort) -> None:
-        self._cohort = cohort
-        known = cohort.cases.references[~np.isnan(cohort.cases.references)]
-        if cohort.kind == "label":
-            counts = np.bincount(known.astype(np.intp))
-            self._best = float(counts.max() / len(known))
-            self.name = f"one that always answers {quote(cohort.lexicon.name(float(counts.argmax())))}"
-        elif cohort.kind == "score":
-            self._best = float(np.abs(known - np.median(known)).mean())
-            self.name = f"one that always scores {number(float(np.median(known)))}"
-        else:
-            self.name = "one that fails cases at random"
-
-    def tightened(self, measured: list[RequirementReport]) -> list[Limit] | None:
-        tried = (_limits(measured, self._cohort, *room) for room in _ROOMS)
-        return next(filter(self._is_stopped_by, tried), None)
-
-    def _is_stopped_by(self, limits: list[Limit]) -> bool:
-        values = {limit.measured.metric: limit.value for limit in limits}
-        if self._cohort.kind == "label":
-            return values.get("accuracy", 0) > self._best
-        if self._cohort.kind == "score":
-            return values.get("absolute_error", math.inf) < self._best
-        # Whatever share of cases it fails, that share is both its recall and its false blocks.
-        return values.get("recall", 0) > values.get("false_block", 1)
-
-    def against(self, measured: Evaluation) -> str:
-        own = {item.metric: item.estimate or 0.0 for item in measured.requirements}
-        if self._cohort.kind == "label":
-            return f"it matches {percent(own['accuracy'])} of the labels, and that one {percent(self._best)}"
-        if self._cohort.kind == "score":
-            distance = number(own["absolute_error"])
-            return f"it is {distance} from the labels on average, and that one {number(self._best)}"
-        caught, blocked = own["recall"], own["false_block"]
-        doubt = " (do its words mean the opposite of the labels'?)" * (caught + 0.2 < blocked)
-        return f"it fails {percent(caught)} of the failures and {percent(blocked)} of the good cases{doubt}"
 
 
 def _with_a_slice(cohort: Cohort, overall: list[RequirementReport]) -> list[Limit] | None:
@@ -191,10 +199,3 @@ def _most_unresolved(cohort: Cohort, chosen: list[Limit], with_slices: Callable[
     for name, value in (pair for limit in chosen for pair in (limit.measured.slice or {}).items()):
         shares.append(unresolved[matching(with_slices().cases.columns[name], (str(value),))].mean())
     return math.ceil(max(shares) * 100 + 1e-9) / 100 if max(shares) > Policy().max_unresolved_references else None
-
-
-def _is_worse(metric: Metric, report: MetricReport) -> bool:
-    change = report.difference
-    if change is None or change.lower is None or change.upper is None:
-        return False
-    return change.upper < 0 if metric.higher_is_better else change.lower > 0
