@@ -35,8 +35,9 @@ def test_conversations_are_told_apart_by_their_turns(exports):
     assert len(set(exports.imported("deepeval", {"conversationalTestCases": talks}).column("id"))) == 2
 
 
-def test_a_case_that_the_metric_did_not_judge_is_left_out_aloud(exports):
+def test_a_case_that_the_metric_did_not_judge_is_left_out_only_on_request(exports):
     file = {"testCases": [case("a"), case("b") | {"metricsData": [{"name": "Other"}]}]}
-    table = exports.imported("deepeval", file, "--metric", "Bias")
+    assert "did not judge 1 case: `b`" in exports.refused("deepeval", file, "--metric", "Bias")
+    table = exports.imported("deepeval", file, "--metric", "Bias", "--allow-incomplete")
     assert table.column("id") == ["a"]
-    assert "leaves out 1 case" in table.said
+    assert "did not judge 1 case" in table.said

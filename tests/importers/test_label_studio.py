@@ -32,3 +32,12 @@ def test_a_question_is_chosen_by_its_name(exports):
 def test_ambiguous_answers_are_refused(exports):
     assert "`A` and `B` in one" in exports.refused("label-studio", [task(1, ("q", {"choices": ["A", "B"]}))])
     assert "stands for 2 rows" in exports.refused("label-studio", [task(1, ("q", {"choices": ["A"]}))] * 2)
+
+
+def test_a_likely_grouping_is_kept_without_its_text(exports):
+    tasks = [task(n, ("q", {"choices": ["pass"]}), user_id=f"{n // 2}@example.com") for n in range(4)]
+    table = exports.imported("label-studio", tasks)
+    first, second, third, fourth = table.column("user_id")
+    assert first == second != third == fourth
+    assert "@" not in table.text
+    assert exports.imported("label-studio", tasks, "--keep", "user_id").column("user_id")[0] == "0@example.com"

@@ -43,7 +43,8 @@ def test_refusals(exports, name, code, cause):
 
 
 def test_a_pass_with_no_assertions_is_no_verdict(exports):
-    tables = [exports.imported(*real("promptfoo/v2-node-package.json"), "--arm", arm) for arm in range(1, 9)]
+    export = real("promptfoo/v2-node-package.json")
+    tables = [exports.imported(*export, "--arm", arm, "--allow-incomplete") for arm in range(1, 9)]
     assert sum((table.totals for table in tables), Counter()) == {"fail": 8}
     assert "8 results passed with no assertions" in tables[0].said
 

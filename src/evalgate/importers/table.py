@@ -12,7 +12,7 @@ from evalgate.importers.reading import check_row_count
 from evalgate.importers.redaction import Redactor
 from evalgate.model.findings import Finding, InvalidInputError, Place, finding, invalid
 from evalgate.model.text import listing, plural, quote, suggestion
-from evalgate.tables.cells import as_text, header_key
+from evalgate.tables.cells import BLANKS, as_text, header_key
 
 Row = dict[str, object]
 _OUTCOMES = ("verdict", "label", "score")
@@ -74,7 +74,11 @@ class _Builder:
         kept = self.kept_fields(records)
         if export.references:
             columns, rows = self.references(cases, metric, kept)
-            self.mention_unkept(records, [id_field, *kept])
+            groupings = _likely_groupings(records, [id_field, *kept])
+            columns += groupings
+            for row, (record,) in zip(rows, cases.values(), strict=True):
+                row.update({name: _masked(choosing.field(record, name)) for name in groupings})
+            self.mention_unkept(records, [id_field, *kept, *groupings])
         else:
             columns, rows = self.results(cases, metric, kept)
         filled = {name for row in rows for name, value in row.items() if value is not None}
@@ -84,11 +88,11 @@ class _Builder:
         count = len({row["id"] for row in rows})
         return Imported(columns, rows, metric, id_field, count, self.totals, self.warnings)
 
-    def incomplete(self, sign: str) -> None:
+    def incomplete(self, sign: str, remedy: str = "Run it again to the end.") -> None:
         if not self.options.allow_incomplete:
             raise self.refusal(
                 sign,
-                "Run it again to the end. `--allow-incomplete` imports what is there, "
+                f"{remedy} `--allow-incomplete` imports what is there, "
                 "and `check` then names the cases that lack a result.",
             )
         self.warn(sign)
@@ -198,19 +202,20 @@ class _Builder:
 
     def results(self, cases: dict[str, list[Record]], metric: str, kept: list[str]) -> tuple[list[str], list[Row]]:
         rows: list[Row] = []
-        unjudged = 0
+        unjudged: list[str] = []
         first_with: dict[int, str] = {}  # by number of runs
         for case, runs in cases.items():
             found = [self.grades(case, run, metric) for run in runs]
             if not any(found) and not any(run.error for run in runs):
-                unjudged += 1
+                unjudged.append(case)
                 continue
             first_with.setdefault(len(runs), case)
             for repeat, (run, grades) in enumerate(zip(runs, found, strict=True), 1):
                 grade = grades[0] if grades else Grade(metric, error=run.error or "This run has no grade.")
                 rows.append(self.row(case, run, kept) | self.outcome(grade) | {"repeat": repeat})
         if unjudged:
-            self.warn(f"The table leaves out {plural(unjudged, 'case')} that {quote(metric)} did not judge.")
+            sign = f"{quote(metric)} did not judge {plural(len(unjudged), 'case')}: {listing(unjudged, most=3)}."
+            self.incomplete(sign, "Run it on every case.")
         if len(first_with) > 1:
             few, many = min(first_with), max(first_with)
             self.incomplete(
@@ -246,6 +251,20 @@ class _Builder:
                 f"Some verdicts are {listing(undecided)}, which is neither pass nor fail.",
                 f"Say what that means in the task, as in `values: {{fail: [{', '.join(undecided)}]}}`.",
             )
+
+
+def _likely_groupings(records: list[Record], taken: list[str]) -> list[str]:
+    """Without these, neither `init` nor `check` could tell that some cases belong together."""
+    from evalgate.evidence.units import GROUPING  # it loads numpy, which a table of results does without
+
+    names = (name for name in choosing.plain_fields(records) if name not in taken)
+    return [name for name in names if GROUPING.fullmatch(header_key(name))]
+
+
+def _masked(value: object) -> str | None:
+    """A grouping needs only equality, and a user's id may be an address."""
+    text = as_text(value).strip()
+    return None if text in BLANKS else "g" + choosing.digest(text)[:16]
 
 
 def _finite(number: float | None) -> float | None:
