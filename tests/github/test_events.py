@@ -155,14 +155,34 @@ def test_a_push_that_winds_main_back_gives_no_decision(forge):
     assert_undecided(forge.check(), "rewrote the history")
 
 
-@pytest.mark.parametrize(
-    ("name", "branch", "status"),
-    [("schedule", "main", 0), ("workflow_dispatch", "main", 0), ("workflow_dispatch", "qualified", 4)],
-)
-def test_events_without_a_change_judge_what_is_stored(forge, name, branch, status):
-    forge.event(name, forge.sha("qualified"), f"refs/heads/{branch}")
+@pytest.mark.parametrize("name", ["schedule", "workflow_dispatch"])
+def test_events_without_a_change_judge_what_is_stored(forge, name):
+    forge.event(name, forge.sha("qualified"), "refs/heads/main")
     run = forge.check(clone=forge.checkout(depth=1))
-    assert (run.status, run.json["change"], len(run.json["comparisons"])) == (status, None, 1)
+    assert (run.status, run.json["change"], len(run.json["comparisons"])) == (0, None, 1)
+
+
+def test_a_manual_run_on_a_branch_is_judged_as_its_push_is(forge):
+    forge.event("workflow_dispatch", forge.sha("unqualified"), "refs/heads/unqualified")
+    assert_rejected(forge.check())
+    forge.event("workflow_dispatch", forge.sha("qualified"), "refs/heads/qualified")
+    assert forge.check().status == 4
+
+
+def test_a_given_base_does_not_pass_a_pull_request_that_is_not_checked_out(forge):
+    """`pull_request_target` checks out the base, which differs from itself in nothing."""
+    forge.pull_request("unqualified", "pull_request_target")
+    assert_undecided(forge.check("--base", "origin/main", clone=forge.checkout("main")), "does not hold")
+    forge.pull_request("unrelated")
+    for checkout in (None, "unrelated"):
+        assert forge.check("--base", "origin/main", clone=forge.checkout(checkout)).status == 0
+
+
+def test_a_mistyped_root_is_not_a_change_that_touches_nothing(forge):
+    forge.pull_request("unqualified")
+    clone = forge.checkout()
+    clone.write("docs/page.md", "No settings here.")
+    assert [forge.run(clone, "check", "--root", root).status for root in ("absent", "docs", ".")] == [2, 2, 2]
 
 
 def test_a_check_outside_a_workflow_loads_nothing_of_github(template):

@@ -12,8 +12,8 @@ from evalgate.git.repo import Repo
 from evalgate.github import runner
 from evalgate.github.annotations import Words, annotations
 from evalgate.github.approvals import read_reviews
-from evalgate.github.base import Span, find_span
-from evalgate.github.event import read_event
+from evalgate.github.base import Span, find_span, require_head
+from evalgate.github.event import PullRequest, read_event
 from evalgate.model.findings import Finding, SurroundingsError, finding
 from evalgate.model.report import Report, invalid_report
 from evalgate.render.diagnostics import describe_example
@@ -53,10 +53,18 @@ def check(names: Sequence[str], root: Path | None, base: str | None, rev: str | 
         # The commit is what will merge. What earlier steps left in the working tree is not.
         base, rev = span.base, span.head
     report = api.check(names, root=root, base=base, rev=rev, reviews=read_reviews)
-    with suppress(SurroundingsError):  # with `--base`, the event is not needed
-        if report.change and (pull := read_event().pull_request):
-            report.change.pull_request, report.change.pull_request_head = pull.number, pull.head.sha
+    if report.change and (pull := _pull_request()):
+        if report.change.touches_nothing:
+            with open_workspace(root) as workspace:
+                require_head(pull, rev or "HEAD", _Clone(workspace.tree.repo))
+        report.change.pull_request, report.change.pull_request_head = pull.number, pull.head.sha
     return report
+
+
+def _pull_request() -> PullRequest | None:
+    with suppress(SurroundingsError):  # with `--base`, the event is not needed
+        return read_event().pull_request
+    return None
 
 
 def _span(root: Path | None) -> Span | None:

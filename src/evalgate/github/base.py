@@ -36,7 +36,20 @@ def find_span(event: Event, clone: Clone) -> Span | None:
         return Span(_present(clone, group.base_sha, "the merge group's base"), head)
     if event.before and event.after:
         return _push(event, event.before, event.after, clone)
+    if event.ref.startswith("refs/heads/") and not event.is_on_default_branch:
+        # The status of any run on a branch shows on that branch's pull request.
+        return _whole_branch(event, _present(clone, event.sha, "the event's commit"), clone)
     return None
+
+
+def require_head(pull: PullRequest, judged: str, clone: Clone) -> None:
+    """With a given base, the event does not choose what is judged, and that may be the base itself."""
+    commit = clone.commit(judged)
+    if not (commit and (pull.head.sha in clone.parents(commit) or clone.is_ancestor(pull.head.sha, commit))):
+        raise SurroundingsError(
+            "What was checked does not hold the pull request's head, so its change was not judged. "
+            "Remove `--base` (the action's `base`), or check out the pull request."
+        )
 
 
 def _pull_request(pull: PullRequest, own_merge: str, clone: Clone) -> Span:
@@ -67,11 +80,10 @@ def _push(event: Event, before: str, after: str, clone: Clone) -> Span | None:
     if _is_null(after):
         return None
     head = _present(clone, after, "the pushed commit")
-    if not (default := event.repository.default_branch):
-        raise SurroundingsError("The event does not name the default branch. Give the base with `--base`.")
+    default = _default_branch(event)
     if not event.is_on_default_branch:
         # Since `before`, a second push would look harmless whatever the first had changed.
-        return Span(_present(clone, f"refs/remotes/origin/{default}", f"the default branch {quote(default)}"), head)
+        return _whole_branch(event, head, clone)
     if _is_null(before):
         return None
     if clone.is_ancestor(before, head):
@@ -82,6 +94,17 @@ def _push(event: Event, before: str, after: str, clone: Clone) -> Span | None:
         f"This push rewrote the history of {quote(default)}, so what it changed is not known. "
         "Run `evalgate audit` to see whether each active judge is qualified."
     )
+
+
+def _default_branch(event: Event) -> str:
+    if default := event.repository.default_branch:
+        return default
+    raise SurroundingsError("The event does not name the default branch. Give the base with `--base`.")
+
+
+def _whole_branch(event: Event, head: str, clone: Clone) -> Span:
+    default = _default_branch(event)
+    return Span(_present(clone, f"refs/remotes/origin/{default}", f"the default branch {quote(default)}"), head)
 
 
 def _is_null(commit: str) -> bool:
