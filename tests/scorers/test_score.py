@@ -244,3 +244,10 @@ def test_no_repeated_key_wins_silently(score, further, in_file, in_record):
     text = b'{%b "candidate_revision": "v1", "records": [{%b %b "id": "a", "actual": "x"}]}'
     findings = score(TWO[:1], text % (in_file, further, in_record)).json["findings"]
     assert [item["code"] for item in findings] == (["duplicate-key"] if in_file or in_record else [])
+
+
+def test_a_run_with_no_decision_leaves_no_earlier_summary(score, tmp_path):
+    both = [("a", "x")]
+    assert score(both, both, "--output", "summary.json").status == 0
+    assert score(both, both, "--output", "summary.json", "--results", "manifest.json/results.csv").status == 5
+    assert (tmp_path / "summary.json").read_text() == ""

@@ -7,6 +7,7 @@ import typer
 
 from evalgate.commands.shared import Format, FormatOption, OutputOption, emitter, page_renderers
 from evalgate.model.decision import EXIT_CODES
+from evalgate.model.files import write_text
 from evalgate.model.findings import invalid
 from evalgate.model.text import listing, quote
 from evalgate.scorers.isolation import repository_out_of_reach
@@ -74,6 +75,9 @@ def run(
         assert evaluator and manifest and predictions
         emit = emitter({"text": score_text, "markdown": score_markdown, "json": score_json}, shown, outputs)
         _check_targets(inputs, tables, outputs or [])
+        # If this run breaks, a pipeline must not read an earlier run's `accepted`.
+        for path in filter(Path.is_file, outputs or []):
+            write_text(path, "")
         summary, scored = score(
             evaluator, manifest, predictions, candidate_revision.strip(), read_minimum(minimum_score)
         )
