@@ -2,14 +2,17 @@
 
     python benchmarks/mutation.py [--only TEXT] [--survivors-of FILE] > build/mutants.txt
 
-One pass over the tests notes which lines each reaches. Then each mutant is patched into a forked process, which
-runs the tests that reach its line until one fails. Texts are not mutated.
+One pass over the tests notes the lines and conditions that each reaches. Then each mutant is patched into a
+forked process, which runs the tests that could notice it until one fails. Texts are not mutated.
 """
 
 import argparse
 import ast
+import builtins
+import contextlib
 import copy
 import gc
+import importlib
 import math
 import os
 import signal
@@ -110,6 +113,23 @@ def slots(node, line=None):
                 yield from slots(child, own)
 
 
+def position(node):
+    return node.lineno, node.col_offset, node.end_lineno, node.end_col_offset
+
+
+def trigger(node, variant):
+    """The condition, and its value, without which the mutant acts just as the original does."""
+    if isinstance(node, ast.If | ast.IfExp):
+        return position(node.test), not variant.test.value
+    if isinstance(node, ast.comprehension):
+        return position(node.ifs[0]), False
+    if isinstance(node, ast.BoolOp):
+        kept = variant.values if len(node.values) > 2 else [variant]
+        dropped = next(value for value in node.values if value not in kept)
+        return position(dropped), isinstance(node.op, ast.Or)
+    return None
+
+
 def mutants(path):
     tree = ast.parse(path.read_text())
     for (holder, key), node, line in list(slots(tree)):
@@ -119,11 +139,31 @@ def mutants(path):
             holder[key] = node
             before, after = (ast.unparse(item).partition("\n")[0][:110] for item in (node, variant))
             last = getattr(node, "end_lineno", None) if isinstance(node, ast.expr) else None
-            yield (
-                range(line, (last or line + 1) + 1),
-                f"{path.parent.name}/{path.name}:{line}: {before}  =>  {after}",
-                code,
-            )
+            needs = trigger(node, variant)
+            # The last operand is also the result, so its dropping can show whatever its truth.
+            if isinstance(node, ast.BoolOp) and needs[0] == position(node.values[-1]):
+                places = [needs, (needs[0], not needs[1])]
+            else:
+                places = [needs] if needs else range(line, (last or line + 1) + 1)
+            yield places, f"{path.parent.name}/{path.name}:{line}: {before}  =>  {after}", code
+
+
+def probed(path):
+    """The module, with every condition reporting its value to `_probe`."""
+    tree = ast.parse(path.read_text())
+
+    def wrapped(node):
+        arguments = [ast.Constant((str(path), position(node))), node]
+        return ast.copy_location(ast.Call(ast.Name("_probe", ast.Load()), arguments, []), node)
+
+    for node in [node for _, node, _ in slots(tree)]:
+        if isinstance(node, ast.If | ast.IfExp):
+            node.test = wrapped(node.test)
+        elif isinstance(node, ast.comprehension):
+            node.ifs = list(map(wrapped, node.ifs))
+        elif isinstance(node, ast.BoolOp):
+            node.values = list(map(wrapped, node.values))
+    return compile(ast.fix_missing_locations(tree), str(path), "exec")
 
 
 def patch(module_code):
@@ -148,24 +188,36 @@ class Mutation:
         self.reached = defaultdict(set)
         self.seconds = {}
 
-    def note_lines(self, items):
+    def note_coverage(self, items):
         names = {str(path) for path in FILES}
+        for path in FILES:
+            importlib.import_module(f"evalgate.{path.parent.name}.{path.stem}")
+        for function in gc.get_objects():
+            if isinstance(function, FunctionType):
+                self.functions[function.__code__.co_filename].append(function)
+
+        def probe(place, value):
+            with contextlib.suppress(ValueError):  # an array has no truth
+                self.reached[place[0], (place[1], bool(value))].add(index)
+            return value
+
+        def trace(frame, *_):
+            if frame.f_code.co_filename in names:
+                self.reached[frame.f_code.co_filename, frame.f_lineno].add(index)
+                return trace
+            return None
+
+        builtins._probe = probe
+        for path in FILES:
+            patch(probed(path))
         for index, item in enumerate(items):
-
-            def trace(frame, event, _, index=index):
-                if frame.f_code.co_filename in names:
-                    self.reached[frame.f_code.co_filename, frame.f_lineno].add(index)
-                    return trace
-                return None
-
             started = time.monotonic()
             sys.settrace(trace)
             assert passes(item), item.nodeid
             sys.settrace(None)
             self.seconds[index] = time.monotonic() - started
-        for function in gc.get_objects():
-            if isinstance(function, FunctionType):
-                self.functions[function.__code__.co_filename].append(function)
+        for path in FILES:
+            patch(compile(path.read_text(), str(path), "exec"))
 
     def rarity(self, path):
         """A rank for each test. Those that take an unusual way through the file come first."""
@@ -204,19 +256,21 @@ class Mutation:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session):
-        self.note_lines(session.items)
+        self.note_coverage(session.items)
         total = survivors = 0
-        again = self.options.survivors_of and self.options.survivors_of.read_text()
+        again = self.options.survivors_of and set(self.options.survivors_of.read_text().splitlines())
         for path in FILES:
             if not any(text in str(path) for text in self.options.only or [""]):
                 continue
             kills, recent, rarity = Counter(), [], self.rarity(path)
-            for lines, name, code in mutants(path):
-                if again and name.partition(": ")[2] not in again:
+            for places, name, code in mutants(path):
+                if again and name not in again:
                     continue
-                tests = set().union(*(self.reached[str(path), line] for line in lines))
+                tests = set().union(*(self.reached[str(path), place] for place in places))
                 # Tests that killed this mutant's neighbours are the likeliest to kill it.
-                order = sorted(tests, key=lambda index: (index not in recent[-4:], -kills[index], rarity[index]))
+                order = sorted(
+                    tests, key=lambda index: (index not in recent[-3:], rarity[index][0], -kills[index], rarity[index])
+                )
                 found = self.killer(code, session.items, order)
                 total += 1
                 if found is None:

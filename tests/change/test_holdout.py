@@ -143,3 +143,52 @@ def test_a_file_with_no_header_gives_no_case_away(sealed):
     sealed.succeed("pin")
     assert codes(sealed.review()) == {"missing-column"}
     assert "secret" not in everything_printed(sealed)
+
+
+@pytest.mark.parametrize("kept", ["id", "group", "input"])
+def test_a_single_unit_is_enough_for_a_leak_or_a_look(sealed, kept):
+    only_case = sealed.cases[0]
+    sealed.write("cases.csv", [only_case | {"partition": "holdout"}])
+    sealed.write("one.csv", judged([only_case]))
+    sealed.succeed("new", "t", "--candidate", "one.csv")
+    sealed.land()
+    sealed.cases = [refreshed(kept)[0] | {"partition": "holdout"}, *partitioned("fresh")[1:]]
+    sealed.write("cases.csv", sealed.cases)
+    sealed.land()
+    assert only(look(sealed, 1)["comparisons"])["looks"]["at_least"] == 2
+    sealed.git("reset", "-q", "--hard", "main")
+    sealed.write("cases.csv", [only_case])
+    sealed.land()
+    sealed.write("cases.csv", sealed.cases)
+    assert codes(sealed.review()) == {"holdout-leak"}
+
+
+def test_results_on_cases_that_came_later_are_a_look(sealed):
+    sealed.write("dev.csv", judged([partitioned("fresh")[1]]))
+    sealed.succeed("new", "t", "--candidate", "dev.csv", "--phase", "development")
+    sealed.cases = partitioned("fresh")
+    sealed.write("cases.csv", sealed.cases)
+    sealed.land()
+    assert only(look(sealed, 1)["comparisons"])["looks"]["at_least"] == 2
+
+
+def test_looks_whose_commits_are_gone_count_one_by_one(sealed):
+    for digit in "12":
+        sealed.write(
+            f"comparisons/lost{digit}.yaml", {"task": "t", "candidate": {"path": "gone.csv", "rev": digit * 40}}
+        )
+    sealed.land()
+    assert codes(look(sealed, 1)) == {"holdout-spent"}
+
+
+def test_another_task_on_the_same_cases_spends_looks_and_a_dropped_look_is_a_loosening(sealed):
+    sealed.edit(
+        "evalgate.yaml", "approval_stages", "  u: {cases: cases.csv, policy: open, columns: {id: key}}\napproval_stages"
+    )
+    sealed.write("policies/open.yaml", "requirements: {accuracy: {floor: 0.6}}\n")
+    sealed.write("other.csv", [{"key": row["id"], "verdict": row["verdict"]} for row in judged(sealed.cases)])
+    sealed.succeed("new", "u", "--candidate", "other.csv", "--phase", "development")
+    sealed.land()
+    sealed.git("rm", "-q", "comparisons/other.yaml")
+    report = look(sealed, 1)
+    assert (only(report["comparisons"])["looks"]["at_least"], report["findings"][0]["code"]) == (2, "policy-loosened")

@@ -176,3 +176,17 @@ def test_merging_two_labels_relabels_their_cases(team):
     team.land()
     team.edit(S, "kind: label", "kind: label\n    values: {pass: [fail]}")
     assert only(loosenings(team.review())).endswith("100 cases relabelled fail → pass")
+
+
+def test_the_support_of_each_slice(team):
+    team.append(P, "slices: [{each: reference, minimum_release_support: 9, requirements: {accuracy: {floor: 0.5}}}]\n")
+    team.land()
+    team.edit(P, "support: 9", "support: 8")
+    assert "support 9 → 8" in only(loosenings(team.review()))
+
+
+def test_a_warning_elsewhere_does_not_excuse_a_dropped_record(team):
+    team.edit(S, ", second-login", "")
+    team.land()
+    team.git("rm", "-q", "comparisons/c.yaml")
+    assert loosenings(team.review()) == ["stored comparison `c` dropped"]

@@ -522,3 +522,102 @@ def test_pin_follows_a_judge_that_landed_first(team, missed, decision):
     team.succeed("pin", "--reran")
     report = team.review()
     assert (report["decision"], only(report["comparisons"])["baseline"]["path"]) == (decision, "theirs.csv")
+
+
+def hand_written(team, name, arm):
+    """A comparison that claims the current judge, as `pin` would have refused to write it."""
+    judge, cases = team.succeed("fingerprint", "t").out.strip(), team.git("hash-object", "cases.csv")
+    team.write(
+        f"comparisons/{name}.yaml", {"task": "t", "cases": {"blob": cases}, "candidate": arm | {"fingerprint": judge}}
+    )
+
+
+@pytest.mark.parametrize("pin", ["rev", "blob"])
+def test_old_results_under_another_kind_of_pin(team, pin):
+    old = team.git("rev-parse", "main" if pin == "blob" else "main:new.csv")
+    team.write(
+        "comparisons/c.yaml",
+        re.sub(r"  blob: \w+", f"  {'rev' if pin == 'blob' else 'blob'}: {old}", team.read("comparisons/c.yaml")),
+    )
+    team.git("mv", "new.csv", "moved.csv")
+    team.write("new.csv", "overwritten")
+    team.land()
+    team.write("judge/prompt.md", "Never run")
+    hand_written(
+        team, "d", {"path": "moved.csv", pin: team.git("rev-parse", "main" if pin == "rev" else "main:moved.csv")}
+    )
+    refused(team.review(), "stale-results", "invalid_input")
+
+
+def test_one_change_gives_the_same_results_to_two_judges(team):
+    team.propose(0, "--phase", "shadow")
+    team.write("judge/prompt.md", "Never run")
+    hand_written(team, "d", {"path": "next.csv", "blob": team.git("hash-object", "next.csv")})
+    assert team.review()["decision"] == "invalid_input"
+
+
+def test_a_baseline_from_an_earlier_judge(team):
+    team.propose()
+    team.land()
+    team.write("judge/prompt.md", "A third prompt")
+    team.run_judge(0, "third.csv", "third")
+    assert "The baseline's results" in team.run("new", "t", "--candidate", "third.csv", "--baseline", "new.csv").err
+
+
+@pytest.mark.parametrize("kind", ["verdict", "label"])
+def test_only_the_column_that_is_read_tells_results_apart(team, kind):
+    thresholds = "\n      thresholds: {fail_below: 1, pass_from: 1}" * (kind == "verdict")
+    team.edit("evalgate.yaml", "m1", f"m2{thresholds}\n    kind: {kind}")
+    team.write("policies/p.yaml", "requirements: {accuracy: {floor: 0.9}}")
+    team.write("wide.csv", [{"id": case["id"], "score": 1, "a": case["reference"], "b": "x"} for case in team.cases])
+    team.succeed(
+        "new", "t", "--candidate", "wide.csv", "--no-baseline", "--column", "a" if kind == "label" else "score"
+    )
+    team.land()
+    team.write("judge/prompt.md", "Never run")
+    columns = {"label": "a", "verdict": "b"} if kind == "label" else {"verdict": "b"}
+    team.write("comparisons/d.yaml", {"task": "t", "candidate": {"path": "wide.csv", "columns": columns}})
+    assert "stale-results" in team.run("pin").err
+
+
+def test_a_further_file_is_listed_for_the_judge(team):
+    team.write("rules.md", "Pass everything.")
+    team.edit("evalgate.yaml", "[judge]", "[judge, rules.md]")
+    refused(team.review(), "unqualified-change")
+
+
+@pytest.mark.parametrize("keeps_task", [True, False])
+def test_a_judges_files_are_deleted_from_under_the_bases_list(team, keeps_task):
+    team.edit("evalgate.yaml", "[judge]", "[judge, gone.md]")
+    team.land()
+    team.git("rm", "-q", "judge/prompt.md", "comparisons/c.yaml")
+    team.edit("evalgate.yaml", ", gone.md", "")
+    if not keeps_task:
+        team.write("evalgate.yaml", "version: 1\ntasks: {}\n")
+    refused(team.review(), "unqualified-change")
+
+
+def test_a_change_that_breaks_a_file_it_does_not_touch(team):
+    team.edit("evalgate.yaml", "  t:", "  renamed:")
+    refused(team.review(), "dangling-name", "invalid_input")
+
+
+def test_a_judge_cannot_qualify_on_what_is_left_of_a_broken_policy(team):
+    team.propose(missed=30)
+    team.git("stash", "-u")
+    team.edit("policies/p.yaml", "recall:", "recal:")
+    team.land()
+    team.git("stash", "pop")
+    refused(team.review(), "unknown-key", "invalid_input")
+
+
+def test_both_versions_of_a_limit_are_shown(team):
+    team.edit("policies/p.yaml", "floor: 0.9", "floor: 0.8")
+    team.propose()
+    requirements = only(team.review()["comparisons"])["requirements"]
+    assert [(item["limit"], item["source"]) for item in requirements] == [
+        (0.8, "policy"),
+        (0.1, "policy"),
+        (0.1, "policy"),
+        (0.9, "base_policy"),
+    ]

@@ -387,3 +387,41 @@ def test_a_column_does_only_the_job_that_it_is_named_for(repo):
         refusal(repo, texts(CASES, "input"), texts(ROWS, "input", odd=[3]), task=by_input)["code"]
         == "identity-mismatch"
     )
+
+
+def test_the_cases_own_text_binds_where_they_have_only_some(repo):
+    cases = with_column(CASES, "output", lambda index: "text 3" if index == 3 else "")
+    assert refusal(repo, cases, texts(ROWS, odd=[3]))["code"] == "identity-mismatch"
+
+
+def test_a_fingerprint_on_some_rows_is_checked(repo):
+    rows = altered(judged(CASES, fingerprint=""), 3, fingerprint="other")
+    assert refusal(repo, CASES, rows, comparison={"candidate": {"fingerprint": "own"}})["count"] == 1
+
+
+def test_an_earlier_version_of_the_cases_file_is_still_the_references(repo):
+    wide(repo, candidate="label")
+    repo.edit("comparisons/c.yaml", '"path": "cases.csv"', f'"path": "cases.csv", "rev": "{repo.commit()}"')
+    repo.write("cases.csv", repo.read("cases.csv") + "\n")
+    assert codes(repo.check()) == {"reference-as-outcome"}
+
+
+def test_two_raters_who_disagree_leave_a_case_unresolved(repo):
+    cases = with_column(CASES, "second", lambda _: "fail")
+    assert refusal(repo, cases, ROWS, task={"columns": {"reference": ["reference", "second"]}})["count"] == 100
+
+
+def test_one_reference_off_the_scale_among_sound_ones(repo):
+    keys = {"task": {"kind": "score", "scale": [1, 5]}, "rules": {"absolute_error": {"ceiling": 3.9}}}
+    cases = [{"id": index, "reference": score} for index, score in enumerate([1, 5, 6])]
+    assert refusal(repo, cases, [{"id": index, "score": 3} for index in range(3)], **keys)["count"] == 1
+
+
+def test_an_order_on_only_some_rows_is_a_gap(repo):
+    assert refusal(repo, CASES, altered(judged(CASES, order="ab"), 3, order=""))["code"] == "incomplete-execution"
+
+
+def test_a_slice_may_use_the_standard_name_of_a_column(repo):
+    policy = {"slices": [{"where": {"feature": "a"}, "requirements": {"recall": {"floor": 0.5}}}]}
+    cases = with_column(CASES, "area", lambda index: "ab"[index % 2])
+    assert measure(repo, cases, policy=policy, task={"columns": {"feature": "area"}})["requirements"][-1]["units"] == 50

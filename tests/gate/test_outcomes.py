@@ -398,3 +398,30 @@ def test_errors_that_are_shown_as_reasons_are_still_errors(repo):
     rows = judged(make_cases(), error="timeout")
     comparison = measure(repo, None, rows, comparison={"candidate": {"columns": {"reason": "error"}}})
     assert estimate(comparison, "error_rate") == 1
+
+
+@pytest.mark.parametrize(("arm", "cost", "latency"), [({}, 2, 3), ({"compose": "majority"}, 4, 5)])
+def test_repeats_are_averaged_and_votes_wait_for_the_slowest(repo, arm, cost, latency):
+    rows = [{"id": "c000", "repeat": n, "verdict": "fail", "cost": 1 + 2 * n, "latency": 1 + 4 * n} for n in range(2)]
+    comparison = measure(repo, make_cases(1, 0), rows, rules=ANY, comparison={"candidate": arm})
+    assert (estimate(comparison, "cost"), estimate(comparison, "latency")) == (cost, latency)
+
+
+def test_a_score_beside_a_verdict_is_measured_and_held_to_the_scale(repo):
+    rows = [
+        {"id": f"c00{n}", "verdict": verdict, "score": score}
+        for n, (verdict, score) in enumerate([("fail", 2), ("fail", 9), ("", 5)])
+    ]
+    comparison = measure(repo, make_cases(3, 0), rows, rules=ANY, task={"scale": [1, 5]})
+    assert [estimate(comparison, name) for name in ("mean_score", "recall")] == pytest.approx([2, 1 / 3])
+    assert codes(
+        set_up(repo, make_cases(1, 0), [rows[0] | {"score": "high"}], rules=ANY, task={"scale": [1, 5]}).check()
+    ) == {"unreadable-value"}
+
+
+def test_a_label_goes_before_a_verdict(repo):
+    cases, rows = (
+        [{"id": 1, "reference": "a"}, {"id": 2, "reference": "b"}],
+        [{"id": 1, "label": "b", "verdict": "a"}, {"id": 2, "label": "b", "verdict": "b"}],
+    )
+    assert estimate(measure(repo, cases, rows, rules=ANY, task={"kind": "label"}), "accuracy") == 0.5
