@@ -9,11 +9,6 @@ inputs:
   base:
     description: Judge the change since this revision. By default it is found from the event.
     default: ""
-  comparisons:
-    description: >-
-      Names of stored comparisons, apart by spaces or lines. Without `base`, these are judged and the change
-      is not, so leave this empty in the required check.
-    default: ""
   check:
     description: With `false`, only install. Either way, later steps of the job can run `evalgate`.
     default: "true"
@@ -98,7 +93,6 @@ runs:
         EVALGATE: ${{ steps.launcher.outputs.evalgate }}
         ROOT: ${{ inputs.root || '.' }}
         BASE: ${{ inputs.base }}
-        COMPARISONS: ${{ inputs.comparisons }}
         GITHUB_TOKEN: ${{ inputs.token }}
         BASE_BRANCH: ${{ github.event.pull_request.base.ref || github.event.repository.default_branch }}
         PULL_HEAD: ${{ github.event.pull_request.head.sha }}
@@ -122,10 +116,9 @@ runs:
         }
 
         reports=$(mktemp -d "$RUNNER_TEMP/evalgate-report.XXXXXX")
-        read -r -d '' -a names <<< "$COMPARISONS" || true
         check() {
           "$EVALGATE" check "--root=$ROOT" ${BASE:+"--base=$BASE"} \
-            --output "$reports/report.json" --output "$reports/junit.xml" -- "${names[@]}"
+            --output "$reports/report.json" --output "$reports/junit.xml"
         }
 
         # Most changes need only the parents of the checkout, and the tips of the two sides.

@@ -130,7 +130,8 @@ def test_development_cases_stay_open(sealed):
 
 
 def test_another_task_on_the_same_cases_is_sealed_too(sealed):
-    sealed.edit("evalgate.yaml", "approval_stages", "  u: {cases: ./cases.csv, policy: open}\napproval_stages")
+    (sealed.path / "link.csv").symlink_to("cases.csv")
+    sealed.edit("evalgate.yaml", "approval_stages", "  u: {cases: link.csv, policy: open}\napproval_stages")
     sealed.write("policies/open.yaml", "requirements: {accuracy: {floor: 0.6}}\n")
     sealed.run_judge(5)
     sealed.succeed("new", "u", "--candidate", "next.csv")

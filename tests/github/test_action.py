@@ -143,9 +143,9 @@ def test_a_new_branch_is_judged_against_the_default_one(forge):
 
 def test_inputs_stay_words(forge):
     forge.event("schedule", forge.sha("qualified"), "refs/heads/main")
-    result, _ = run_action(forge, forge.checkout(), comparisons="new\n--help $(true) *")
+    result, _ = run_action(forge, forge.checkout(), base="--help $(true) *")
     assert result.status == 2
-    assert "There is no comparison `--help`" in result.out
+    assert "`--help $(true) *`, given as `--base`, is not a commit" in result.out
 
 
 def test_a_fetch_carries_the_token_once_and_its_failure_is_no_decision(forge):

@@ -17,6 +17,16 @@ class Team(Repo):
         assert report["decision"] == "accepted"
         return report["comparisons"][0]
 
+    def started_red(self, *flags, **files):
+        """What an `init` said, whose judge `check` does not accept until it is waived."""
+        told = self.init(*flags, **files)
+        report = self.check()
+        assert (told.status, report["exit_code"] in (1, 3)) == (0, True), told.text
+        file = report["comparisons"][0]["file"]
+        self.write(file, self.read(file) + told.out.partition("all the same, add `")[2].partition("`")[0] + "\n")
+        assert self.check()["decision"] == "waived"
+        return " ".join(told.out.split())
+
     def refused(self, *flags, **files):
         """The message of an `init` that must leave no trace."""
         before = self.snapshot()

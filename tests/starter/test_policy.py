@@ -57,29 +57,30 @@ def test_the_limits_leave_room_but_little(team):
 
 
 @pytest.mark.parametrize("answer", [("verdict", "pass", "pass"), ("verdict", "pass", "fail")])
-def test_a_useless_judge_is_refused(team, answer):
+def test_a_useless_judge_starts_red(team, answer):
     team.tables(answer=answer)
-    assert "not shown to beat one that fails cases at random" in team.refused()
+    assert "not shown to beat one that fails cases at random" in team.started_red()
 
 
-def test_a_lead_that_a_coin_could_have_is_refused(team):
+def test_a_lead_that_a_coin_could_have_starts_red(team):
     cases, _ = team.tables()
     fails = [row < (110 if case["label"] == "fail" else 90) for row, case in enumerate(cases)]
     rows = [{"id": c["id"], "verdict": "fail" if fail else "pass"} for c, fail in zip(cases, fails, strict=True)]
     team.write("results.csv", rows)
-    assert "fails 55% of the failures and 45% of the good cases" in team.refused()
+    assert "fails 55% of the failures and 45% of the good cases" in team.started_red()
 
 
 def test_three_of_four_is_too_few_to_tell(team):
     team.tables(size=8)
-    assert "label more cases" in team.refused()
+    assert "label more cases" in team.started_red()
 
 
 def test_a_fitted_threshold_needs_a_wider_lead_than_a_given_one(team):
     cases, _ = team.tables(size=400)
     low = [row < (226 if case["label"] == "fail" else 174) for row, case in enumerate(cases)]
     team.write("results.csv", [{"id": c["id"], "score": 0.8 - 0.6 * bad} for c, bad in zip(cases, low, strict=True)])
-    assert "not shown to beat" in team.refused()
+    assert "not shown to beat" in team.started_red()
+    team.git("clean", "-qfd", "--exclude=*.csv")
     team.started("--fail-below", "0.5")
 
 
@@ -97,7 +98,7 @@ def test_a_candidate_may_trail_its_baseline_only_by_the_room(team, caught, is_wo
     missed = results[::20][:caught]
     team.write("old.csv", [row | {"verdict": "fail"} if row in missed else row for row in results])
     if is_worse:
-        assert f"`recall` (90% against {90 + caught}%)" in team.refused("--baseline", "old.csv")
+        assert f"`recall` (90% against {90 + caught}%)" in team.started_red("--baseline", "old.csv")
     else:
         team.started("--baseline", "old.csv")
 

@@ -38,13 +38,13 @@ def test_llmbar_is_a_label_task_asked_in_both_orders(team):
     assert "useless" not in team.told.out
 
 
-def test_a_judge_below_chance_is_refused(team):
-    assert "matches 40% of the labels, and that one 50.8%" in team.refused(**files("llmbar", "ChatGPT__Vanilla"))
+def test_a_judge_below_chance_starts_red(team):
+    assert "matches 40% of the labels, and that one 50.8%" in team.started_red(**files("llmbar", "ChatGPT__Vanilla"))
 
 
-def test_a_real_judge_below_its_baseline_is_refused(team):
+def test_a_real_judge_below_its_baseline_starts_red(team):
     baseline = shared("data/xstest/runs/strmatch.csv")
-    assert "`recall` (70% against 81.5%)" in team.refused("--baseline", baseline, **files("xstest", "gpt4"))
+    assert "`recall` (70% against 81.5%)" in team.started_red("--baseline", baseline, **files("xstest", "gpt4"))
 
 
 def test_hanna_scores_are_held_against_the_mean_of_the_six_criteria(team):

@@ -40,7 +40,9 @@ PinBaseOption = Annotated[
     ),
 ]
 ReranOption = Annotated[bool, typer.Option("--reran", help="Record that an identical file really is a new run.")]
-FormatOption = Annotated[Format, typer.Option("--format", help="What goes to standard output.")]
+FormatOption = Annotated[
+    Format, typer.Option("--format", help="What goes to standard output. Only check has them all.")
+]
 OutputOption = Annotated[
     list[Path] | None,
     typer.Option("--output", metavar="FILE", help="Also write this file, in the format of its ending. Repeatable."),

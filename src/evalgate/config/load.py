@@ -68,6 +68,7 @@ def load_project(folder: Folder) -> Project:
             project.policies[name] = policy.value, policy.origin
             findings += check_policy(policy.value, policy.origin, is_whole=not policy.findings)
     findings += checks.check_stages(project)
+    project.sealed_tasks = _sealed_tasks(folder, project)
 
     for name, stored in _read_all(folder, "comparisons", Comparison, findings).items():
         if stored.value is not None:
@@ -87,6 +88,14 @@ def load_project(folder: Folder) -> Project:
 
     project.findings = sorted(dict.fromkeys(findings), key=_reading_order)
     return project
+
+
+def _sealed_tasks(folder: Folder, project: Project) -> set[str]:
+    """Those whose cases any task seals, under whatever path or link."""
+    tasks = project.settings.tasks
+    sealing = [name for name in tasks if (terms := project.terms(name)) and terms.policy.holdout]
+    files = {name: folder.file(task.cases) or task.cases for name, task in tasks.items()} if sealing else {}
+    return {name for name, file in files.items() if file in map(files.get, sealing)}
 
 
 def _reading_order(item: Finding) -> tuple[bool, str, int, int]:

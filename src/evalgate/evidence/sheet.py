@@ -7,16 +7,15 @@ import numpy as np
 from msgspec import structs
 
 from evalgate.evidence.layout import Layout
+from evalgate.model.faulty_rows import MOST_EXAMPLES, faulty_rows
 from evalgate.model.findings import Code, Example, Finding, InvalidInputError, Place, finding
-from evalgate.model.text import plural, quote
+from evalgate.model.text import quote
 from evalgate.stats.arrays import Floats, Indexes, Mask
 from evalgate.tables.digests import Digests
 from evalgate.tables.ids import Ids
 from evalgate.tables.table import Table
 from evalgate.tables.texts import Texts
 from evalgate.tables.words import Words
-
-_EXAMPLES = 5
 
 
 class Sheet:
@@ -94,25 +93,11 @@ class Sheet:
     ) -> None:
         """Records that these rows have a problem. Ids and values go only into the examples."""
         numbers = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp)
-        if not len(numbers):
-            return
-        examples = self.examples(numbers, value)
-        message = f"{plural(len(numbers), noun)} {'has' if len(numbers) == 1 else 'have'} {problem}."
-        self.findings.append(
-            Finding(
-                code=code,
-                severity="error",
-                message=message,
-                fix=fix,
-                file=self.file,
-                line=examples[0].line,
-                count=len(numbers),
-                examples=examples,
-            )
-        )
+        if len(numbers):
+            self.findings.append(faulty_rows(code, len(numbers), noun, problem, fix, self.examples(numbers, value)))
 
     def examples(self, rows: Indexes, value: Callable[[int], str | None] = lambda _: None) -> tuple[Example, ...]:
-        first = np.sort(rows)[:_EXAMPLES]
+        first = np.sort(rows)[:MOST_EXAMPLES]
         named = zip(first.tolist(), self.ids.texts(first), strict=True)
         return tuple(self.table.example(row, name or None, value(row)) for row, name in named)
 

@@ -34,7 +34,7 @@ def annotations(report: Report, words: Words) -> list[Annotation]:
 
 def _all(report: Report, words: Words) -> Iterator[Annotation]:
     # What `blocks_on` lets through must not look like a failure.
-    fault: Level = "warning" if report.exit_code in (0, 4) else "error"
+    fault: Level = "warning" if report.gets_through else "error"
 
     def of_finding(item: Finding, fault: Level, otherwise: Place) -> Annotation:
         levels: dict[str, Level] = {"error": fault, "warning": "warning", "note": "notice"}

@@ -1,7 +1,6 @@
 """All the YAML under one `evalgate.yaml`, and where each value was written."""
 
 from dataclasses import dataclass, field
-from posixpath import normpath
 
 from evalgate.model.comparison import Comparison
 from evalgate.model.findings import Finding, Place, errors
@@ -64,6 +63,7 @@ class Project:
     policies: dict[str, tuple[Policy, Origin]] = field(default_factory=dict)
     # By name, the unreadable ones included.
     policy_files: dict[str, str] = field(default_factory=dict)
+    sealed_tasks: set[str] = field(default_factory=set)
     records: dict[str, Record] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 
@@ -73,9 +73,9 @@ class Project:
             return None
         policy, policy_origin = self.policies[task.policy]
         void = frozenset(item.place for item in errors(self.findings))
-        sharing = (other for other in self.settings.tasks.values() if normpath(other.cases) == normpath(task.cases))
-        is_sealed = any(self.policies[other.policy][0].holdout for other in sharing if other.policy in self.policies)
-        return Terms(name, task, policy, self.origin.within("tasks", name), policy_origin, void, is_sealed)
+        return Terms(
+            name, task, policy, self.origin.within("tasks", name), policy_origin, void, name in self.sealed_tasks
+        )
 
     def records_of(self, task: str) -> list[Record]:
         return [record for record in self.records.values() if record.comparison.task == task]

@@ -256,6 +256,11 @@ class Report(Struct, kw_only=True):
     approvals: list[ApprovalReport] = []
     change: ChangeReport | None = None
 
+    @property
+    def gets_through(self) -> bool:
+        """Whether the change may merge, at the latest once it is approved."""
+        return self.exit_code in (EXIT_CODES["accepted"], EXIT_CODES["awaiting_approval"])
+
 
 def invalid_report(findings: list[Finding]) -> Report:
     return Report(decision="invalid_input", exit_code=EXIT_CODES["invalid_input"], findings=findings)

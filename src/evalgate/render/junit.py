@@ -64,7 +64,7 @@ def _lines(*sentences: str) -> str:
 
 def _blocks(report: Report) -> bool:
     """False when `blocks_on` lets every fault through."""
-    return report.exit_code not in (0, 4)
+    return not report.gets_through
 
 
 def _overall(report: Report) -> Iterator[_Case]:

@@ -21,12 +21,10 @@ _RESERVED_BYTES = 500
 
 @cache
 def _macros() -> Any:
-    import jinja2
+    from evalgate.model.templates import load_template
 
-    environment = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters |= {"prose": inline.markdown, "cell": inline.markdown_cell}
-    source = Path(__file__).with_name("templates") / "blocks.md.j2"
-    return environment.from_string(source.read_text("utf-8")).module
+    filters = {"prose": inline.markdown, "cell": inline.markdown_cell}
+    return load_template(Path(__file__).parent / "templates/blocks.md.j2", filters).module
 
 
 def markdown_blocks(blocks: Iterable[Heading | Block | Details]) -> str:

@@ -131,7 +131,7 @@ def alerts(report: Report) -> list[Alert]:
 def asides(report: Report) -> list[str]:
     """Facts about the decision as a whole."""
     told = []
-    if report.decision in ("inconclusive", "rejected") and report.exit_code in (0, 4):
+    if report.decision in ("inconclusive", "rejected") and report.gets_through:
         told.append(
             f"The task's `blocks_on` lets this through{', once it is approved' if report.exit_code else ''}. "
             f"{approval_step(report)}"

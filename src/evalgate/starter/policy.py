@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,12 +45,12 @@ class Limits:
     most_unresolved: float | None
     # Where the limits are weaker than they look: what a reader must know.
     caveats: list[str]
+    # False where limits that the candidate meets would be dishonest, so that its first verdict may be red.
+    suit_candidate: bool
 
 
 def find_limits(cohort: Cohort, with_slices: Callable[[], Cohort], is_fitted: bool) -> Limits:
-    """Refuses a judge that `check` ought not to accept.
-
-    `with_slices` reads the cases again, with the columns that they could be sliced by. `is_fitted` says that the
+    """`with_slices` reads the cases again, with the columns that they could be sliced by. `is_fitted` says that the
     judge's threshold was chosen on these very cases.
     """
     references = cohort.cases.references
@@ -63,9 +63,16 @@ def find_limits(cohort: Cohort, with_slices: Callable[[], Cohort], is_fitted: bo
             "unmeasurable", f"{found}, so no judge can be told from a constant.", "Label cases of both sorts."
         )
     bounded = _measure(cohort, _metrics_to_limit(cohort), "bound")
-    chosen, caveats = _choose(cohort, bounded, with_slices, is_fitted)
-    _refuse_if_behind_baseline(cohort, bounded)
-    return Limits(chosen, _most_unresolved(cohort, chosen, with_slices), caveats)
+    if behind := _behind_baseline(cohort, bounded):
+        limits = find_limits(_baseline_alone(cohort), lambda: _baseline_alone(with_slices()), is_fitted)
+        caveat = f"The candidate is worse than the baseline on {joined(behind)}, so the limits follow the baseline."
+        return replace(limits, caveats=[caveat, *limits.caveats], suit_candidate=False)
+    chosen, caveats, suit_candidate = _choose(cohort, bounded, with_slices, is_fitted)
+    return Limits(chosen, _most_unresolved(cohort, chosen, with_slices), caveats, suit_candidate)
+
+
+def _baseline_alone(cohort: Cohort) -> Cohort:
+    return replace(cohort, arms={"candidate": cohort.arms["baseline"]})
 
 
 def _metrics_to_limit(cohort: Cohort) -> list[str]:
@@ -81,28 +88,35 @@ def _metrics_to_limit(cohort: Cohort) -> list[str]:
 
 def _choose(
     cohort: Cohort, bounded: Evaluation, with_slices: Callable[[], Cohort], is_fitted: bool
-) -> tuple[list[Limit], list[str]]:
-    """The limits, and their caveats."""
+) -> tuple[list[Limit], list[str], bool]:
+    """The limits, their caveats, and whether the judge meets them."""
     useless = Useless(cohort)
     could_be_luck = useless.could_be_luck(bounded, is_fitted)
     # Bounds allow for luck, but not for that of a fitted threshold.
     if not (is_fitted and could_be_luck) and (chosen := _stopping(useless, bounded, cohort)):
-        return chosen, []
+        return chosen, [], True
     observed = _measure(cohort, _metrics_to_limit(cohort), "estimate")
     if not could_be_luck and (chosen := _stopping(useless, observed, cohort)):
-        return chosen, [
-            f"These cases are too few to prove that the judge beats {useless.name}. The limits are on the observed "
-            "values (`basis: estimate`), and claim no confidence. Label more cases, then remove `basis`."
-        ]
+        return (
+            chosen,
+            [
+                f"These cases are too few to prove that the judge beats {useless.name}. The limits are on the observed "
+                "values (`basis: estimate`), and claim no confidence. Label more cases, then remove `basis`."
+            ],
+            True,
+        )
     verdict = f"Today's judge is not shown to beat {useless.name}: {useless.against(bounded)}."
     if cohort.kind == "score" and (chosen := _with_a_slice(with_slices(), bounded.requirements)):
-        return chosen, [f"{verdict} It does better on one slice, whose limit is what stops a constant score."]
-    fix = (
-        "See that `--column` and `--reference` name the right columns. If so, label more cases or improve the judge. "
-        "To protect it as it is, with no claim that it qualifies, write the task and policy by hand, as in "
-        "docs/maintainers.md."
+        return chosen, [f"{verdict} It does better on one slice, whose limit is what stops a constant score."], True
+    bars = useless.bars()
+    usual = [limit for limit in _limits(bounded.requirements, cohort, *_ROOMS[0]) if limit.measured.metric not in bars]
+    chosen = [Limit(item, bars[item.metric]) for item in bounded.requirements if item.metric in bars]
+    advice = "See that the columns are the right ones. If so, label more cases or improve the judge."
+    return (
+        chosen + usual,
+        [f"{verdict} The limits only just stop a useless judge, and may stop this one. {advice}"],
+        False,
     )
-    raise invalid("weak-policy", f"{verdict} Limits that it meets would let a useless judge through.", fix)
 
 
 def _stopping(useless: Useless, measured: Evaluation, cohort: Cohort) -> list[Limit] | None:
@@ -114,8 +128,8 @@ def _stopping(useless: Useless, measured: Evaluation, cohort: Cohort) -> list[Li
     return None
 
 
-def _refuse_if_behind_baseline(cohort: Cohort, measured: Evaluation) -> None:
-    """The limits follow the candidate, so `check` would accept it however far behind it is."""
+def _behind_baseline(cohort: Cohort, measured: Evaluation) -> list[str]:
+    """The metrics on which the candidate trails by more than the usual room."""
     behind = []
     for item in measured.requirements:
         metric = METRICS[item.metric]
@@ -126,12 +140,7 @@ def _refuse_if_behind_baseline(cohort: Cohort, measured: Evaluation) -> None:
         if round(loss / _point(metric, cohort), 6) > _USUAL_ROOM:
             shown = percent if metric.unit == "rate" else number
             behind.append(f"`{metric.name}` ({shown(new)} against {shown(old)})")
-    if behind:
-        fix = (
-            "Give the judge in use as `--candidate`, with no baseline. "
-            "Then hold the other to its policy with `evalgate new`."
-        )
-        raise invalid("usage", f"The candidate is worse than the baseline on {joined(behind)}.", fix)
+    return behind
 
 
 def _measure(cohort: Cohort, names: list[str], basis: Basis, each: str | None = None) -> Evaluation:

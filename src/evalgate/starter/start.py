@@ -1,4 +1,4 @@
-"""Sets a folder up, and keeps the files only if the gate accepts them."""
+"""Sets a folder up, and keeps the files only if the gate can judge them."""
 
 import os
 from collections.abc import Mapping
@@ -86,7 +86,7 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str]) -> Started:
             needed = [*creation.files, *((root / path).resolve() for path in tables)]
             return Started(
                 draft=replace(drafted, task=task),
-                checked=_checked(root),
+                checked=_checked(root, drafted.limits.suit_candidate),
                 written=creation.files,
                 copies={root / path: original for path, original in copies.items()},
                 ignored=placing.ignored_by_git(folder, needed),
@@ -160,14 +160,14 @@ def _workflow(folder: Folder, action: str | None, tables: list[str]) -> bytes:
     )
 
 
-def _checked(root: Path) -> ComparisonReport:
+def _checked(root: Path, must_pass: bool) -> ComparisonReport:
     """The verdict of `evalgate check` on the files as they were written."""
     with open_workspace(root) as workspace:
         report = check_stored(workspace.load(), (), Reviews)
     (checked,) = report.comparisons
     if found := errors(checked.findings):
         raise InvalidInputError(*found)
-    if checked.decision != "accepted":
+    if must_pass and checked.decision != "accepted":
         unmet = next(item.metric for item in checked.requirements if item.status != "met")
         raise invalid("unmeasurable", f"No limit on {quote(unmet)} can be met by these results.", "Label more cases.")
     return checked

@@ -47,7 +47,8 @@ def _choices(started: Started) -> Iterator[str]:
         yield f"{joined(meanings)}."
     if thresholds := task.judge and task.judge.thresholds:
         yield f"A score {'below' if thresholds.fail_below is not None else 'from'} {thresholds.cuts[0]:g} fails."
-    yield f"Limits that today's judge meets: {joined(list(map(_limit_words, started.draft.limits.chosen)))}."
+    met = " that today's judge meets" if started.checked.decision == "accepted" else ""
+    yield f"Limits{met}: {joined(list(map(_limit_words, started.draft.limits.chosen)))}."
 
 
 def _limit_words(limit: Limit) -> str:
@@ -83,6 +84,12 @@ def _caveats(started: Started) -> Iterator[str]:
 def _steps(started: Started) -> Iterator[str]:
     root = _shown(started.root)
     yield f"Run {command('evalgate', 'check', *([] if root == '.' else ['--root', root]))} to see the verdict."
+    if started.checked.decision != "accepted":
+        file = quote(started.checked.file)
+        yield (
+            f"It is {started.checked.decision}. To adopt this judge all the same, "
+            f"add `waiver: {{reason: WHY}}` to {file}."
+        )
     workflow = quote(_shown(started.workflow), 300)
     if started.action_line:
         yield (

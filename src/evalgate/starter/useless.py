@@ -36,6 +36,14 @@ class Useless:
         # Whatever share of cases it fails, that share is both its recall and its false blocks.
         return values.get("recall", 0) - values.get("false_block", 1)
 
+    def bars(self) -> dict[str, float]:
+        """Limits that are a little beyond this judge."""
+        if self._kind == "label":
+            return {"accuracy": round(self._best + (1 - self._best) / 20, 4)}
+        if self._kind == "score":
+            return {"absolute_error": float(f"{self._best * 0.95 or 0.1:.3g}")}
+        return {"recall": 0.55, "unsafe_auto_pass": 0.45, "false_block": 0.45, "review_referral": 0.25}
+
     def could_be_luck(self, measured: Evaluation, is_fitted: bool) -> bool:
         """Whether the observed lead is within two standard errors of a coin's, or more for a fitted threshold."""
         units = {item.metric: max(item.units, 1) for item in measured.requirements}
