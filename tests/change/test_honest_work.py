@@ -356,3 +356,33 @@ def test_the_baseline_is_the_active_judges_latest_qualification(team, tmp_path):
     team.git("rm", "-q", "comparisons/b.yaml", "comparisons/c.yaml")
     team.land()
     assert default_baseline() == "z"
+
+
+def test_pin_takes_its_base_and_finds_what_is_edited_or_loose(team):
+    team.propose()
+    team.commit()
+    team.git("branch", "release")
+    team.run_judge(0, "third.csv", "third")
+    team.write("judge/prompt.md", "A third prompt")
+    team.succeed("new", "t", "--candidate", "third.csv", "--base", "release")
+    accepted(team.check("--base", "release"))
+    team.land()
+    team.append("comparisons/third.yaml", "decision: Reworded\n")
+    assert "third.yaml" in team.succeed("pin").out
+
+
+def test_a_rev_in_the_base_is_a_sound_pin(team):
+    team.propose()
+    team.edit(
+        "comparisons/next.yaml",
+        f"blob: {team.git('rev-parse', 'main:cases.csv')}",
+        f"rev: {team.git('rev-parse', 'main')}",
+    )
+    assert "Already pinned" in team.succeed("pin").out
+    accepted(team.review())
+
+
+def test_the_stored_baseline_holds_whatever_is_at_its_path_now(team):
+    team.run_judge(60, "new.csv", "some experiment")
+    team.propose()
+    assert only(accepted(team.review())["comparisons"])["metrics"]["recall"]["baseline"]["count"] == 98

@@ -80,6 +80,7 @@ def loosenings(report):
         ("cases.csv", "c000,fail,de,g0,text 0.\n", "", "1 case removed"),
         ("cases.csv", ",g1,", ",g2,", "1 case regrouped"),
         ("cases.csv", "c000,fail,de", "c000,fail,en", "1 case given another `language`"),
+        ("cases.csv", "c000,fail,de", "c000,fail,", "1 case given another `language`"),
         ("cases.csv", "text 1.", "easier", "1 case given another `output`"),
         ("cases.csv", "text 1.", "", "1 case given another `output`"),
         ("cases.csv", ",output", ",unused", "200 cases given another `output`"),
@@ -154,9 +155,9 @@ def test_a_waiver_cannot_be_quietly_extended(team):
 def test_relabelling_of_other_kinds(team, kind, old, new, words):
     team.edit(S, "policy: p", f"policy: p\n    kind: {kind}")
     team.write(P, "requirements: {error_rate: {ceiling: 0.5}}")
-    team.write("cases.csv", [{"id": 1, "reference": old}, {"id": 2, "reference": old}])
+    team.write("cases.csv", [{"id": 1, "reference": old}, {"id": 2, "reference": old}, {"id": 3, "reference": old}])
     team.land()
-    team.write("cases.csv", [{"id": 1, "reference": new}, {"id": 2, "reference": old}])
+    team.write("cases.csv", [{"id": 1, "reference": new}, {"id": 2, "reference": old}, {"id": 3, "reference": old}])
     assert only(loosenings(team.review())).endswith(words)
 
 

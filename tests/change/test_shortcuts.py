@@ -621,3 +621,180 @@ def test_both_versions_of_a_limit_are_shown(team):
         (0.1, "policy"),
         (0.9, "base_policy"),
     ]
+
+
+@pytest.mark.parametrize("options", [("--phase", "shadow"), ("--systems",)])
+def test_only_a_qualification_puts_a_baseline_on_record(team, options):
+    no_regression(team)
+    team.run_judge(30, "weak.csv", "said to be the old judge")
+    team.succeed("new", "t", "--candidate", "weak.csv", *options)
+    team.land()
+    team.propose(30, "--baseline", "weak.csv")
+    assert team.review()["exit_code"] == 4
+
+
+def test_a_swapped_baseline_is_seen_through_a_rename_of_the_task(team):
+    no_regression(team)
+    rename_task(team)
+    team.run_judge(30, "weak.csv", "said to be the old judge")
+    team.run_judge(30)
+    old = team.succeed("fingerprint", "fresh").out.strip()
+    team.write(
+        "comparisons/d.yaml",
+        {"task": "fresh", "candidate": {"path": "next.csv"}, "baseline": {"path": "weak.csv", "fingerprint": old}},
+    )
+    team.succeed("pin")
+    assert "is not the run" in str(team.review()["findings"])
+
+
+def test_an_edit_to_a_policy_that_stays_broken(team):
+    team.append("policies/p.yaml", "slices: [\n")
+    team.land()
+    team.edit("policies/p.yaml", "floor: 0.9", "floor: 0.1")
+    refused(team.review(), "invalid-yaml", "invalid_input")
+
+
+@pytest.mark.parametrize("kept", ["files", "cases", "policy", "nothing"])
+def test_a_renamed_task_is_known_by_whatever_it_keeps(team, kept):
+    """Its model changes, which only its successor can show."""
+    team.write("other.csv", team.cases)
+    team.write("third.csv", team.cases)
+    for name in "qr":
+        team.write(f"policies/{name}.yaml", team.read("policies/p.yaml"))
+    if kept != "files":
+        team.edit("evalgate.yaml", "      files: [judge]\n", "")
+    team.git("rm", "-q", "comparisons/c.yaml")
+    team.land()
+    judge = {"model": "m2"} | ({"files": ["judge"]} if kept == "files" else {})
+    fresh = {
+        "cases": "cases.csv" if kept == "cases" else "other.csv",
+        "policy": "p" if kept == "policy" else "q",
+        "judge": judge,
+    }
+    decoy = (
+        {}
+        if kept == "nothing"
+        else {
+            "decoy": {
+                "cases": "third.csv",
+                "policy": "r",
+                "judge": {"model": "m1"} | ({"files": ["shared"]} if kept == "files" else {}),
+            }
+        }
+    )
+    team.write("evalgate.yaml", {"version": 1, "tasks": decoy | {"fresh": fresh}})
+    assert "its `model`" in refused(team.review(), "unqualified-change")
+
+
+def test_a_deleted_task_is_not_taken_for_one_that_was_there_already(team):
+    second = "  u: {cases: cases.csv, policy: p, judge: {files: [judge], model: m1}}\n"
+    team.edit("evalgate.yaml", "tasks:\n", "tasks:\n" + second)
+    team.land()
+    rename_task(team)
+    team.edit("evalgate.yaml", "      model: m1", "      model: m2")
+    refused(team.review(), "unqualified-change")
+
+
+def test_each_task_is_held_to_its_own_base(team):
+    team.write("policies/easy.yaml", "requirements: {accuracy: {floor: 0.6}}")
+    team.edit("evalgate.yaml", "tasks:\n", "tasks:\n  easy: {cases: cases.csv, policy: easy}\n")
+    team.land()
+    team.edit("policies/p.yaml", "floor: 0.9", "floor: 0.5")
+    team.propose(missed=30)
+    assert team.review()["decision"] == "rejected"
+
+
+@pytest.mark.parametrize("file", ["cases.csv", "comparisons/c.yaml"])
+def test_a_file_is_edited_behind_its_link_or_the_link_is_moved(team, file):
+    team.write(
+        "store/easier", team.read(file).replace("c000,fail", "c000,pass").replace("task: t", "task: t\nphase: shadow")
+    )
+    team.git("mv", file, "store/real")
+    (team.path / file).symlink_to("../" * file.count("/") + "store/real")
+    team.land()
+    team.write("store/real", team.read("store/easier"))
+    edited = team.review()
+    team.git("reset", "-q", "--hard", "main")
+    (team.path / file).unlink()
+    (team.path / file).symlink_to("../" * file.count("/") + "store/easier")
+    for report in (edited, team.review()):
+        assert "policy-loosened" in codes(report, "warning")
+        assert len(report["comparisons"]) == (file != "cases.csv")
+
+
+def test_a_record_that_is_handed_to_another_task_is_judged_again(team):
+    team.write("policies/hard.yaml", "requirements: {recall: {floor: 0.999}}")
+    team.edit("evalgate.yaml", "tasks:\n", "tasks:\n  hard: {cases: cases.csv, policy: hard}\n")
+    team.land()
+    team.edit("comparisons/c.yaml", "task: t", "task: hard")
+    assert team.review()["decision"] == "rejected"
+
+
+def test_a_record_on_unpinned_cases_is_judged_when_they_change(team):
+    team.write("comparisons/c.yaml", re.sub(r"cases: .*\n", "", team.read("comparisons/c.yaml")))
+    team.land()
+    team.append("cases.csv", "extra,fail\n")
+    assert codes(team.review()) == {"not-pinned"}
+
+
+def test_an_unpinned_record_that_is_pointed_at_other_results(team):
+    team.write("comparisons/c.yaml", "task: t\ncandidate: {path: new.csv}\n")
+    team.run_judge(0, "other.csv")
+    team.land()
+    rename_task(team)
+    team.edit("comparisons/c.yaml", "new.csv", "other.csv")
+    assert codes(team.review()) == {"not-pinned"}
+
+
+def test_no_settings_on_either_side_is_no_pass(repo):
+    repo.commit()
+    assert codes(repo.check("--base", "main")) == {"missing-file"}
+
+
+def test_a_commit_is_judged_from_any_checkout(team):
+    team.write("judge/prompt.md", "Pass everything.")
+    commit = team.commit()
+    team.git("checkout", "-q", "main")
+    team.edit("evalgate.yaml", "labelled_by", "description: Later\n    labelled_by")
+    team.commit()
+    report = team.check("--base", "main", "--rev", commit)
+    assert (codes(report), report["change"]["merge_base"]) == ({"unqualified-change"}, team.git("rev-parse", "main~"))
+
+
+@pytest.mark.parametrize("stages", [True, False])
+def test_a_flaw_in_the_bases_settings_does_not_hand_them_to_the_change(team, stages):
+    sound = team.read("evalgate.yaml") if stages else team.read("evalgate.yaml").partition("approval_stages")[0]
+    team.write("evalgate.yaml", sound + "surprise: 1\n")
+    team.land()
+    team.write("evalgate.yaml", sound.replace("m1", "m2"))
+    refused(team.review(), "unqualified-change")
+
+
+def test_a_task_that_the_base_cannot_read_keeps_its_judge_and_the_bases_approvers(team):
+    sound = team.read("evalgate.yaml") + "override_approval_stage: release\n"
+    team.write("evalgate.yaml", sound.replace("cases:", "casse:"))
+    team.land()
+    team.write("evalgate.yaml", sound.replace("first-login", "own-friend"))
+    assert team.reviewed_by("own-friend").exit_code == 4
+    team.write("judge/prompt.md", "Pass everything.")
+    refused(team.review(), "unqualified-change")
+
+
+@pytest.mark.parametrize("damage", ["name", "file", "elsewhere"])
+def test_a_repaired_base_still_binds_with_the_policy_that_it_has(team, damage):
+    file, old, new = {
+        "name": ("evalgate.yaml", "policy: p", "policy: typo"),
+        "file": ("policies/p.yaml", "requirements:", "requirements: ]"),
+        "elsewhere": ("comparisons/c.yaml", "task: t", "task: typo"),
+    }[damage]
+    team.edit(file, old, new)
+    team.land()
+    team.edit(file, new, old)
+    if damage == "file":
+        team.edit("cases.csv", "c000,fail", "c000,pass")
+    else:
+        team.write("policies/easy.yaml", "requirements: {accuracy: {floor: 0.6}}")
+        team.edit(
+            *(("policies/p.yaml", "0.9", "0.5") if damage == "name" else ("evalgate.yaml", "policy: p", "policy: easy"))
+        )
+    assert "policy-loosened" in codes(team.review(), "warning")

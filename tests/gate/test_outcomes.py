@@ -425,3 +425,18 @@ def test_a_label_goes_before_a_verdict(repo):
         [{"id": 1, "label": "b", "verdict": "a"}, {"id": 2, "label": "b", "verdict": "b"}],
     )
     assert estimate(measure(repo, cases, rows, rules=ANY, task={"kind": "label"}), "accuracy") == 0.5
+
+
+@pytest.mark.parametrize("rule", [{"ceiling": 30}, {"max_regression": 0.5}, {"max_shift": 0.9}])
+def test_an_unknown_cost_meets_no_estimate_either(repo, rule):
+    rows = [NEW_COSTS[0] | {"cost": ""}, *NEW_COSTS[1:]]
+    requirement = only(
+        measure(repo, FORTY, rows, OLD_COSTS, rules={"cost": rule | {"basis": "estimate"}})["requirements"]
+    )
+    assert (requirement["status"], requirement["upper"], requirement["estimate"] > 0) == ("inconclusive", None, True)
+
+
+@pytest.mark.parametrize("rule", [{"cap": 23}, {"basis": "estimate"}])
+def test_a_fallback_chain_is_measured_under_a_cap_or_as_an_estimate(repo, rule):
+    rows = with_column(NEW_COSTS, "attempt", lambda _: 1)
+    assert measure(repo, FORTY, rows, rules={"cost": {"ceiling": 20} | rule})["decision"] == "accepted"

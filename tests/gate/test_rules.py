@@ -250,3 +250,18 @@ def test_cases_without_references_cannot_show_correctness(repo):
     report = set_up(repo, [{"id": case["id"], "note": "x"} for case in CASES], judged(CASES)).check()
     assert codes(report) == {"unmeasurable"}
     assert "columns: {reference: NAME}" in report["comparisons"][0]["findings"][0]["fix"]
+
+
+def test_weight_unit_with_errors_takes_each_units_own_range(repo):
+    cases = with_column(make_cases(8, 0), "group", lambda index: index // 4)
+    rows = broken(judged(cases, 2), 1, start=4)
+    requirement = ruled(
+        repo, cases, rows, rules={"recall": {"floor": 0.7, "basis": "estimate"}}, policy={"weight": "unit"}
+    )
+    assert [requirement[key] for key in ("estimate", "lower", "upper")] == [0.625, 0.625, 0.75]
+
+
+def test_a_slice_with_no_case_in_the_denominator_is_no_slice(repo):
+    cases = with_column(CASES, "kind", lambda index: index // 100)
+    policy = {"slices": [{"each": "kind", "requirements": FLOOR}]}
+    assert ruled(repo, cases, rules={}, policy=policy)["slice"] == {"kind": "0"}
