@@ -28,7 +28,7 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 PROJECT = Path(__file__).resolve().parent.parent
-TESTS = ["stats", "gate", "evidence", "change", "git", "render"]
+TESTS = ["stats", "gate", "evidence", "change", "git", "render", "config"]
 # These only display or advise, so no fault in them can change a decision.
 EXEMPT = {"association", "trend", "figures", "changes", "plan", "calibrate", "advice", "drafting"}
 FILES = [
@@ -295,7 +295,12 @@ if __name__ == "__main__":
     parser.add_argument("--seconds", type=float, default=math.inf, help="Call a mutant a survivor after this long.")
     tests = [str(PROJECT / "tests" / name) for name in TESTS]
     # Tests that generate their input or start a process are slow, or would not see the patch.
-    selection = ["-m", "not hypothesis", "-k", "not another_process and not two_hundred and not past_a_limit"]
+    selection = [
+        "-m",
+        "not hypothesis",
+        "-k",
+        "not another_process and not two_hundred and not past_a_limit and not no_numpy",
+    ]
     sys.exit(
         pytest.main([*tests, *selection, "-qs", "--tb=no", "-p", "no:cacheprovider"], [Mutation(parser.parse_args())])
     )

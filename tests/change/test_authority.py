@@ -131,3 +131,22 @@ def test_blocks_on_failure_forgives_few_labels_but_not_a_judge_that_gives_no_ans
     team.succeed("pin")
     report = team.review()
     assert (report["decision"], report["exit_code"]) == ("inconclusive", status)
+
+
+def test_the_author_is_neither_counted_nor_asked(team):
+    require_release(team)
+    team.propose()
+    report = team.reviewed_by("first-login", author="First-Login")
+    assert (report.exit_code, report.approvals[0].approvers) == (4, ["second-login"])
+
+
+def test_a_stored_waiver_must_name_its_judge(team):
+    team.write("comparisons/w.yaml", "task: t\ncandidate: {}\nwaiver: {reason: Any judge}\n")
+    assert team.check("w")["exit_code"] == 2
+
+
+def test_a_change_cannot_drop_the_override_that_it_needs(team):
+    team.append("evalgate.yaml", "override_approval_stage: release\n")
+    team.land()
+    team.edit("evalgate.yaml", "override_approval_stage: release\n", "")
+    assert outcome(team.reviewed_by()) == ("awaiting_approval", 4)

@@ -193,3 +193,22 @@ def test_another_task_on_the_same_cases_spends_looks_and_a_dropped_look_is_a_loo
     sealed.git("rm", "-q", "comparisons/other.yaml")
     report = look(sealed, 1)
     assert (only(report["comparisons"])["looks"]["at_least"], report["findings"][0]["code"]) == (2, "policy-loosened")
+
+
+def test_sealing_and_leaking_in_one_change(sealed):
+    sealed.edit("policies/p.yaml", "holdout: {max_looks: 2}\n", "")
+    sealed.land()
+    sealed.append("policies/p.yaml", "holdout: {max_looks: 2}\n")
+    sealed.write("cases.csv", [case | {"partition": "holdout"} for case in sealed.cases])
+    assert codes(sealed.review()) == {"holdout-leak"}
+    sealed.write("cases.csv", sealed.cases + sealed.cases[1:2])
+    assert "secret" not in str(sealed.review())
+
+
+def test_moving_the_cases_file_gives_no_looks_back(sealed):
+    look(sealed, 1)
+    sealed.land()
+    sealed.git("mv", "cases.csv", "moved.csv")
+    sealed.edit("evalgate.yaml", "cases.csv", "moved.csv")
+    sealed.git("rm", "-q", "comparisons/try1.yaml")
+    assert only(look(sealed, 2)["comparisons"])["looks"]["at_least"] == 2

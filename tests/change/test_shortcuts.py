@@ -798,3 +798,8 @@ def test_a_repaired_base_still_binds_with_the_policy_that_it_has(team, damage):
             *(("policies/p.yaml", "0.9", "0.5") if damage == "name" else ("evalgate.yaml", "policy: p", "policy: easy"))
         )
     assert "policy-loosened" in codes(team.review(), "warning")
+
+
+def test_a_misspelt_each(team):
+    team.append("policies/p.yaml", "slices: [{each: langauge, requirements: {recall: {floor: 0.5}}}]\n")
+    refused(team.review(), "unmeasurable", "invalid_input")

@@ -440,3 +440,49 @@ def test_an_unknown_cost_meets_no_estimate_either(repo, rule):
 def test_a_fallback_chain_is_measured_under_a_cap_or_as_an_estimate(repo, rule):
     rows = with_column(NEW_COSTS, "attempt", lambda _: 1)
     assert measure(repo, FORTY, rows, rules={"cost": {"ceiling": 20} | rule})["decision"] == "accepted"
+
+
+def test_tiny_amounts_are_compared_at_their_own_scale(repo):
+    rules = {"cost": {"ceiling": 1e-9, "basis": "estimate"}}
+    assert measure(repo, FORTY, judged(FORTY, cost=1.0005e-9), rules=rules)["decision"] == "rejected"
+
+
+def test_an_unknown_cost_could_be_nothing(repo):
+    rows = [row | {"cost": "" if index % 2 else 1} for index, row in enumerate(judged(FORTY))]
+    rules = {"cost": {"max_shift": 0.1, "cap": 1, "basis": "estimate"}}
+    requirement = only(measure(repo, FORTY, rows, judged(FORTY, cost=1), rules=rules)["requirements"])
+    assert (requirement["status"], requirement["lower"]) == ("inconclusive", 0.5)
+
+
+def test_a_scale_does_not_limit_what_a_broken_verdict_could_have_been(repo):
+    rules = {"pass_rate": {"ceiling": 0.5, "basis": "estimate"}}
+    assert (
+        measure(repo, FORTY, judged(FORTY, error="x"), rules=rules, task={"scale": [1, 5]})["decision"]
+        == "inconclusive"
+    )
+
+
+def test_a_broken_run_leaves_the_other_pairs_as_they_are(repo):
+    rules = {name: {"floor": 0.9, "basis": "estimate"} for name in ("repeatability", "agreement")}
+    new, old = runs("repeat", "fail,pass,error"), runs("repeat", "fail,error")
+    repeatability, agreement = measure(repo, make_cases(1, 0), new, old, rules=rules)["requirements"]
+    assert [(item["status"], item["upper"]) for item in (repeatability, agreement)] == [
+        ("failed", pytest.approx(2 / 3)),
+        ("failed", pytest.approx(5 / 6)),
+    ]
+    assert (repeatability["candidate"]["errors"], agreement["unanswered"]) == (1, 0)
+
+
+def test_orders_are_paired_only_where_both_arms_name_them_alike(repo):
+    new, old = (
+        runs("repeat", "fail", order=first) + runs("repeat", "pass", order=second) for first, second in ("ab", "xy")
+    )
+    assert estimate(measure(repo, make_cases(1, 0), new, old, rules=ANY), "agreement") == 0.5
+
+
+def test_scores_without_thresholds_repeat_but_give_no_verdicts(repo):
+    rows, task = [{"id": 1, "repeat": n, "score": 1} for n in range(2)], {"kind": "score", "scale": [0, 5]}
+    assert estimate(measure(repo, [{"id": 1}], rows, rules=ANY, task=task), "repeatability") == 1
+    assert codes(set_up(repo, [{"id": 1}], rows, rules={"review_referral": {"ceiling": 0.99}}, task=task).check()) == {
+        "unmeasurable"
+    }

@@ -52,7 +52,8 @@ def with_looks(library: Library, trial: Trial, sites: list[Site]) -> Trial:
 
 def _on_same_cases(site: Site, terms: Terms) -> list[Record]:
     tasks = site.project.settings.tasks.items()
-    names = [name for name, task in tasks if name == terms.name or task.cases == terms.task.cases]
+    file = site.folder.file(terms.task.cases) or ""
+    names = [name for name, task in tasks if name == terms.name or site.folder.file(task.cases) == file]
     return [record for name in names for record in site.project.records_of(name)]
 
 
