@@ -12,7 +12,7 @@ def to_relabel(subject: Subject, due: Mask, ages: Floats | None) -> tuple[list[s
     The judge's answers play no part: relabelling only where it disagrees would move the labels towards it.
     """
     labels = subject.labels
-    rows = labels.cases.ids.alphabetical(np.flatnonzero(due & ~labels.hidden))
+    rows = np.flatnonzero(due & ~labels.hidden)
     if ages is not None:
         rows = rows[np.argsort(np.nan_to_num(ages[rows]), kind="stable")]
     is_repeat = np.ones(len(rows), bool)

@@ -50,9 +50,7 @@ class Ids:
         return Ids(self.keys[rows], self._texts, self._rows[rows])
 
     def texts(self, rows: Indexes) -> list[str]:
-        stored = self._rows[rows].tolist()
-        found = self._texts.fetch(stored)
-        return [found.get(row, "") for row in stored]
+        return self._texts.stored(self._rows[rows])
 
     def alphabetical(self, rows: Indexes) -> Indexes:
         texts = self.texts(rows)

@@ -3,13 +3,11 @@
 import marshal
 import tempfile
 import weakref
-from bisect import bisect_right
 from collections.abc import Iterable
-from itertools import groupby
 
 import numpy as np
 
-from evalgate.stats.arrays import Floats
+from evalgate.stats.arrays import Floats, Indexes
 from evalgate.tables.batch import Cells
 from evalgate.tables.cells import BLANKS, unguard_formula
 from evalgate.tables.words import cell_texts
@@ -35,15 +33,24 @@ class Texts:
     def finish(self) -> "Texts":
         return self
 
-    def fetch(self, rows: Iterable[int]) -> dict[int, str]:
-        """The text of those rows that have one."""
-        found: dict[int, str] = {}
-        for part, wanted in groupby(sorted(rows), lambda row: bisect_right(self._first_rows, row) - 1):
+    def stored(self, rows: Indexes) -> list[str]:
+        """Those rows' cells, as they were stored."""
+        found = np.empty(len(rows), object)
+        order = np.argsort(rows)
+        ends = np.searchsorted(rows[order], self._first_rows)
+        for part in np.flatnonzero(np.diff(ends)).tolist():
             self._file.seek(self._offsets[part])
             cells = marshal.loads(self._file.read(self._offsets[part + 1] - self._offsets[part]))
-            found |= {row: cells[row - self._first_rows[part]] for row in wanted}
+            wanted = order[ends[part] : ends[part + 1]]
+            found[wanted] = [cells[index] for index in (rows[wanted] - self._first_rows[part]).tolist()]
+        return list(found)
+
+    def fetch(self, rows: Iterable[int]) -> dict[int, str]:
+        """The text of those rows that have one."""
+        rows = list(rows)
         clean = unguard_formula if self._is_guarded else str
-        return {row: clean(text) for row, text in found.items() if text.strip() not in BLANKS}
+        cells = zip(rows, self.stored(np.array(rows, np.intp)), strict=True)
+        return {row: clean(text) for row, text in cells if text.strip() not in BLANKS}
 
 
 class LengthsBuilder:
