@@ -191,3 +191,10 @@ def test_a_warning_elsewhere_does_not_excuse_a_dropped_record(team):
     team.land()
     team.git("rm", "-q", "comparisons/c.yaml")
     assert loosenings(team.review()) == ["stored comparison `c` dropped"]
+
+
+def test_a_small_cap_is_dropped(team):
+    team.append(P, "  cost: {ceiling: 0.01, cap: 0.05}\n")
+    team.land()
+    team.edit(P, ", cap: 0.05", "")
+    assert "cap 0.05 → none" in only(loosenings(team.review()))

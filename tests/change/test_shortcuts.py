@@ -803,3 +803,50 @@ def test_a_repaired_base_still_binds_with_the_policy_that_it_has(team, damage):
 def test_a_misspelt_each(team):
     team.append("policies/p.yaml", "slices: [{each: langauge, requirements: {recall: {floor: 0.5}}}]\n")
     refused(team.review(), "unmeasurable", "invalid_input")
+
+
+def test_unpinned_cases_are_swapped_for_another_file(team):
+    team.write("comparisons/c.yaml", re.sub(r"cases: .*\n", "", team.read("comparisons/c.yaml")))
+    team.land()
+    team.write("other.csv", team.cases)
+    team.edit("evalgate.yaml", "cases.csv", "other.csv")
+    assert codes(team.review()) == {"not-pinned"}
+
+
+@pytest.mark.parametrize("neighbour", ["edited", "deleted"])
+def test_another_project_is_not_taken_for_the_base(team, neighbour):
+    team.write("a/evalgate.yaml", "version: 1\ntasks: {}\n")
+    team.write("b/notes.md", "")
+    (team.path / "z").mkdir()
+    team.git("mv", "evalgate.yaml", "policies", "comparisons", "z")
+    team.edit("z/evalgate.yaml", "[judge]", "[../judge]")
+    team.edit("z/evalgate.yaml", "cases.csv", "../cases.csv")
+    team.land()
+    team.write("judge/prompt.md", "Pass everything.")
+    if neighbour == "edited":
+        team.append("a/evalgate.yaml", "# A comment\n")
+        team.git("rm", "-q", "b/notes.md")
+        team.git("mv", "z", "y")
+    else:
+        team.git("rm", "-q", "a/evalgate.yaml")
+    refused(team.review("--root", "y" if neighbour == "edited" else "z"), "unqualified-change")
+
+
+def test_two_tasks_cannot_be_folded_into_the_easier_one(team):
+    team.write("policies/easy.yaml", "requirements: {accuracy: {floor: 0.6}}")
+    easy = {"cases": "cases.csv", "policy": "easy", "judge": {"files": ["judge"], "model": "m1"}}
+    team.write("evalgate.yaml", {"version": 1, "tasks": {"easy": easy, "t": easy | {"policy": "p"}}})
+    team.git("rm", "-q", "comparisons/c.yaml")
+    team.land()
+    team.write("evalgate.yaml", {"version": 1, "tasks": {"both": easy}})
+    team.write("judge/prompt.md", "Lenient")
+    team.run_judge(missed=30)
+    team.succeed("new", "both", "--candidate", "next.csv")
+    refused(team.review(), "unqualified-change")
+
+
+def test_an_earlier_judges_run_stands_in_for_the_baseline(team):
+    team.propose()
+    no_regression(team)
+    team.propose(2, "--baseline", "new.csv", "--reran", file="third.csv", prompt="A third prompt")
+    assert team.review()["exit_code"] == 4
