@@ -62,7 +62,7 @@ def commands(scratch):
         }
         jobs |= {
             "`api.check`": Job(folder, [sys.executable, "-c", "from evalgate import api; api.check()"]),
-            "`check --base`, unrelated change": evalgate(folder, "check", "--base", "main"),
+            "`check --base`, unrelated change": evalgate(folder, "check", "--base", "main", "--rev", "main"),
             "`check --base`, new labels": evalgate(change, "check", "--base", "main"),
             "`--help`": evalgate(folder, "--help"),
             "`validate`": evalgate(folder, "validate"),

@@ -15,6 +15,9 @@ from evalgate.git.repo import Repo
 from evalgate.git.tree import CommitTree, EntryKind, Tree
 from evalgate.model.source import Source
 
+# Git compresses a file that it thinks big, even when it only hashes it.
+_HASHING = ("-c", "core.bigFileThreshold=3g", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
+
 
 def working_tree(repo: Repo) -> Tree:
     """A sparse checkout lacks files, and one without symlinks has plain ones. There the commit fills in."""
@@ -79,7 +82,7 @@ class WorkingTree(Tree):
             with suppress(FileNotFoundError):
                 shutil.copy2(self._index, index)
             adding = ("update-index", "--add", "--replace", "--info-only", "--", *paths)
-            self.repo.run("-c", "core.splitIndex=false", "-c", "core.safecrlf=false", *adding, index=index)
+            self.repo.run(*_HASHING, *adding, index=index)
             staged = self.repo.run("ls-files", "-z", "--stage", "--", *paths, index=index)
         entries = (entry.partition("\t") for entry in staged.split("\0")[:-1])
         found = {path: description.split()[1] for description, _, path in entries}

@@ -33,6 +33,7 @@ class NumbersBuilder:
         self._unreadable: list[int] = []
         self._with_comma: list[int] = []
         self._comma_is_decimal = False
+        self._has_point = False
         self._samples: dict[int, str] = {}
 
     def add(self, cells: Cells, separator: str | None) -> None:
@@ -40,6 +41,7 @@ class NumbersBuilder:
         if separator or bool not in set(map(type, cells)):
             with suppress(ValueError, TypeError, OverflowError):
                 values = np.fromiter(map(float, cells), np.float64, len(cells))
+                self._has_point = self._has_point or any("." in str(cell) for cell in cells)
         if values is None:
             numbered = enumerate(cells, self._rows)
             values = np.array([self._parse(row, as_text(cell).strip(), separator) for row, cell in numbered])
@@ -49,11 +51,11 @@ class NumbersBuilder:
     def _parse(self, row: int, text: str, separator: str | None) -> float:
         if text in BLANKS or text == "none":
             return math.nan
-        if "," not in text:
+        if "," not in text or _THOUSANDS_COMMAS.fullmatch(text):
             with suppress(ValueError):
-                return float(text)
-        if _THOUSANDS_COMMAS.fullmatch(text):
-            return float(text.replace(",", ""))
+                value = float(text.replace(",", ""))
+                self._has_point |= "." in text
+                return value
         if len(self._samples) < _KEPT_SAMPLES:
             self._samples[row] = text[:200]
         if _DECIMAL_COMMA.fullmatch(text):
@@ -67,10 +69,7 @@ class NumbersBuilder:
         values = np.concatenate(self._parts)
         unreadable = np.zeros(len(values), bool)
         unreadable[self._unreadable] = True
-        if self._with_comma:
-            # 1,234 alone, or 0,5 beside 1.234, could be read two ways.
-            others = np.delete(values, self._with_comma)
-            if not self._comma_is_decimal or (others[np.isfinite(others)] % 1).any():
-                unreadable[self._with_comma] = True
+        if self._has_point or not self._comma_is_decimal:  # 0,5 beside 1.234, or 1,234 alone, could be read two ways
+            unreadable[self._with_comma] = True
         values[unreadable] = math.nan
         return Numbers(values, unreadable, self._samples)
