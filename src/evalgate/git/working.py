@@ -76,7 +76,7 @@ class WorkingTree(Tree):
     def _hashed(self, paths: list[str]) -> dict[str, str]:
         """The ids that `git add` would give. Its line ends depend on what the index holds, so it gets a copy."""
         if not self.repo.exists:
-            return dict(zip(paths, self.repo.run("hash-object", "--", *paths).split(), strict=True))
+            return dict(zip(paths, self.repo.run(*_HASHING, "hash-object", "--", *paths).split(), strict=True))
         with tempfile.TemporaryDirectory() as folder:
             index = str(Path(folder, "index"))
             with suppress(FileNotFoundError):
@@ -87,7 +87,7 @@ class WorkingTree(Tree):
         entries = (entry.partition("\t") for entry in staged.split("\0")[:-1])
         found = {path: description.split()[1] for description, _, path in entries}
         # Git may know a file under another letter case or Unicode form.
-        return {path: found.get(path) or self.repo.run("hash-object", "--", path).strip() for path in paths}
+        return {path: found.get(path) or self.repo.run(*_HASHING, "hash-object", "--", path).strip() for path in paths}
 
     @cached_property
     def _index(self) -> Path:
