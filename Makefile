@@ -7,7 +7,7 @@ example: .venv/installed
 	@$(BIN)/evalgate check
 
 test: lint
-	$(BIN)/pytest -n auto -q
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest -n auto -q
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
