@@ -19,7 +19,7 @@ inputs:
     description: The login that `token` comments as. Needed only for a GitHub App's token, such as `my-app[bot]`.
     default: ""
   token:
-    description: Fetches history, reads reviews and writes the comment.
+    description: Reads reviews, writes the comment, and fetches history if the checkout kept no credentials.
     default: ${{ github.token }}
   extras:
     description: Extras to install, apart by commas, such as `parquet,xlsx`.
@@ -62,9 +62,15 @@ runs:
       working-directory: ${{ runner.temp }}
       env:
         PYTHON: ${{ inputs.python || steps.python.outputs.python-path }}
+        PROVIDED: ${{ steps.python.outputs.python-path }}
         EXTRAS: ${{ inputs.extras }}
       run: |
         unset PYTHONPATH
+        # Outside /opt/hostedtoolcache, as in a container, that Python cannot find its own shared library.
+        if [ -n "$PROVIDED" ] && [ "$RUNNER_OS" = Linux ]; then
+          export LD_LIBRARY_PATH="${PROVIDED%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+          echo "libraries=$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
+        fi
         venv=$(mktemp -d "$RUNNER_TEMP/evalgate-venv.XXXXXX")
         "$PYTHON" -I -m venv "$venv"
         python=$venv/bin/python
@@ -77,14 +83,19 @@ runs:
       shell: bash
       env:
         PYTHON: ${{ steps.install.outputs.python }}
+        LIBRARIES: ${{ steps.install.outputs.libraries }}
       run: | # zizmor: ignore[github-env] the folder is new, and holds only this launcher
         folder=$(mktemp -d "$RUNNER_TEMP/evalgate-bin.XXXXXX")
-        printf '#!/usr/bin/env bash\nexec %q -I -m evalgate "$@"\n' "$PYTHON" > "$folder/evalgate"
+        {
+          echo '#!/usr/bin/env bash'
+          [ -z "$LIBRARIES" ] || printf 'export LD_LIBRARY_PATH=%q\n' "$LIBRARIES"
+          printf 'exec %q -I -m evalgate "$@"\n' "$PYTHON"
+        } > "$folder/evalgate"
         chmod +x "$folder/evalgate"
         echo "$folder" >> "$GITHUB_PATH"
         echo "evalgate=$folder/evalgate" >> "$GITHUB_OUTPUT"
 
-    # Only the exact word `false` turns the gate off, so that a slip cannot.
+    # Only the word `false` turns the gate off, so that a slip cannot.
     - id: check
       name: Check
       if: inputs.check != 'false'
@@ -97,19 +108,19 @@ runs:
         BASE_BRANCH: ${{ github.event.pull_request.base.ref || github.event.repository.default_branch }}
         PULL_HEAD: ${{ github.event.pull_request.head.sha }}
       run: |
-        # The checkout may have kept no credentials. The empty value drops any that it did keep.
-        if [ -n "$GITHUB_TOKEN" ]; then
-          secret=$(printf 'x-access-token:%s' "$GITHUB_TOKEN" | base64 | tr -d '\n')
-          for value in "" "Authorization: Basic $secret"; do
-            index=${GIT_CONFIG_COUNT:-0}
-            export "GIT_CONFIG_KEY_$index=http.$GITHUB_SERVER_URL/.extraheader" "GIT_CONFIG_VALUE_$index=$value"
-            export GIT_CONFIG_COUNT=$((index + 1))
-          done
-        fi
-
         # The change may have moved the root away.
         inside=$ROOT
         until [ -d "$inside" ]; do inside=$(dirname -- "$inside"); done
+
+        # Credentials that the checkout kept must serve: Git LFS cannot drop a header, and would send both.
+        kept=$(git -C "$inside" config --get-urlmatch http.extraheader "$GITHUB_SERVER_URL/" || true)
+        if [ -n "$GITHUB_TOKEN" ] && ! grep -qi '^authorization:' <<< "$kept"; then
+          secret=$(printf 'x-access-token:%s' "$GITHUB_TOKEN" | base64 | tr -d '\n')
+          index=${GIT_CONFIG_COUNT:-0}
+          export "GIT_CONFIG_KEY_$index=http.$GITHUB_SERVER_URL/.extraheader"
+          export "GIT_CONFIG_VALUE_$index=Authorization: Basic $secret" GIT_CONFIG_COUNT=$((index + 1))
+        fi
+
         is_shallow() { [ "$(git -C "$inside" rev-parse --is-shallow-repository)" = true ]; }
         fetch() {
           git -C "$inside" fetch --quiet --no-recurse-submodules "$@" "$(git -C "$inside" rev-parse HEAD)" || return 5

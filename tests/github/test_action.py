@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from xml.etree import ElementTree
@@ -21,6 +22,7 @@ from support import PROJECT, Result
 pytestmark = pytest.mark.skipif(not shutil.which("bash"), reason="the action's steps need bash")
 
 ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
+SECRET = base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
 
 
 def evaluate(expression, context):
@@ -58,6 +60,9 @@ def run_action(forge, clone, installs=False, env=None, **given):
     result = Result(0, "", "")
     for number, step in enumerate(ACTION["runs"]["steps"]):
         if result.status or not evaluate(step.get("if", "'always'"), context):
+            continue
+        if step.get("id") == "python":
+            context["steps"]["python"] = {"outputs": {"python-path": job["SETUP_PYTHON"]}}
             continue
         if step.get("id") == "install" and not installs:
             context["steps"]["install"] = {"outputs": {"python": sys.executable}}
@@ -148,7 +153,28 @@ def test_inputs_stay_words(forge):
     assert "`--help $(true) *`, given as `--base`, is not a commit" in result.out
 
 
-def test_a_fetch_carries_the_token_once_and_its_failure_is_no_decision(forge):
+def test_the_provided_python_finds_its_library_wherever_it_was_unpacked(forge, tmp_path):
+    python = tmp_path / "tool cache/bin/python"
+    python.parent.mkdir(parents=True)
+    python.write_text(
+        f"""#!/bin/sh
+        [ "$LD_LIBRARY_PATH" = "{tmp_path}/tool cache/lib:/theirs" ] || exit 127
+        case $3 in
+          venv) mkdir "$4/bin" && cp "$0" "$4/bin" ;;
+          evalgate) exec "{sys.executable}" "$@" ;;
+        esac
+        """
+    )
+    python.chmod(0o755)
+    forge.pull_request("unqualified")
+    env = {"SETUP_PYTHON": str(python), "RUNNER_OS": "Linux", "LD_LIBRARY_PATH": "/theirs"}
+    result, outputs = run_action(forge, forge.checkout(), installs=True, env=env, python="", comment="false")
+    assert (result.status, outputs["decision"]) == (1, "rejected"), result.text
+
+
+@contextmanager
+def absent_remote(clone, kept):
+    """Its address, and the credentials of each request."""
     seen = []
 
     class Absent(BaseHTTPRequestHandler):
@@ -156,17 +182,43 @@ def test_a_fetch_carries_the_token_once_and_its_failure_is_no_decision(forge):
             seen.append(self.headers.get_all("Authorization"))
             self.send_error(404)
 
-    forge.pull_request("unrelated")
-    clone = forge.checkout(depth=1)
+        def do_POST(self):
+            self.do_GET()
+
     with HTTPServer(("127.0.0.1", 0), Absent) as server:
         threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
         url = f"http://127.0.0.1:{server.server_port}"
         clone.git("remote", "set-url", "origin", f"{url}/example/evals")
-        clone.git("config", f"http.{url}/.extraheader", "Authorization: Basic kept-by-the-checkout")
-        result, outputs = run_action(forge, clone, env={"GITHUB_SERVER_URL": url})
+        if kept:
+            clone.git("config", f"http.{url}/.extraheader", f"AUTHORIZATION: {kept}")
+        yield url, seen
         server.shutdown()
-    secret = base64.b64encode(f"x-access-token:{TOKEN}".encode()).decode()
-    assert seen[0] == [f"Basic {secret}"]
-    assert secret not in result.text
+
+
+@pytest.mark.parametrize("kept", [None, "basic kept"])
+def test_a_fetch_carries_one_credential_and_its_failure_is_no_decision(forge, kept):
+    forge.pull_request("unrelated")
+    clone = forge.checkout(depth=1)
+    with absent_remote(clone, kept) as (url, seen):
+        result, outputs = run_action(forge, clone, env={"GITHUB_SERVER_URL": url})
+    assert seen[0] == [kept or f"Basic {SECRET}"]
+    assert SECRET not in result.text
     assert (result.status, outputs["decision"], outputs["report"]) == (5, "", "")
     assert forge.github.calls == ["issues/list-comments"]
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="git-lfs is not installed")
+@pytest.mark.parametrize("kept", [None, "basic kept"])
+def test_git_lfs_is_given_one_credential(forge, kept):
+    forge.repo.write(
+        f"{ROOT}/cases.csv", f"version https://git-lfs.github.com/spec/v1\noid sha256:{'a' * 64}\nsize 9\n"
+    )
+    forge.repo.commit()
+    forge.repo.git("switch", "-q", "qualified")
+    forge.repo.write(f"{ROOT}/comparisons/new.yaml", "task: refusal\ncandidate: {path: new.csv}\nphase: shadow\n")
+    forge.repo.commit()
+    forge.pull_request("qualified")
+    clone = forge.checkout()
+    with absent_remote(clone, kept) as (url, seen):
+        result, _ = run_action(forge, clone, env={"GITHUB_SERVER_URL": url}, comment="false")
+    assert (result.status, seen[0]) == (5, [kept or f"Basic {SECRET}"]), result.text
