@@ -1,7 +1,7 @@
 # Checks this repository's example, through the action.
 name: evalgate
 
-# No path filter and no `if`: the first leaves a required check pending, and the second lets it pass.
+# The check has no path filter and no `if`: the first leaves a required check pending, and the second lets it pass.
 on:
   pull_request:
     types: [opened, synchronize, reopened, edited] # `edited` is a change of base
@@ -30,3 +30,23 @@ jobs:
         with:
           persist-credentials: false
       - uses: ./ # zizmor: ignore[self-repository] the checked-out copy is the one to test
+
+  # A review starts a run of its own, and the run of the push stays red. Once the check passes, this re-runs that one.
+  rerun:
+    needs: check
+    if: github.event.review.state == 'approved' && github.event.pull_request.head.repo.full_name == github.repository
+    runs-on: ubuntu-latest
+    timeout-minutes: 5
+    permissions:
+      actions: write # in a job of its own, which checks out and installs nothing
+    steps:
+      - shell: bash
+        env:
+          TOKEN: ${{ github.token }}
+          HEAD: ${{ github.event.pull_request.head.sha }}
+        run: |
+          api() { curl -fsS -X "$1" -H "Authorization: Bearer $TOKEN" -H "Accept: application/vnd.github+json" \
+            "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/actions/$2"; }
+          red=$(api GET "workflows/$(basename "${GITHUB_WORKFLOW_REF%%@*}")/runs?event=pull_request&head_sha=$HEAD" |
+            jq '.workflow_runs | max_by(.id) | select(.conclusion == "failure") | .id')
+          [ -z "$red" ] || api POST "runs/$red/rerun-failed-jobs"

@@ -50,7 +50,7 @@ jobs:
             gh issue create --label judge-audit --title "Judge audit" --body-file "$report"
           fi
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v4 # on GitHub Enterprise Server, v3
         if: ${{ !cancelled() }}
         with:
           name: judge-audit

@@ -1,6 +1,7 @@
 """A loopback stand-in for GitHub. Every request and reply must fit the published description."""
 
 import json
+import ssl
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -33,11 +34,18 @@ class GitHub:
     def __init__(self):
         self.head, self.login, self.page_size, self.is_read_only = "a" * 40, BOT, 100, False
         self.comments, self.reviews, self.calls, self.violations, self.faults = [], [], [], [], {}
+        self.base, self.runs, self.reruns = "main", [], []
         self.closing = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.github = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=[0.005], daemon=True).start()
+
+    def secure(self, certificate, key):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(certificate, key)
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self.url = self.url.replace("http:", "https:")
 
     def close(self):
         self.closing.set()
@@ -81,8 +89,10 @@ class GitHub:
         assert int(parameters.get("pull_number") or parameters.get("issue_number") or NUMBER) == NUMBER
         if name == "pulls/get":
             pull = make("pull-request", number=NUMBER)
-            pull["head"]["sha"], pull["base"]["sha"] = self.head, "b" * 40
+            pull["head"]["sha"], pull["base"]["sha"], pull["base"]["ref"] = self.head, "b" * 40, self.base
             return 200, pull, {}
+        if name.startswith("actions/"):
+            return self._actions(name, parameters)
         if "/list-" in name:
             return self._page(self.reviews if name == "pulls/list-reviews" else self.comments, path, parameters)
         if self.is_read_only:
@@ -96,6 +106,22 @@ class GitHub:
             return 204, None, {}
         comment.update(body)
         return 200, comment, {}
+
+    def run(self, conclusion, **fields):
+        usual = {"event": "pull_request", "head_sha": self.head, "path": ".github/workflows/evalgate.yml"}
+        self.runs.append(
+            make("workflow-run", id=30_000_000_001 + len(self.runs), conclusion=conclusion) | usual | fields
+        )
+        return self.runs[-1]["id"]
+
+    def _actions(self, name, parameters):
+        if name == "actions/re-run-workflow-failed-jobs":
+            self.reruns.append(int(parameters["run_id"]))
+            return 201, {}, {}
+        wanted = {key: parameters[key] for key in ("event", "head_sha") if key in parameters}
+        wanted["path"] = f".github/workflows/{parameters['workflow_id']}"
+        runs = [run for run in self.runs if wanted.items() <= run.items()]
+        return 200, {"total_count": len(runs), "workflow_runs": runs}, {}
 
     def _page(self, items, path, parameters):
         size, page = min(int(parameters.get("per_page", 30)), self.page_size), int(parameters.get("page", 1))

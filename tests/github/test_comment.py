@@ -1,8 +1,11 @@
 """`evalgate comment`, and through it the client."""
 
 import json
+import shutil
+import subprocess
 import time
 
+import certifi
 import pytest
 from github.description import validate_reply, validate_request
 from github.forge import ROOT
@@ -83,6 +86,13 @@ def test_the_double_that_two_runs_left_is_removed(github, comment):
     assert "Awaiting approval" in body
 
 
+def test_a_double_that_cannot_be_removed_does_not_fail_the_update(github, comment):
+    comment()
+    github.comment(BOT, github.bodies[0])
+    github.fail("issues/delete-comment", *[Fault(503)] * client.ATTEMPTS)
+    assert "Updated" in comment("qualified").out
+
+
 def test_a_personal_token_finds_its_own_comment(github, comment):
     github.login = "release-account"
     assert [comment(branch).status for branch in ("unqualified", "qualified")] == [0, 0]
@@ -118,7 +128,6 @@ def test_a_read_only_token_says_why_there_is_no_comment(github, comment, waits, 
         (Fault(429, headers={"Retry-After": 7}), 7),
         (Fault(403, headers={"Retry-After": 3, "X-RateLimit-Remaining": 0, "X-RateLimit-Reset": 2**40}), 3),
         (Fault(403, headers={"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": 1_000_020}), 21),
-        (Fault(403, "You have exceeded a secondary rate limit."), 60),
         (Fault(503), 1),
     ],
 )
@@ -130,6 +139,39 @@ def test_a_limit_or_an_outage_is_waited_out_and_then_given_up(github, comment, w
     done = comment("qualified")
     assert (done.status, github.calls.count(PATCH)) == (5, client.ATTEMPTS)
     assert str(fault.status) in done.err
+
+
+def test_a_limit_that_names_no_time_gets_a_minute_and_then_two(github, comment, waits):
+    github.fail(POST, *[Fault(403, "You have exceeded a secondary rate limit.")] * 2)
+    done = comment()
+    assert (done.status, waits) == (5, [60])
+    assert "again in 120 seconds" in done.err
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("all_proxy", "socks9://me:secret@127.0.0.1:1"), ("no_proxy", "fd00::/8"), ("SSL_CERT_FILE", "missing.pem")],
+)
+def test_an_unusable_network_setting_is_named(github, comment, name, value):
+    done = comment(env={name: value})
+    assert (done.status, github.calls) == (5, [])
+    assert f"`{name.upper()}`" in done.err
+    assert "secret" not in done.err
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificate")
+def test_a_server_is_trusted_only_if_the_systems_store_has_its_authority(github, comment, tmp_path):
+    store = tmp_path / "store"
+    store.mkdir()
+    making = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out store/own.pem -subj /CN=own"
+    naming = ["-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run(["openssl", *making.split(), *naming], cwd=tmp_path, check=True, capture_output=True)
+    github.secure(store / "own.pem", tmp_path / "key")
+    # httpx alone reads only the file. OpenSSL takes the folder for the system's.
+    env = {"SSL_CERT_FILE": certifi.where(), "SSL_CERT_DIR": str(store)}
+    assert "CERTIFICATE_VERIFY_FAILED" in comment(env=env).err
+    subprocess.run(["openssl", "rehash", store], check=True)
+    assert (comment(env=env).status, len(github.bodies)) == (0, 1)
 
 
 def test_a_long_limit_is_not_waited_for(github, comment, waits):

@@ -10,7 +10,7 @@ from evalgate.model.findings import Place, invalid
 from evalgate.model.text import quote
 
 if TYPE_CHECKING:
-    from evalgate.github.comments import Message
+    from evalgate.github.comments import Message, Target
     from evalgate.model.report import Report
 
 _OUTCOMES = {
@@ -19,9 +19,10 @@ _OUTCOMES = {
     "unchanged": "The comment on pull request {} is up to date.",
     "silent": "No comment: there is nothing to tell pull request {}.",
     "outdated": "No comment: pull request {} has a newer commit than the one that was checked.",
+    "retargeted": "No comment: pull request {} has another base than the one that was checked.",
 }
 _READ_ONLY = (
-    "The check stands, and its verdict is in the job's summary. Forks and Dependabot get a read-only token; "
+    "The check stands, and its verdict is in the job's summary. A fork's run gets a read-only token; "
     "any other job needs the permission `pull-requests: write`."
 )
 _UNDECIDED = (
@@ -61,7 +62,7 @@ def run(
         return
     try:
         with connect() as client:
-            say(_OUTCOMES[publish(client, message, author)].format(message.pull_request))
+            say(_OUTCOMES[publish(client, message, author)].format(message.target.number))
     except RefusedError as error:
         if error.status != 403:
             raise
@@ -85,20 +86,21 @@ def _read_report(path: Path) -> "Report":
         raise invalid("invalid-value", message, fix, Place(str(path))) from None
 
 
-def _target(report: "Report | None") -> tuple[int, str] | None:
-    """The pull request's number, and the head commit that was checked."""
+def _target(report: "Report | None") -> "Target | None":
+    from evalgate.github.comments import Target
     from evalgate.github.event import read_event
 
     event = read_event() if os.environ.get("GITHUB_EVENT_NAME") else None
     change = report.change if report else None
+    pull = event.pull_request if event else None
     if not (change and change.pull_request and change.pull_request_head):
-        pull = event.pull_request if event else None
-        return (pull.number, pull.head.sha) if pull else None
+        return Target(pull.number, pull.head.sha, pull.base.ref) if pull else None
     # A report that a fork's run hands on must not speak for another pull request.
     if event and event.workflow_run and event.workflow_run.head_sha != change.pull_request_head:
         fix = "Use the report of the run that started this workflow."
         raise invalid("revision-mismatch", "The report is about another commit than that run.", fix)
-    return change.pull_request, change.pull_request_head
+    base_branch = pull.base.ref if pull and pull.number == change.pull_request else ""
+    return Target(change.pull_request, change.pull_request_head, base_branch)
 
 
 def _verdict(report: "Report", path: Path) -> "Message | None":
@@ -110,9 +112,8 @@ def _verdict(report: "Report", path: Path) -> "Message | None":
 
     if (target := _target(report)) is None:
         return None
-    number, head = target
     where = "" if report.root == "." else f" in {quote(report.root, 50)}"
-    footer = f"Checked {quote(head[:12])}{where}. {rerun_advice(report)}"
+    footer = f"Checked {quote(target.head[:12])}{where}. {rerun_advice(report)}"
     try:
         text = f"{render_markdown(report)}\n{markdown_blocks([footer])}"
     except (LookupError, AssertionError, TypeError, ValueError):
@@ -121,7 +122,7 @@ def _verdict(report: "Report", path: Path) -> "Message | None":
     brief = markdown_blocks(
         [Heading(2, report_story(report).title), "GitHub refused the full verdict. See the job's summary.", footer]
     )
-    return Message(number, head, report.root, text, brief, bool(report.change and report.change.touches_nothing))
+    return Message(target, report.root, text, brief, bool(report.change and report.change.touches_nothing))
 
 
 def _withdrawal(root: Path | None) -> "Message | None":
@@ -132,4 +133,4 @@ def _withdrawal(root: Path | None) -> "Message | None":
         return None
     with open_workspace(root) as workspace:
         folder = (workspace.find() or workspace.start_folder).root or "."
-    return Message(*target, folder, _UNDECIDED, _UNDECIDED, only_corrects=True)
+    return Message(target, folder, _UNDECIDED, _UNDECIDED, only_corrects=True)

@@ -14,6 +14,7 @@ from evalgate.github.annotations import Words, annotations
 from evalgate.github.approvals import read_reviews
 from evalgate.github.base import Span, find_span, require_head
 from evalgate.github.event import PullRequest, read_event
+from evalgate.github.reruns import refuse_former_base
 from evalgate.model.findings import Finding, SurroundingsError, finding
 from evalgate.model.report import Report, invalid_report
 from evalgate.render.diagnostics import describe_example
@@ -72,6 +73,8 @@ def _span(root: Path | None) -> Span | None:
         event = read_event()
     except SurroundingsError as error:
         raise SurroundingsError(f"{error} Give the base with `--base`, or name the comparisons.") from None
+    if event.pull_request:
+        refuse_former_base(event.pull_request)
     with open_workspace(root) as workspace:
         return find_span(event, _Clone(workspace.tree.repo))
 

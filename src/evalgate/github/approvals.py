@@ -50,7 +50,7 @@ def rerun_advice(report: Report) -> str:
     """GitHub keeps the run that a review starts apart from the run that the push started."""
     is_awaited = any(approval.status == "awaited" for approval in report.approvals)
     if is_awaited and report.change and report.change.pull_request:
-        return "Once it is approved, re-run any run of this check that is still red."
+        return "Once it is approved, re-run this check if it stays red: open it, and choose Re-run failed jobs."
     return ""
 
 

@@ -11,6 +11,7 @@ import httpx
 import msgspec
 
 from evalgate import __version__
+from evalgate.github.event import PullRequest
 from evalgate.model.findings import SurroundingsError
 from evalgate.model.text import plural, quote
 
@@ -21,7 +22,7 @@ ATTEMPTS = 4
 LONGEST_WAIT_SECONDS = 90
 MOST_PAGES = 100
 _MOST_REDIRECTS = 3
-# What GitHub asks for when a limit names no time.
+# What GitHub asks for when a limit names no time. It doubles while the limit lasts.
 _UNTIMED_WAIT_SECONDS = 60
 
 
@@ -48,6 +49,10 @@ class Client:
 
     def get(self, path: str, kind: type[Value]) -> Value:
         return self._decode(self._send("GET", self._api + path), kind)
+
+    def pull_request(self, number: int) -> PullRequest:
+        """As it is now, which an event may no longer tell."""
+        return self.get(f"{self.repository}/pulls/{number}", PullRequest)
 
     def pages(self, path: str, kind: type[list[Value]]) -> list[Value]:
         """The whole list or an error, since a later page can overturn an earlier one."""
@@ -84,7 +89,7 @@ class Client:
                 continue
             if response.is_success:
                 return response
-            if (wait := _limit_wait(response)) is None:
+            if (wait := _limit_wait(response, attempt)) is None:
                 raise RefusedError(response.status_code, self._describe(response))
             if attempt == ATTEMPTS or wait > LONGEST_WAIT_SECONDS:
                 raise SurroundingsError(
@@ -136,7 +141,7 @@ def back_off(attempt: int) -> None:
     time.sleep(2 ** (attempt - 1))
 
 
-def _limit_wait(response: httpx.Response) -> int | None:
+def _limit_wait(response: httpx.Response, attempt: int) -> int | None:
     """The seconds that a rate limit asks for. None for any other refusal, though a missing permission is 403 too."""
     if response.status_code not in (403, 429):
         return None
@@ -146,7 +151,7 @@ def _limit_wait(response: httpx.Response) -> int | None:
     if response.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
         return max(int(reset) - int(time.time()), 0) + 1
     is_limit = response.status_code == 429 or "rate limit" in response.text.lower()
-    return _UNTIMED_WAIT_SECONDS if is_limit else None
+    return _UNTIMED_WAIT_SECONDS << (attempt - 1) if is_limit else None
 
 
 def _setting(name: str, pattern: str, example: str) -> str:
@@ -154,6 +159,21 @@ def _setting(name: str, pattern: str, example: str) -> str:
     if not re.fullmatch(pattern, value, re.ASCII):
         raise SurroundingsError(f"`{name}` is {'not usable' if value else 'not set'}. Set it to {example}.")
     return value
+
+
+def _http(headers: dict[str, str]) -> httpx.Client:
+    try:
+        trust = httpx.create_ssl_context()
+        # httpx knows only public authorities. An Enterprise server's or a proxy's own is in the system's store.
+        trust.load_default_certs()
+        return httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS, verify=trust)
+    except OSError:
+        raise SurroundingsError("`SSL_CERT_FILE` is not usable. Set it to a PEM file, or unset it.") from None
+    except (ImportError, ValueError, httpx.InvalidURL):  # their words can hold a part of the proxy's password
+        raise SurroundingsError(
+            "`HTTPS_PROXY`, `HTTP_PROXY`, `ALL_PROXY` or `NO_PROXY` is not usable. "
+            "Give proxies as `http://HOST:PORT`, and leave IPv6 ranges out of `NO_PROXY`."
+        ) from None
 
 
 @contextmanager
@@ -173,5 +193,5 @@ def connect() -> Iterator[Client]:
         "X-GitHub-Api-Version": "2022-11-28",
         "User-Agent": f"evalgate/{__version__}",
     }
-    with httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS) as http:
+    with _http(headers) as http:
         yield Client(http, api.rstrip("/"), repository, token)

@@ -8,19 +8,28 @@ from typing import Literal
 from msgspec import Struct
 
 from evalgate.github.client import ATTEMPTS, Client, RefusedError, UnansweredError, back_off
-from evalgate.github.event import PullRequest, User
+from evalgate.github.event import User
 from evalgate.model.findings import SurroundingsError
 from evalgate.model.text import quote
 
-Outcome = Literal["posted", "updated", "unchanged", "silent", "outdated"]
+Outcome = Literal["posted", "updated", "unchanged", "silent", "outdated", "retargeted"]
 
 _ACTIONS_LOGIN = "github-actions[bot]"
 
 
 @dataclass(frozen=True)
-class Message:
-    pull_request: int
+class Target:
+    """The pull request as it was checked."""
+
+    number: int
     head: str
+    # Empty where no event tells it.
+    base_branch: str
+
+
+@dataclass(frozen=True)
+class Message:
+    target: Target
     root: str
     text: str
     # Stands in when GitHub refuses the text, so that no earlier decision stays on show.
@@ -52,7 +61,7 @@ def publish(client: Client, message: Message, author: str | None) -> Outcome:
 class _Thread:
     def __init__(self, client: Client, message: Message, author: str | None) -> None:
         self._client, self._message, self._given_author = client, message, author
-        self._path = f"{client.repository}/issues/{message.pull_request}/comments"
+        self._path = f"{client.repository}/issues/{message.target.number}/comments"
 
     def show(self, text: str) -> Outcome:
         body = f"{self._message.marker}\n{text}"
@@ -60,8 +69,8 @@ class _Thread:
             own = self._own_comments()
             if self._message.only_corrects and not own:
                 return "silent"
-            if self._has_moved_on():
-                return "outdated"
+            if moved_on := self._moved_on():
+                return moved_on
             if own:
                 outcome = self._update(own, body)
                 return "posted" if attempt > 1 and outcome == "unchanged" else outcome
@@ -95,9 +104,12 @@ class _Thread:
             if (comment.body or "").startswith(self._message.marker) and self._is_own(comment)
         ]
 
-    def _has_moved_on(self) -> bool:
-        pull = self._client.get(f"{self._client.repository}/pulls/{self._message.pull_request}", PullRequest)
-        return pull.head.sha != self._message.head
+    def _moved_on(self) -> Outcome | None:
+        checked = self._message.target
+        pull = self._client.pull_request(checked.number)
+        if pull.head.sha != checked.head:
+            return "outdated"
+        return "retargeted" if checked.base_branch and pull.base.ref != checked.base_branch else None
 
     def _post(self, body: str) -> None:
         self._author()
@@ -115,6 +127,6 @@ class _Thread:
             self._client.patch(first, {"body": body})
         # Two runs at once can each have posted, and each may now be tidying up.
         for path in doubles:
-            with suppress(RefusedError):
+            with suppress(SurroundingsError):
                 self._client.delete(path)
         return "unchanged" if is_current else "updated"

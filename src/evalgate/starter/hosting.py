@@ -32,12 +32,14 @@ def default_branch(repo: Repo) -> str:
     """The remote's default branch, else main or master, else the one that is checked out."""
 
     def target(name: str) -> str:
-        return repo.attempt("symbolic-ref", "-q", "--short", name)[1].decode(errors="replace").strip()
+        # `--short` keeps a part of the prefix where a tag or another branch has the same name.
+        ref = repo.attempt("symbolic-ref", "-q", name)[1].decode(errors="replace").strip()
+        return ref.removeprefix("refs/remotes/origin/").removeprefix("refs/heads/")
 
     if not repo.exists:
         return "main"
     usual = (name for name in ("main", "master") if repo.commit(f"refs/heads/{name}"))
-    return target("refs/remotes/origin/HEAD").removeprefix("origin/") or next(usual, "") or target("HEAD") or "main"
+    return target("refs/remotes/origin/HEAD") or next(usual, "") or target("HEAD") or "main"
 
 
 def workflow_file(folder: Folder) -> str:
