@@ -67,6 +67,19 @@ def test_model_graded_choices_take_thresholds(repo, exports):
     assert estimates(report, "recall", "error_rate") == [1 / 2, 1 / 2]
 
 
+def test_choices_without_scores_take_values(repo, exports):
+    references = ["pass", "fail", "fail", "pass"]
+    repo.write("cases.csv", [{"id": f"capitals.dev.{n}", "reference": r} for n, r in enumerate(references)])
+    events = exports.load("openai-evals", "synthetic.jsonl")
+    for event in events:
+        if event.get("type") == "metrics":
+            event["data"]["score"] = None
+    bring(repo, exports, "openai-evals", tuple(events), "new.csv")
+    comparison = "candidate: {path: new.csv, columns: {verdict: label}}"
+    report = checked(repo, comparison, values={"pass": ["Y"], "fail": ["N"]})
+    assert estimates(report, "recall", "error_rate") == [1 / 2, 1 / 2]
+
+
 def test_inspects_partial_credit_needs_a_meaning(repo, exports):
     repo.write("cases.csv", [{"id": 1, "reference": "fail"}])
     log = {"status": "success", "eval": {}, "samples": [{"id": 1, "epoch": 1, "scores": {"j": {"value": "P"}}}]}

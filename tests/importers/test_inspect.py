@@ -122,3 +122,29 @@ def test_a_member_that_understates_its_size_is_not_unpacked(exports):
     frames = zstandard.compress(bytes(1 << 24)) * (1 << 12)  # 64 GiB
     path = archive(exports, [("header.json", frames)], zipfile.ZIP_STORED)
     assert "wrong size" in exports.refused("inspect", declare(path, method=93, size=9, crc=zlib.crc32(bytes(9))))
+
+
+def test_an_edited_score_counts_as_the_scorer_gave_it(exports):
+    edit = {"value": "I", "explanation": "UNCHANGED", "provenance": {"author": "reviewer"}}
+    samples = [
+        sample("I", 1, history=[{"value": "C", "explanation": "Fine."}, edit]),
+        sample("I", 2, history=[{"value": float("nan"), "reason": "grader_failed"}, edit]),
+        sample("I", 3, history=[{"value": "I"}]),
+        sample("I", "3b", history=[edit, edit]),
+        sample("I", 4, history=[]),
+    ]
+    table = exports.imported("inspect", HEADER | {"samples": samples})
+    assert table.column("verdict") == ["pass", "", "", "", "fail"]
+    assert table.totals["error"] == 3 and "not the edits to 4 scores" in table.said
+
+
+def test_a_reason_that_blames_the_scorer_is_an_error(exports):
+    reasons = ["scoring_failed", "zeroed", "refusal", "no_response"]
+    samples = [sample("I", case, reason=reason) for case, reason in enumerate(reasons)]
+    assert exports.imported("inspect", HEADER | {"samples": samples}).column("verdict") == ["", "", "fail", "fail"]
+
+
+def test_a_panel_under_a_required_role_is_named(exports):
+    scorers = [{"name": "judge", "options": {"model_role": {"name": "critic", "required": True}}}]
+    spec = {"scorers": scorers, "model_roles": {"critic": [{"model": "a/one"}, {"model": "b/two"}]}}
+    assert exports.imported("inspect", log("C") | {"eval": spec}).column("model") == ["a/one, b/two"]

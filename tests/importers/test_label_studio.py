@@ -41,3 +41,41 @@ def test_a_likely_grouping_is_kept_without_its_text(exports):
     assert first == second != third == fourth
     assert "@" not in table.text
     assert exports.imported("label-studio", tasks, "--keep", "user_id").column("user_id")[0] == "0@example.com"
+
+
+def annotated(case, **fields):
+    made = task(case, ("q", {"choices": ["pass"]}))
+    made["annotations"][0] |= fields
+    return made
+
+
+def test_an_annotation_that_a_reviewer_rejected_is_no_reference(exports):
+    rejection, acceptance = {"id": 1, "accepted": False}, {"id": 2, "accepted": True}
+    tasks = [
+        annotated(1, last_action="rejected", reviews=[rejection]),
+        annotated(2, reviews=[rejection]),
+        annotated(3, last_action="updated", reviews=[rejection]),
+        annotated(4, reviews=[acceptance, rejection]),
+        annotated(5, last_action="fixed_and_accepted", reviews=[2]),
+    ]
+    table = exports.imported("label-studio", tasks)
+    assert table.column("reference") == ["", "", "pass", "pass", "pass"]
+    assert "2 annotations that a reviewer rejected" in table.said
+
+
+def test_a_prediction_that_nobody_submitted_is_no_reference(exports):
+    tasks = [
+        annotated(1, parent_prediction=7, lead_time=None, last_action=None),
+        annotated(2, parent_prediction=8, last_action="prediction"),
+        annotated(3, parent_prediction=9, lead_time=1.5),
+        annotated(4, parent_prediction=10, last_action="accepted"),
+        annotated(5, parent_prediction=11, ground_truth=True),
+        annotated(6, parent_prediction=None, lead_time=None),
+    ]
+    assert exports.imported("label-studio", tasks).column("reference") == ["", "", *["pass"] * 4]
+    assert "2 annotations that nobody submitted" in exports.refused("label-studio", tasks[:2])
+
+
+def test_a_nested_choice_is_its_path(exports):
+    tasks = [task(1, ("q", {"choices": [["pass"]]})), task(2, ("q", {"choices": [["fail", "rude"]]}))]
+    assert exports.imported("label-studio", tasks).column("reference") == ["pass", "fail/rude"]

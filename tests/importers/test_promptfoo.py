@@ -114,3 +114,22 @@ def test_two_assertions_of_one_name_are_not_blended(exports, file):
 def test_a_judge_that_always_threw(exports):
     lines = tuple(row for row in exports.load("promptfoo", "replay.jsonl") if row["vars"]["id"] == "down")
     assert "The first error is `Error: 401 for key [redacted]" in exports.refused("promptfoo", lines)
+
+
+def test_the_steps_of_a_custom_assertion_are_not_metrics(exports, file):
+    assertion = {"type": "javascript", "metric": "custom"}
+    for count, row in enumerate(rows_of(file)[:8]):
+        steps = [{"pass": True, "score": 1}] * (count % 3)
+        whole = {"pass": False, "score": 0, "assertion": assertion, "componentResults": steps}
+        row["gradingResult"]["componentResults"] = [whole, *(step | {"assertion": assertion} for step in steps)]
+    assert exports.imported("promptfoo", file).totals == {"fail": 8, "error": 2}
+
+
+@pytest.mark.parametrize(
+    ("kind", "model"), [("agent-rubric", "a:chat"), ("trajectory:goal-success", "a:chat"), ("similar:dot", "a:embed")]
+)
+def test_a_judge_may_have_a_provider_for_each_type_of_call(exports, file, kind, model):
+    for row in rows_of(file)[:8]:
+        row["testCase"]["options"]["provider"] = {"text": {"id": "a:chat"}, "embedding": "a:embed"}
+        row["gradingResult"]["componentResults"][0]["assertion"]["type"] = kind
+    assert exports.imported("promptfoo", file).rows[0]["model"] == model

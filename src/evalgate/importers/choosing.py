@@ -67,6 +67,10 @@ def choose_ids(export: Export, records: list[Record], wanted: str | None, redact
     usual = (name for name in export.id_fields if any(_usable(field(record, name)) for record in records))
     name = wanted or next(usual, CONTENT)
     if name == CONTENT:
+        # They would all get one id, and pass for repeats of one case.
+        if empty := sum(record.asked is None and record.answered is None for record in records):
+            message = f"{empty:,} of {len(records):,} rows have no input or output to make an id from."
+            raise invalid("usage", message, f"Name a field with `--id`. {suggestion(name, plain_fields(records))}")
         return name, [content_id(record) for record in records]
     values = [field(record, name) for record in records]
     other = "`--id content` makes ids from each case's input and output."

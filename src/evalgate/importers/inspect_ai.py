@@ -9,18 +9,21 @@ from msgspec import Struct
 from evalgate.importers.archive import members
 from evalgate.importers.export import Export, Grade, Importer, Record, verdict_of
 from evalgate.importers.reading import WrongShapeError, decode, read_json
-from evalgate.model.text import quote
+from evalgate.model.text import plural, quote
 
 # What the last two mean differs between scorers, so the task's `values` must say.
 _LETTERS = {"C": "pass", "I": "fail", "P": "partial", "N": "no_answer"}
 _WITHOUT_MODEL = frozenset({"match", "includes", "pattern", "answer", "exact", "f1", "choice", "math"})
 _HEADERS = ("header.json", "_journal/start.json")  # a run that died has only the second
+_NO_GRADE = ("grader_failed", "scoring_failed", "zeroed")  # the last is the grade of an empty answer
 
 
 class _Score(Struct):
     value: Any = None
     explanation: str | None = None
     reason: Any = None
+    provenance: Any = None  # who made an edit
+    history: list["_Score"] = []  # of an edited score: the scorer's own, then each edit
 
 
 class _Message(Struct):
@@ -113,6 +116,8 @@ def read(path: Path) -> Export:
         export.gaps.append(f"The run's status is {quote(log.status)}.")
     if planned is not None and planned != len(samples):
         export.gaps.append(f"The log counts {planned:,} samples and holds {len(samples):,}.")
+    if edited := sum(bool(score.history) for sample in samples for score in (sample.scores or {}).values()):
+        export.notes.append(f"The table has the scorer's own grades, not the edits to {plural(edited, 'score')}.")
     return export
 
 
@@ -142,9 +147,11 @@ def _judge(scorer: str, options: dict[str, Any], roles: dict[str, Any]) -> str |
     if scorer in _WITHOUT_MODEL:
         return None
     role = options.get("model_role", "grader")
+    role = role.get("name") if isinstance(role, dict) else role
     model = options.get("model") or options.get("grader_model") or roles.get(str(role))
-    name = model.get("model") if isinstance(model, dict) else model
-    return name if isinstance(name, str) else None
+    panel = model if isinstance(model, list) else [model]
+    names = (member.get("model") if isinstance(member, dict) else member for member in panel)
+    return ", ".join(name for name in names if isinstance(name, str)) or None
 
 
 def _record(sample: _Sample, models: dict[str, str | None]) -> Record:
@@ -164,8 +171,15 @@ def _record(sample: _Sample, models: dict[str, str | None]) -> Record:
         record.error = "The sample was invalidated."
         return record
     for name, score in (sample.scores or {}).items():
-        record.grades += _grades(name, score, models[name])
+        record.grades += _grades(name, _unedited(score), models[name])
     return record
+
+
+def _unedited(score: _Score) -> _Score:
+    """A person's correction says nothing of the judge."""
+    if len(score.history) == 1 or (score.history and score.history[0].provenance):
+        return _Score(explanation="The score was added by an edit, and the scorer gave none.")
+    return score.history[0] if score.history else score
 
 
 def _question(given: object) -> object:
@@ -194,7 +208,7 @@ def _grades(scorer: str, score: _Score, model: str | None) -> Iterator[Grade]:
     for key, value in parts:
         grade = Grade(f"{scorer}.{key}" if key else scorer, reason=explanation, model=model)
         # Before 0.3.245, a reply that held no grade was stored as `I`.
-        unparsed = explanation.startswith("Grade not found") or score.reason == "grader_failed"
+        unparsed = explanation.startswith("Grade not found") or score.reason in _NO_GRADE
         if unparsed or value is None or value != value:
             grade.error = explanation or "The scorer gave no grade."
         elif isinstance(value, bool):

@@ -24,6 +24,7 @@ class _Line(Struct):
 
 def read(path: Path) -> Export:
     records: dict[str, Record] = {}
+    calls: dict[str, list[Any]] = {}  # the model of each of a sample's requests
     specs: list[object] = []
     report = None
     for line in read_lines(path, _Line):
@@ -35,7 +36,7 @@ def read(path: Path) -> Export:
             if line.sample_id not in records:
                 # A sample whose request was refused leaves events and no grade.
                 records[line.sample_id] = Record([], {"sample_id": line.sample_id}, error="No grade was logged.")
-            _add_event(records[line.sample_id], line.type, line.data)
+            _add_event(records[line.sample_id], line.type, line.data, calls.setdefault(line.sample_id, []))
     if not specs and not records:
         raise WrongShapeError("This is not an `oaieval` log: it has no `spec`, and no event with a `sample_id`.")
     if len(specs) > 1:
@@ -47,9 +48,11 @@ def read(path: Path) -> Export:
     return Export(list(records.values()), ("sample_id",), gaps, settings=specs)
 
 
-def _add_event(record: Record, kind: str | None, data: dict[str, Any]) -> None:
-    if kind == "sampling" and record.asked is None:  # later ones are the judge's
-        record.asked, record.answered = data.get("prompt"), data.get("sampled")
+def _add_event(record: Record, kind: str | None, data: dict[str, Any], calls: list[Any]) -> None:
+    if kind == "sampling":
+        if not calls:
+            record.asked, record.answered = data.get("prompt"), data.get("sampled")
+        calls.append(data.get("model"))
     elif kind == "error":
         record.error = as_text(data.get("message")) or "The sample raised an error."
     elif kind == "match":
@@ -61,6 +64,10 @@ def _add_event(record: Record, kind: str | None, data: dict[str, Any]) -> None:
         record.grades.append(grade)
     elif kind == "metrics" and "choice" in data:
         grade = Grade("choice", label=as_text(data["choice"]))
+        if calls:  # the last request is the judge's
+            grade.model = as_text(calls[-1])
+        if len(calls) == 1:  # the answer was stored, so the log holds only the judge's prompt and reply
+            record.asked = record.answered = None
         if grade.label == _INVALID:  # it carries the lowest score
             grade.error = "The judge's reply held none of the choices."
         elif isinstance(score := data.get("score"), int | float):

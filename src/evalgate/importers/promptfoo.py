@@ -15,8 +15,9 @@ from evalgate.tables.cells import as_text
 _THREW = 2  # as `failureReason`
 _ASKS_A_MODEL = re.compile(
     r"(not-)?(llm-rubric|g-eval|factuality|model-graded-|answer-relevance|context-|similar|classifier"
-    r"|moderation|select-best|search-rubric)"
+    r"|moderation|select-best|search-rubric|agent-rubric|conversation-relevance|trajectory:goal-success)"
 )
+_CALLS = {"similar": "embedding", "classifier": "classification", "moderation": "moderation"}  # others ask for text
 # How the reason starts when a judge broke and promptfoo did not mark it.
 _BROKE = re.compile(
     r"Custom function threw error|(Python|Ruby) code execution failed|Webhook error"
@@ -176,7 +177,7 @@ def _components(row: _Row) -> list[dict[str, Any]]:
 
 
 def _grades(components: list[dict[str, Any]], default_judge: object) -> Iterator[Grade]:
-    for part in components:
+    for part in _without_steps(components):
         # An `assert-set` stands beside its children, and counts only if it has a name.
         group = _object(_object(part.get("metadata")).get("assertionSet"))
         assertion = group or _object(part.get("assertion"))
@@ -193,10 +194,28 @@ def _grades(components: list[dict[str, Any]], default_judge: object) -> Iterator
         if isinstance(score := part.get("score"), int | float):
             grade.score = score
         if _ASKS_A_MODEL.match(kind):
-            judge = assertion.get("provider") or default_judge
-            model = judge.get("id") if isinstance(judge, dict) else judge
-            grade.model = model if isinstance(model, str) and not model.startswith("file://") else None
+            grade.model = _model(assertion.get("provider") or default_judge, kind)
         yield grade
+
+
+def _without_steps(components: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """A custom assertion's own `componentResults` follow it, each with a copy of its `assertion`."""
+    steps, owner = 0, None
+    for part in components:
+        if steps and part.get("assertion") == owner:
+            steps -= 1
+            continue
+        if part.get("assertion") and isinstance(children := part.get("componentResults"), list):
+            steps, owner = sum(not _object(child).get("assertion") for child in children), part["assertion"]
+        yield part
+
+
+def _model(judge: object, kind: str) -> str | None:
+    """A judge is an id, an object with one, or one of those for each type of call."""
+    call = _CALLS.get(kind.removeprefix("not-").partition(":")[0], "text")
+    judge = _object(judge).get(call) or judge
+    model = judge.get("id") if isinstance(judge, dict) else judge
+    return model if isinstance(model, str) and not model.startswith("file://") else None
 
 
 def _breakage(part: dict[str, Any]) -> str | None:
