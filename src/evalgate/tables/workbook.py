@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterator
 from functools import reduce
+from itertools import chain
 from operator import itemgetter
 from typing import Any
 
@@ -23,7 +24,7 @@ _FILLED_CELL = re.compile(rb"""c\s[^<>]{0,200}?\br=["']([A-Za-z]{1,9})(\d{1,12})
 
 def read_workbook(stream: Stream, expected: Collection[str]) -> Iterator[Batch]:
     try:
-        from python_calamine import CalamineError, CalamineWorkbook
+        from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
     except ImportError:
         raise missing_extra("Reading xlsx", "xlsx", "python-calamine") from None
 
@@ -37,7 +38,11 @@ def read_workbook(stream: Stream, expected: Collection[str]) -> Iterator[Batch]:
         data.seek(0)
         book = CalamineWorkbook.from_filelike(data)
         opened = {name: book.get_sheet_by_name(name, load_merged_cells=True) for name in book.sheet_names}
-        sheets = {name: sheet.to_python(skip_empty_area=False) for name, sheet in opened.items()}
+        # By default `#N/A` would be an empty cell, which it is not in the same sheet saved as CSV.
+        sheets: dict[str, list[list[Any]]] = {
+            name: sheet.to_python(skip_empty_area=False, preserve_errors=True) for name, sheet in opened.items()
+        }
+        shown = {sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible}
     except BaseException as error:
         # The reader is written in Rust, whose panics are no Exception.
         damaged = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
@@ -45,10 +50,14 @@ def read_workbook(stream: Stream, expected: Collection[str]) -> Iterator[Batch]:
             raise
         raise unreadable(source, None, "This is not a whole xlsx workbook.", "Save it again.") from None
 
+    for row in chain.from_iterable(sheets.values()):
+        if CellError in map(type, row):
+            row[:] = (cell.value if isinstance(cell, CellError) else cell for cell in row)
     tops = {name: [list(map(as_text, row)) for row in rows[:SEARCHED_ROWS]] for name, rows in sheets.items() if rows}
     headers = {name: header_index(top, expected) for name, top in tops.items()}
     scores = {name: likeness(tops[name][header], expected) for name, header in headers.items()}
     best = [name for name, score in scores.items() if score == max(scores.values())]
+    best = [name for name in best if name in shown] or best
     if len(best) > 1:
         message = f"The sheets {listing(best)} could each be the table."
         raise unreadable(source, None, message, "Keep one of them, or save it as CSV.")
