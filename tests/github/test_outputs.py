@@ -3,6 +3,7 @@
 from xml.etree import ElementTree
 
 import pytest
+import yaml
 from github.forge import POLICY, ROOT, results
 
 from evalgate.github.runner import Annotation
@@ -81,8 +82,13 @@ def junit(forge):
     run = check(forge, "--format", "junit")
     top = ElementTree.fromstring(run.out.encode())
     for suite in (top, *top):
-        for count, tag in {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}.items():
+        for count, tag in {"tests": "testcase", "failures": "failure", "errors": "error"}.items():
             assert int(suite.get(count)) == len(suite.findall(f".//{tag}"))
+    assert set(top.attrib) == {"name", "tests", "failures", "errors", "time"}  # all that junit-10.xsd allows
+    for suite in top:
+        assert int(suite.get("skipped")) == len(suite.findall(".//skipped"))
+        assert len({case.get("name") for case in suite}) == len(suite)
+        assert all(float(element.get("time")) == 0 for element in (suite, *suite))
     assert (int(top.get("failures")) + int(top.get("errors")) > 0) == (run.status != 0)
     return {case.get("name"): case[0].tag for case in top.iter("testcase")}
 
@@ -111,6 +117,17 @@ def test_junit_skips_what_a_waiver_or_blocks_on_lets_through(forge):
     forge.pull_request("failing")
     forge.github.review("lead")
     assert junit(forge).items() >= {"waiver": "skipped", "recall over 80%": "skipped"}.items()
+
+
+def test_junit_names_requirements_apart(forge):
+    part = {"each": "reference", "requirements": {"error_rate": {"ceiling": 0.9}}}
+    policy = yaml.safe_load(forge.repo.read(f"{ROOT}/policies/refusal.yaml"))
+    policy["slices"] = [part, part | {"minimum_release_support": 10**6}]
+    comparison = "task: refusal\ncandidate: {path: twice.csv}\n"
+    amend(forge, "main", {"policies/refusal.yaml": policy, "twice.csv": results(0), "comparisons/a.yaml": comparison})
+    forge.event("schedule", forge.sha("main"), "refs/heads/main")
+    name = "error_rate under 90% where `reference` is `fail`"
+    assert junit(forge).items() >= {name: "system-out", f"{name} (2)": "failure"}.items()
 
 
 def test_junit_tells_invalid_evidence_as_an_error_and_stays_xml(forge):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 from xml.etree import ElementTree
 
@@ -16,6 +16,7 @@ from evalgate.render.reasons import next_step, reason
 from evalgate.render.story import alerts, approval_step, asides, comparison_story, report_story
 
 Result = Literal["passed", "failure", "error", "skipped"]
+_TIME = "0"  # a report holds no durations, and some readers show NaN for an absent one
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,10 @@ def render_junit(report: Report) -> str:
     suites += ((f"evalgate.{item.name}", list(_comparison(item, report))) for item in report.comparisons)
     everything = [case for _, cases in suites for case in cases]
     top = ElementTree.Element("testsuites", {"name": "evalgate", **_counts(everything)})
+    del top.attrib["skipped"]  # Jenkins's schema allows it only on a suite
     for name, cases in suites:
         suite = ElementTree.SubElement(top, "testsuite", {"name": inert(name), **_counts(cases)})
-        suite.extend(_element(case, inert(name)) for case in cases)
+        suite.extend(_element(case, inert(name)) for case in _named_apart(cases))
     ElementTree.indent(top)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(top, "unicode")}\n'
 
@@ -42,11 +44,19 @@ def render_junit(report: Report) -> str:
 def _counts(cases: list[_Case]) -> dict[str, str]:
     results = Counter(case.result for case in cases)
     counts = {"failures": results["failure"], "errors": results["error"], "skipped": results["skipped"]}
-    return {name: str(count) for name, count in {"tests": len(cases), **counts}.items()}
+    return {name: str(count) for name, count in {"tests": len(cases), **counts}.items()} | {"time": _TIME}
+
+
+def _named_apart(cases: list[_Case]) -> Iterator[_Case]:
+    """GitLab keeps only one of the cases that share a name."""
+    seen: Counter[str] = Counter()
+    for case in cases:
+        seen[case.name] += 1
+        yield case if seen[case.name] == 1 else replace(case, name=f"{case.name} ({seen[case.name]})")
 
 
 def _element(case: _Case, suite: str) -> ElementTree.Element:
-    element = ElementTree.Element("testcase", classname=suite, name=plain(case.name))
+    element = ElementTree.Element("testcase", classname=suite, name=plain(case.name), time=_TIME)
     message = plain(case.message)
     if case.result == "passed":
         inner = ElementTree.SubElement(element, "system-out")
@@ -81,16 +91,12 @@ def _overall(report: Report) -> Iterator[_Case]:
 
 
 def _findings(findings: list[Finding], binds: bool) -> Iterator[_Case]:
-    # Some viewers keep only one of the cases that share a name.
-    seen: Counter[str] = Counter()
     for item in findings:
-        seen[item.code] += 1
-        name = item.code if seen[item.code] == 1 else f"{item.code} ({seen[item.code]})"
         fault: Result = "failure" if item.code == "unqualified-change" else "error"
         result: Result = "passed"
         if item.severity == "error":
             result = fault if binds else "skipped"
-        yield _Case(name, result, item.code, item.message, diagnostics([item]))
+        yield _Case(item.code, result, item.code, item.message, diagnostics([item]))
 
 
 def _comparison(item: ComparisonReport, report: Report) -> Iterator[_Case]:
