@@ -103,6 +103,8 @@ def _scalar(text: str, schema: Schema) -> object:
     """A value that does not fit stays text, for the schema to refuse."""
     if "enum" in schema:
         return next((choice for choice in schema["enum"] if str(choice) == text.strip().lower()), text)
+    if "pattern" in schema:  # Python's `$` would let through the line end that `|` and `>` leave
+        return text.rstrip("\n")
     wanted = schema.get("type")
     if wanted == "boolean":
         return _BOOLEANS.get(text.lower(), text)

@@ -10,9 +10,22 @@ from evalgate.config.nodes import Node, parse
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
+class _Dumper(yaml.SafeDumper):
+    """PyYAML follows YAML 1.1. This also quotes text that is a number only in 1.2, which editors and GitHub read."""
+
+
+_Dumper.add_implicit_resolver(
+    "tag:yaml.org,2002:float",
+    re.compile(r"(0o[0-7]+|[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?)$"),
+    list("-+.0123456789"),
+)
+
+
 def inline(value: object) -> str:
     """A value as YAML on one line, quoted so that any reader gives it back."""
-    dumped = yaml.safe_dump([value], default_flow_style=True, sort_keys=False, allow_unicode=True, width=10**9)
+    dumped = yaml.dump(
+        [value], Dumper=_Dumper, default_flow_style=True, sort_keys=False, allow_unicode=True, width=10**9
+    )
     if len(dumped.splitlines()) > 1:
         dumped = yaml.safe_dump([value], default_flow_style=True, default_style='"', sort_keys=False, width=10**9)
     return dumped.strip()[1:-1]

@@ -66,4 +66,9 @@ def editor_schema(shape: type) -> Schema:
 
 
 def output_schema(shape: type) -> Schema:
-    return {"$schema": _DRAFT, **msgspec.json.schema(shape)}
+    """Later releases may add fields, also to the parts that are copied from a strict YAML file."""
+    generated = msgspec.json.schema(shape)
+    for definition in generated["$defs"].values():
+        if definition.get("additionalProperties") is False:
+            del definition["additionalProperties"]
+    return {"$schema": _DRAFT, **generated}
