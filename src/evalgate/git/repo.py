@@ -2,12 +2,12 @@
 
 import os
 import re
-import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from subprocess import PIPE, Popen
 from typing import IO, Any
 
 from evalgate.model.comparison import OBJECT_ID
@@ -25,19 +25,20 @@ _HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "
 
 
 def _start(folder: Path, *arguments: str, index: str | None = None) -> Any:
-    """GitPython's handle on a running command. Dropping it ends the process."""
+    variables = {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
+    # Git's messages are read, so they must not be translated.
+    variables |= {"LANGUAGE": "C", "LC_ALL": "C"} | ({"GIT_INDEX_FILE": index} if index else {})
+    if sys.platform == "win32":  # or a git.exe in the repository under review would run
+        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     try:
-        from git.cmd import Git
-    except ImportError:
+        return Popen(["git", *_OPTIONS, *arguments], cwd=folder, env=variables, stdin=PIPE, stdout=PIPE, stderr=PIPE)
+    except FileNotFoundError:
         raise SurroundingsError("Git was not found. Install it, and put it on the PATH.") from None
-    hidden = {name: os.environ.pop(name) for name in _HOOK_VARIABLES if name in os.environ}
-    try:
-        command = [Git.GIT_PYTHON_GIT_EXECUTABLE, *_OPTIONS, *arguments]
-        return Git(folder).execute(
-            command, as_process=True, istream=subprocess.PIPE, env={"GIT_INDEX_FILE": index} if index else None
-        )
-    finally:
-        os.environ.update(hidden)
+
+
+def _stop(process: Any) -> None:
+    with suppress(BrokenPipeError), process:
+        process.kill()
 
 
 def _failure(arguments: tuple[str, ...], error: bytes) -> SurroundingsError:
@@ -89,11 +90,10 @@ class Repo:
                 with suppress(OSError):  # a larger pipe lets Git inflate while Python parses
                     fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, 1 << 20)
             yield process.stdout
-            if not process.stdout.read(1) and process.proc.wait():
+            if not process.stdout.read(1) and process.wait():
                 raise _failure(arguments, process.stderr.read())
         finally:
-            process.kill()
-            process.proc.wait()
+            _stop(process)
 
     def _ask(self, mode: str, name: str) -> tuple[str, int, IO[bytes]] | None:
         """One question to a long-lived `cat-file`: the object's type and size, and the stream of its bytes."""
@@ -106,8 +106,7 @@ class Repo:
         server.stdin.flush()
         answer = server.stdout.readline().split()
         if not answer:
-            del self._servers[mode]
-            raise _failure(("cat-file",), server.stderr.read())
+            raise _failure(("cat-file",), self._servers.pop(mode).communicate()[1])
         return (answer[1].decode(), int(answer[2]), server.stdout) if len(answer) == 3 else None
 
     def describe(self, object_id: str) -> tuple[str, int] | None:
@@ -124,7 +123,7 @@ class Repo:
         if size <= most:
             return stream.read(size + 1)[:-1]
         start = stream.read(most)
-        del self._servers["--batch"]
+        _stop(self._servers.pop("--batch"))
         return start
 
     def commit(self, revision: str) -> str | None:
