@@ -1,16 +1,14 @@
 """The pull-request comment."""
 
+import html
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache
-from pathlib import Path
-from typing import Any
 
 from evalgate.model import limits
 from evalgate.model.report import Report
 from evalgate.model.text import plural
 from evalgate.render import inline
-from evalgate.render.blocks import Block, Bullets, Details, Heading
+from evalgate.render.blocks import Alert, Block, Bullets, Details, Heading, Table
 from evalgate.render.page import Weight, page
 from evalgate.render.story import BADGES, by_urgency
 
@@ -19,16 +17,29 @@ _CUT = "Some details are left out to fit a comment. `evalgate check --format jso
 _RESERVED_BYTES = 500
 
 
-@cache
-def _macros() -> Any:
-    from evalgate.model.templates import load_template
+def _row(cells: list[str]) -> str:
+    return f"| {' | '.join(map(inline.markdown_cell, cells))} |"
 
-    filters = {"prose": inline.markdown, "cell": inline.markdown_cell}
-    return load_template(Path(__file__).parent / "templates/blocks.md.j2", filters).module
+
+def _lines(block: Heading | Block | Details) -> list[str]:
+    prose = inline.markdown
+    match block:
+        case Heading():
+            return [f"{'#' * block.level} {prose(block.text)}"]
+        case Table():
+            return [_row(block.header), "|" + "---|" * len(block.header), *map(_row, block.rows)]
+        case Alert():
+            return ["> [!WARNING]", f"> {prose(block.lead)}", *(f"> - {prose(item)}" for item in block.items)]
+        case Bullets():
+            return [f"- {prose(item)}" for item in block.items]
+        case Details():
+            summary = f"<details><summary>{html.escape(block.summary)}</summary>"
+            return [summary, "", markdown_blocks(block.blocks), "</details>"]
+    return [prose(block)]
 
 
 def markdown_blocks(blocks: Iterable[Heading | Block | Details]) -> str:
-    return "\n".join(_macros().show(block) for block in blocks)
+    return "\n".join("".join(f"{line}\n" for line in _lines(block)) for block in blocks)
 
 
 def render_markdown(report: Report) -> str:
