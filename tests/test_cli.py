@@ -95,3 +95,13 @@ def test_a_long_read_shows_progress_only_on_a_terminal(repo):
 def test_no_module_of_the_repository_under_review_is_imported(repo):
     set_up(repo).write("typer.py", "raise SystemExit(42)")
     assert evalgate_process("check", cwd=repo.path).status == 0
+
+
+def test_the_parts_of_numpy_that_a_check_leaves_unloaded_still_work(repo):
+    script = (
+        "import sys; from evalgate import api; assert api.check().decision == 'accepted';"
+        "assert 'numpy.f2py.f2py2e' not in sys.modules;"
+        "from numpy.random import default_rng; import numpy.testing;"
+        "numpy.testing.assert_equal(default_rng().integers(1), 0)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], cwd=set_up(repo).path).returncode == 0

@@ -1,5 +1,6 @@
 """The command line: arguments, exit codes and the one error boundary."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -69,7 +70,10 @@ def run(arguments: list[str]) -> int:
     from evalgate.render.diagnostics import diagnostics
 
     try:
-        dispatch(arguments)
+        try:
+            dispatch(arguments)
+        finally:
+            sys.stdout.flush()
     except SystemExit as stop:
         # Typer turns a closed pipe or an ended prompt into status 1, which must only ever mean "rejected".
         aborted = stop.code == 1 and type(stop.__context__).__name__ in ("Abort", "BrokenPipeError")
@@ -98,6 +102,8 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    status = run(sys.argv[1:])
-    gc.freeze()  # spares the interpreter a last collection on its way out
-    sys.exit(status)
+    statuses: list[int] = []
+    # Registered first, so it runs last. Taking the libraries apart would cost a twentieth of a small run.
+    atexit.register(lambda: statuses and os._exit(statuses[0]))
+    statuses.append(run(sys.argv[1:]))
+    sys.exit(statuses[0])

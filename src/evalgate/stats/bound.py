@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from scipy.special import betaincinv
 
 from evalgate.stats.arrays import Floats
+from evalgate.stats.quantiles import beta_quantile
 
 # The normal quantile for an 80% chance that the added units settle the question.
 _POWER_QUANTILE = 0.84
@@ -48,7 +48,7 @@ class Tail:
             return min(self.highest, mu)
         skew = cubes / (count * spread**3)
         q = (1 - skew / math.sqrt(skew**2 + 4)) / 2
-        quantile = float(betaincinv(count * q, count * (1 - q), 1 - alpha))
+        quantile = beta_quantile(count * q, count * (1 - q), 1 - alpha)
         return min(self.highest, mu + spread * count / size * (quantile - q) / math.sqrt(q * (1 - q)))
 
     def units_needed(self, limit: float, alpha: float) -> int | None:

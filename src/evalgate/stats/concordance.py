@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
-from scipy.special import stdtrit
 
 from evalgate.stats.arrays import Floats, Indexes, unit_sums
 from evalgate.stats.association import tied
 from evalgate.stats.bound import Tail
+from evalgate.stats.quantiles import t_quantile
 
 # With fewer, the spread between units says too little about itself.
 _FEWEST_UNITS = 10
@@ -66,6 +66,6 @@ def bounded_rank_correlation(first: Floats, second: Floats, units: Indexes, alph
     # A perfect correlation has no spread, and must not pass for certainty.
     centre = max(min(rho, 1 - 1 / count), 1 / count - 1)
     error = math.sqrt(float((sums**2).sum()) * count / (count - 1)) / len(first) / (1 - centre**2)
-    reach = float(stdtrit(count - 1, 1 - alpha)) * max(error, 1 / math.sqrt(len(first) - 3))
+    reach = t_quantile(count - 1, 1 - alpha) * max(error, 1 / math.sqrt(len(first) - 3))
     z = math.atanh(centre)
     return rho, min(math.tanh(z - reach), rho), max(math.tanh(z + reach), rho)
