@@ -1,5 +1,9 @@
 import gzip
 import json
+import os
+import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from statistics import fmean
@@ -70,7 +74,7 @@ def test_record_appends_in_the_files_own_form(judged, form):
         ("h.json", None),
         ("h.json", "[]"),
         ("h.csv", HEADER),
-        ("h.csv.gz", gzip.compress(HEADER.encode())),
+        ("h.csv.gz", gzip.compress(HEADER.encode(), mtime=0)),
     ],
 )
 def test_record_starts_a_history(judged, name, content):
@@ -112,6 +116,17 @@ def test_invalid_evidence_is_not_recorded(judged):
     judged.results.pop()
     assert record(keep(judged, "history.csv", HEADER)).status == 2
     assert judged.repo.read("history.csv") == HEADER
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
+def test_a_kill_during_the_write_leaves_the_history_whole(judged):
+    record(keep(judged, "history.csv", None))
+    before, arguments = judged.repo.read("history.csv"), ["record", "quality", "--date", "2026-12-31"]
+    script = f"import os; from evalgate import cli; os.fsync = lambda _: os.kill(os.getpid(), 9); cli.run({arguments})"
+    assert subprocess.run([sys.executable, "-c", script], cwd=judged.repo.path).returncode == -signal.SIGKILL
+    assert judged.repo.read("history.csv") == before
+    assert judged.run(*arguments).status == 0
+    assert len(rows(judged)) == 2
 
 
 def test_a_link_out_of_the_repository_is_not_written_through(judged, tmp_path):
