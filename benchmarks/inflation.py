@@ -8,11 +8,11 @@ import io
 import json
 import tempfile
 from collections import Counter
-from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
 from evalgate.audit.history import read_history
 from evalgate.audit.run import run_checks
@@ -55,7 +55,7 @@ def simulate(site, trials):
             statuses = Counter()
             for _ in range(trials):
                 trend = read_window(site, terms, read_history(history(chance, step, judge, human), terms.task), AS_OF)
-                checks = run_checks(replace(subject, trend=trend))
+                checks = run_checks(structs.replace(subject, trend=trend))
                 statuses[next(check.status for check in checks if check.code == "metric-inflation")] += 1
             shares = [statuses[status] / trials for status in ("finding", "ok", "not_measured")]
             print(f"| {name} | {logged} | " + " | ".join(f"{share:.1%}" for share in shares) + " |")

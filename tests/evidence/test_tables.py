@@ -193,6 +193,23 @@ def test_a_column_that_first_appears_late_is_aligned():
     assert (int(errors.is_blank.sum()), errors.text(50_000)) == (50_000, "boom")
 
 
+@given(
+    st.lists(
+        st.dictionaries(st.sampled_from(["x", "y", "field_0", 'a"b', "é", ""]), st.sampled_from("pq")), min_size=1
+    ),
+    st.integers(1, 80),
+)
+def test_rows_may_each_have_other_keys(rows, block_bytes):
+    data = "".join(json.dumps(row) + "\n" for row in rows)
+    names = {name for row in rows for name in row}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(stream, "BLOCK_BYTES", block_bytes)
+        table = read_table(in_memory("t.jsonl", data), [(name, "words") for name in names])
+    assert table.lines.tolist() == list(range(1, len(rows) + 1))
+    for name in names:
+        assert list(map(table.words(name).text, range(len(rows)))) == [row.get(name, "") for row in rows]
+
+
 LONG = "x" * (limits.ROW_BYTES + 2)
 
 

@@ -1,10 +1,9 @@
 """The judge's answers, beside today's references."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from msgspec import structs
+from msgspec import Struct, structs
 
 from evalgate.audit.labels import Labels
 from evalgate.change.active import active_fingerprint, active_record
@@ -25,8 +24,7 @@ from evalgate.model.task import ResultColumns
 from evalgate.stats.arrays import Floats, Indexes, connected, mean_of_known
 
 
-@dataclass(frozen=True, kw_only=True)
-class Answers:
+class Answers(Struct, frozen=True, kw_only=True):
     """One entry a case. `outcomes` and `scores` have a row of runs each, and NaN where the judge broke."""
 
     # The stored comparison, if they come from one.

@@ -1,10 +1,10 @@
 """The history: one row a date, with the judge's and the humans' mean score."""
 
 import math
-from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
+from msgspec import Struct
 
 from evalgate.config.workspace import Site
 from evalgate.git.folder import OutsideError
@@ -27,8 +27,7 @@ _OPTIONAL = ("fingerprint", "stored_run")
 _LARGEST = 1e12
 
 
-@dataclass(frozen=True)
-class History:
+class History(Struct, frozen=True):
     """The rows are in the order of their dates."""
 
     source: Source

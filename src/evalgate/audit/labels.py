@@ -1,8 +1,7 @@
 """Today's cases, with the columns that only an audit reads."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from evalgate.config.workspace import Site
 from evalgate.evidence.cases import Cases, read_cases
@@ -27,8 +26,7 @@ _COLUMNS: dict[str, Holding] = {
 }
 
 
-@dataclass(frozen=True)
-class Labels:
+class Labels(Struct, frozen=True):
     """Every partition. The arrays are aligned with `cases`, and None stands for a missing column."""
 
     cases: Cases

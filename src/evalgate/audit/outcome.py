@@ -1,6 +1,6 @@
 """What a check can conclude, and the steps that several checks share."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct
 
 from evalgate.audit.answers import Answers
 from evalgate.audit.subject import Subject
@@ -10,14 +10,13 @@ from evalgate.model.text import command, quote
 from evalgate.stats.arrays import Mask
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     status: CheckStatus
     message: str
     action: str | None = None
     figure: CheckFigure | None = None
-    needs: list[str] = field(default_factory=list)
-    cases: list[str] = field(default_factory=list)
+    needs: list[str] = []
+    cases: list[str] = []
     # Where it differs from the check's own.
     severity: CheckSeverity | None = None
 

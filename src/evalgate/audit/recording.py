@@ -5,11 +5,11 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 import numpy as np
+from msgspec import Struct
 
 from evalgate.audit.answers import Answers, fresh_answers
 from evalgate.audit.appending import with_row
@@ -29,8 +29,7 @@ from evalgate.model.source import Source
 from evalgate.model.text import quote
 
 
-@dataclass(frozen=True)
-class Recorded:
+class Recorded(Struct, frozen=True):
     file: str
     row: HistoryRow
     cases: int

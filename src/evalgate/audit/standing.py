@@ -1,6 +1,6 @@
 """What the stored comparisons say of the active judge, under today's policy."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from evalgate.change.active import latest, records_of_active_judge
 from evalgate.change.claims import Ledger, claims_of
@@ -19,8 +19,7 @@ from evalgate.model.source import Source
 _NOT_ABOUT_EVIDENCE = ("unmeasurable", "holdout-spent")
 
 
-@dataclass(frozen=True)
-class Stored:
+class Stored(Struct, frozen=True):
     record: Record
     decision: Decision
     findings: list[Finding]
@@ -28,8 +27,7 @@ class Stored:
     results: tuple[Cohort, Source] | None = None
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(Struct, frozen=True):
     latest: Stored | None
     accepted: Record | None
     waivers: list[Record]

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+
+from msgspec import Struct
 
 from evalgate.audit.answers import Answers, beside_labels, fresh_answers
 from evalgate.audit.history import history_source, read_history
@@ -21,8 +22,7 @@ from evalgate.model.project import Terms
 from evalgate.model.task import Judge, Task
 
 
-@dataclass(frozen=True, kw_only=True)
-class Subject:
+class Subject(Struct, frozen=True, kw_only=True):
     terms: Terms
     as_of: date
     fingerprint: str | None

@@ -1,7 +1,6 @@
 """Loads what `plan`, `calibrate` and `cases` need, and keeps each away from what it must not see."""
 
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 from msgspec import structs
@@ -66,7 +65,7 @@ def calibrate_record(site: Site, record: Record) -> Calibration:
         message = "The cases have no `partition` column, so all of them are the holdout, which `calibrate` never reads."
         fix = "Add that column, and set some units aside as `calibration`."
         raise invalid("unmeasurable", message, fix, terms.task_origin.at("cases"))
-    record = replace(record, comparison=structs.replace(record.comparison, phase="calibration"))
+    record = structs.replace(record, comparison=structs.replace(record.comparison, phase="calibration"))
     cohort = load_cohort(site, record, by_score=True, library=library)
     scores = cohort.arms["candidate"].scores
     if scores is None or np.isnan(scores).all():

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 from msgspec import structs
 
@@ -29,10 +28,10 @@ def judge_alike(old: Terms, new: Terms) -> bool:
 def run_under_both(library: Library, proposal: Proposal, trial: Trial, old: Terms | None) -> ComparisonReport:
     sites = [proposal.head, proposal.base]
     if old and trial.sources and trial.record.comparison.phase == "qualification":
-        trial = replace(trial, findings=(*trial.findings, *_changed_cases(library, proposal, trial, old)))
+        trial = structs.replace(trial, findings=(*trial.findings, *_changed_cases(library, proposal, trial, old)))
     report = run_trial(library, with_looks(library, trial, sites))
     if old and not judge_alike(old, trial.terms) and report.decision != "invalid_input" and policy_requirements(old):
-        report = _worse(report, run_trial(library, with_looks(library, replace(trial, terms=old), sites)))
+        report = _worse(report, run_trial(library, with_looks(library, structs.replace(trial, terms=old), sites)))
     if any(terms and terms.is_sealed for terms in (old, trial.terms)):
         seal(report)
     return report

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from evalgate.evidence.cases import Cases
 from evalgate.model.text import plural, quote
@@ -15,8 +15,7 @@ from evalgate.tables.words import Words
 _LISTED_RELABELLINGS = 6
 
 
-@dataclass(frozen=True)
-class CasesDiff:
+class CasesDiff(Struct, frozen=True):
     # Further cases and labels, which take nothing away.
     additions: list[str]
     alterations: list[str]

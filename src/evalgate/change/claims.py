@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from evalgate.config.fingerprint import run_part
 from evalgate.config.workspace import Site
@@ -17,8 +18,7 @@ from evalgate.tables.cells import header_key
 Results = tuple[str, str]
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(Struct, frozen=True):
     results: Results
     judge: str
     record: str

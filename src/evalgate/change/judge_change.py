@@ -1,8 +1,6 @@
 """Whether a change alters a protected judge, and which comparison speaks for the new one."""
 
-from dataclasses import dataclass
-
-from msgspec import structs
+from msgspec import Struct, structs
 
 from evalgate.change.active import active_judge
 from evalgate.change.proposal import Proposal
@@ -17,8 +15,7 @@ from evalgate.model.text import command, joined, listing, quote
 _SETTINGS = ("model", "thresholds", "compose")
 
 
-@dataclass(frozen=True)
-class JudgeChange:
+class JudgeChange(Struct, frozen=True):
     # The task's name in the base, and after the change.
     task: str
     successor: str | None

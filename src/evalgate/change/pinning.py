@@ -1,10 +1,9 @@
 """Works out a comparison's pins and fingerprints."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from evalgate.change.active import active_judge
 from evalgate.change.baseline import covers, stored_baseline
@@ -21,8 +20,7 @@ from evalgate.model.project import SETTINGS_FILE, Record
 Pinned = TypeVar("Pinned", bound=Pin)
 
 
-@dataclass(frozen=True)
-class Pinner:
+class Pinner(Struct, frozen=True):
     site: Site
     base_commit: str | None
     # None until the base has an evalgate.yaml.
@@ -55,7 +53,7 @@ class Pinner:
             pins["baseline"] = self._baseline(record, comparison.baseline, judge, pins.get("cases", Pin()))
         for role, arm in comparison.arms.items():
             pins[role] = structs.replace(pins[role], reran=arm.reran and _run(arm) == _run(pins[role]))
-        return self._vouched(replace(record, comparison=structs.replace(comparison, **pins)), reran)
+        return self._vouched(structs.replace(record, comparison=structs.replace(comparison, **pins)), reran)
 
     def _baseline(self, record: Record, arm: Arm, judge: JudgeState | None, cases: Pin) -> Arm:
         task = record.comparison.task
@@ -109,7 +107,9 @@ class Pinner:
         for claim in claims_of(self.site, [record]) if reran else ():
             if ledger.rival(claim):
                 arm = structs.replace(record.comparison.arms[claim.role], reran=True)
-                record = replace(record, comparison=structs.replace(record.comparison, **{str(claim.role): arm}))
+                record = structs.replace(
+                    record, comparison=structs.replace(record.comparison, **{str(claim.role): arm})
+                )
                 ledger = Ledger(earlier, claims_of(self.site, [record]))
         if stale := list(ledger.stale(self.site, record)):
             raise InvalidInputError(*stale)

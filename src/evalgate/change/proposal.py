@@ -2,10 +2,9 @@
 
 import posixpath
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import cached_property
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from evalgate.config.load import load_project
 from evalgate.config.workspace import Site, Workspace
@@ -21,8 +20,7 @@ from evalgate.model.task import Settings, Task
 from evalgate.model.text import quote
 
 
-@dataclass(frozen=True)
-class Proposal:
+class Proposal(Struct, frozen=True, dict=True):
     base: Site
     head: Site
     base_commit: str
@@ -150,4 +148,4 @@ def _mended(base: Site, head: Site) -> Site:
         repaired = new.settings.tasks.get(name, task).policy
         if task.policy not in policies and (policy := old.policies.get(repaired) or new.policies.get(repaired)):
             policies[task.policy] = policy
-    return Site(base.folder, replace(old, settings=settings, policies=policies))
+    return Site(base.folder, structs.replace(old, settings=settings, policies=policies))

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+
+from msgspec import structs
 
 from evalgate.change.active import active_fingerprint, active_judge
 from evalgate.change.authority import comparison_item, override, task_item
@@ -99,7 +100,7 @@ class _Review:
                 found += check_pins(proposal, record)
             count = rivals[task] if is_qualification else 1
             trial = prepare(self._library, proposal.head, self._as_run(record), found, count)
-            trials.append(replace(trial, replaced_model=self._replaced_model(task)))
+            trials.append(structs.replace(trial, replaced_model=self._replaced_model(task)))
         return trials
 
     def _replaced_model(self, task: str) -> str | None:

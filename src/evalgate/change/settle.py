@@ -1,9 +1,8 @@
 """From what was measured to what is decided: waivers, approvals and `blocks_on`."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from evalgate.model.decision import EXIT_CODES, Decision, worst
 from evalgate.model.findings import Finding
@@ -20,8 +19,7 @@ LET_THROUGH: dict[BlocksOn, tuple[Decision, ...]] = {
 }
 
 
-@dataclass(frozen=True)
-class Need:
+class Need(Struct, frozen=True):
     """An approval stage, as one version of evalgate.yaml defines it."""
 
     stage: str
@@ -29,13 +27,12 @@ class Need:
     required: int
 
 
-@dataclass
-class Item:
+class Item(Struct):
     """One thing that bears on the decision."""
 
     subject: str
     decision: Decision
-    needs: list[Need] = field(default_factory=list)
+    needs: list[Need] = []
     blocks_on: BlocksOn = "unproven"
     report: ComparisonReport | None = None
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, structs
 
 from evalgate.change.active import active_record
 from evalgate.change.both_terms import judge_alike
@@ -25,11 +26,10 @@ from evalgate.model.requirement import policy_requirements, slice_columns
 from evalgate.model.text import quote
 
 
-@dataclass
-class TaskEdits:
-    findings: list[Finding] = field(default_factory=list)
+class TaskEdits(Struct):
+    findings: list[Finding] = []
     # The edits that loosen nothing.
-    edits: list[str] = field(default_factory=list)
+    edits: list[str] = []
 
 
 def review_task(library: Library, proposal: Proposal, old: Terms | None, new: Terms) -> TaskEdits:
@@ -95,7 +95,7 @@ def _recheck_record(library: Library, proposal: Proposal, old: Terms, new: Terms
     with suppress(InvalidInputError):
         if record := active_record(proposal.base, old.name):
             trial = prepare(library, proposal.base, record)
-            before, after = (run_trial(library, replace(trial, terms=terms)) for terms in (old, new))
+            before, after = (run_trial(library, structs.replace(trial, terms=terms)) for terms in (old, new))
             was, now = before.measured.replace("_", " "), after.measured.replace("_", " ")
             fate = f"stay {was}" if was == now else f"go from {was} to {now}"
             cause = "".join(f" {item.message}" for item in errors(after.findings)[:1])

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
+
+from msgspec import structs
 
 from evalgate.change.active import active_fingerprint
 from evalgate.change.holdout import count_looks, spent
@@ -46,7 +47,7 @@ def with_looks(library: Library, trial: Trial, sites: list[Site]) -> Trial:
     stored = [(site, as_run(site, record)) for site in sites for record in _on_same_cases(site, trial.terms)]
     with suppress(InvalidInputError):  # the trial itself reports cases that cannot be read
         looks = count_looks(library, trial.terms, trial.sources.cases, stored)
-        return replace(trial, looks=looks, findings=(*trial.findings, *spent(looks, trial.record)))
+        return structs.replace(trial, looks=looks, findings=(*trial.findings, *spent(looks, trial.record)))
     return trial
 
 

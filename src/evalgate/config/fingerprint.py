@@ -7,9 +7,9 @@ read, which can change with no new run.
 import hashlib
 import json
 import re
-from dataclasses import dataclass
 
 import msgspec
+from msgspec import Struct
 
 from evalgate.config.nodes import Node, decode, parse
 from evalgate.git.folder import Folder, OutsideError
@@ -22,8 +22,7 @@ _KEYED = re.compile(r"(.+?\.(?:ya?ml|json))#(.+)", re.IGNORECASE)
 _FINGERPRINT = re.compile(r"(v1\.[0-9a-f]+)\.[0-9a-f]+")
 
 
-@dataclass(frozen=True)
-class JudgeState:
+class JudgeState(Struct, frozen=True):
     judge: Judge
     # A digest of each file, or key of a file, by its relative path.
     contents: dict[str, str]

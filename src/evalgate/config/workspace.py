@@ -3,8 +3,9 @@
 import posixpath
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from evalgate.config.load import load_project
 from evalgate.git.folder import Folder
@@ -17,8 +18,7 @@ from evalgate.model.project import SETTINGS_FILE, Project, Record, Terms
 from evalgate.model.text import quote, suggestion
 
 
-@dataclass(frozen=True)
-class Workspace:
+class Workspace(Struct, frozen=True):
     """Where a command was started."""
 
     tree: Tree
@@ -49,8 +49,7 @@ class Workspace:
         return Site(folder, load_project(folder))
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(Struct, frozen=True):
     """A project, and the folder that it was read from."""
 
     folder: Folder

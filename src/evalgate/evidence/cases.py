@@ -1,9 +1,9 @@
 """The cases file, checked, and in an order that owes nothing to the order of its rows."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from evalgate.evidence.layout import Layout, cases_layout, wants
 from evalgate.evidence.lexicon import UNKNOWN, Lexicon
@@ -24,8 +24,7 @@ PARTITIONS = ("development", "calibration", "holdout")
 HOLDOUT = PARTITIONS.index("holdout")
 
 
-@dataclass(frozen=True)
-class Cases:
+class Cases(Struct, frozen=True):
     """All partitions. `rows` leads from a case back to its row in the sheet."""
 
     sheet: Sheet

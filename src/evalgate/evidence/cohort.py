@@ -1,8 +1,7 @@
 """Sound evidence. `build_cohort` is the only way to it, and raises if any check fails."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from evalgate.evidence.cases import HOLDOUT, PARTITIONS, Cases, read_cases
 from evalgate.evidence.identity import Identities
@@ -29,8 +28,7 @@ from evalgate.tables.words import Words
 _PARTITION_NAMES = {"qualification": "holdout", "shadow": "development and calibration"}
 
 
-@dataclass(frozen=True)
-class Population:
+class Population(Struct, frozen=True):
     """Some of the cases."""
 
     ids: Ids
@@ -43,8 +41,7 @@ class Population:
         return len(self.references)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Cohort:
+class Cohort(Struct, frozen=True, kw_only=True):
     """The measured cases. `units`, `rows` and the arms' arrays are aligned with them."""
 
     cases: Population

@@ -1,8 +1,7 @@
 """Arranges an arm's rows by case, order, repeat and attempt, and finds copies and gaps."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from evalgate.evidence.sheet import Sheet
 from evalgate.model.text import plural, quote
@@ -12,8 +11,7 @@ from evalgate.tables.cells import word_key
 _MOST_STEPS = 100_000
 
 
-@dataclass(frozen=True)
-class Execution:
+class Execution(Struct, frozen=True):
     # Sorted by case, order, repeat and attempt.
     rows: Indexes
     # Where each run's chain of attempts starts in `rows`.

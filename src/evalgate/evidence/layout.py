@@ -1,6 +1,6 @@
 """Which of a file's columns stand for which of evalgate's."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from evalgate.model.comparison import Arm, Role
 from evalgate.model.fields import as_list
@@ -20,8 +20,7 @@ _RESULTS |= dict.fromkeys(("verdict", "label", "error", "final", "order", "model
 _RESULTS |= dict.fromkeys(("score", "repeat", "attempt", "cost", "latency", "workflow_latency"), "numbers")
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(Struct, frozen=True):
     """The names that it may have, in order. With `demanded_at`, the file must have one of them."""
 
     names: tuple[str, ...]

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import replace
+
+from msgspec import structs
 
 from evalgate.model.source import Source
 from evalgate.tables.cells import header_key
@@ -23,4 +24,4 @@ class Library:
         known = self._tables.get(source.key)
         if known is None or any(want not in known.columns for want in self._wanted[source.key]):
             known = self._tables[source.key] = read_table(source, self._wanted[source.key])
-        return replace(known, source=source)
+        return structs.replace(known, source=source)

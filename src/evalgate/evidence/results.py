@@ -100,7 +100,7 @@ def _amounts(sheet: Sheet, column: str, used: Mask) -> Floats | None:
 
 def _spend(costs: Floats | None) -> float | None:
     # fsum is exact, so the order of the rows cannot show.
-    return math.fsum(costs) if costs is not None and (np.abs(costs) <= 1e18).all() else None
+    return math.fsum(costs.data) if costs is not None and (np.abs(costs) <= 1e18).all() else None
 
 
 def _check_final(sheet: Sheet, runs: Runs, execution: Execution, lexicon: Lexicon, used: Mask) -> None:

@@ -1,9 +1,9 @@
 """One arm's results as arrays, and how scores and votes become outcomes."""
 
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct, structs
 
 from evalgate.evidence.cases import plurality
 from evalgate.model.metrics import FAIL, PASS, REVIEW
@@ -12,8 +12,7 @@ from evalgate.stats.arrays import Floats, Indexes, Mask
 from evalgate.tables.texts import Texts
 
 
-@dataclass(frozen=True, kw_only=True)
-class Runs:
+class Runs(Struct, frozen=True, kw_only=True, dict=True):
     """Every array is indexed by case, order and repeat. NaN is a judge error, or an unknown amount."""
 
     outcomes: Floats | None
@@ -53,7 +52,7 @@ class Runs:
 
     def with_thresholds(self, thresholds: Thresholds) -> "Runs":
         assert self.scores is not None
-        return replace(self, outcomes=apply_thresholds(self.scores, thresholds))
+        return structs.replace(self, outcomes=apply_thresholds(self.scores, thresholds))
 
 
 def flat(runs: Floats) -> Floats:

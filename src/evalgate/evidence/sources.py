@@ -1,6 +1,6 @@
 """From a pin to the bytes that it names."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from evalgate.git.folder import Folder
 from evalgate.git.tree import blob_source
@@ -11,8 +11,7 @@ from evalgate.model.source import Source
 from evalgate.model.text import command, quote
 
 
-@dataclass(frozen=True)
-class Sources:
+class Sources(Struct, frozen=True):
     cases: Source
     arms: dict[Role, Source]
 

@@ -1,7 +1,6 @@
 """Whether the cases can bear each requirement. This comes before any metric."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 from msgspec import structs
@@ -45,7 +44,7 @@ def admit(
         # Exclusions must not take a slice under the size at which it is skipped.
         claims += (
             (
-                replace(requirement, skip_below=requirement.skip_below - len(excluded[key].rows))
+                structs.replace(requirement, skip_below=requirement.skip_below - len(excluded[key].rows))
                 if key in excluded
                 else requirement,
                 part,

@@ -1,10 +1,10 @@
 """Searches for the thresholds that meet the requirements with the fewest referrals."""
 
 import math
-from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+from msgspec import Struct, structs
 
 from evalgate.evidence.cohort import Cohort
 from evalgate.evidence.runs import flat
@@ -20,8 +20,7 @@ MOST_CUTS = 120
 _MOST_PAIRS = 400
 
 
-@dataclass(frozen=True)
-class _Search:
+class _Search(Struct, frozen=True):
     cohort: Cohort
     policy: Policy
     alpha: float
@@ -34,7 +33,7 @@ class _Search:
 
     def cohort_with(self, low: float, high: float) -> Cohort:
         runs = self.cohort.arms["candidate"].with_thresholds(self.thresholds(low, high))
-        return replace(self.cohort, arms=self.cohort.arms | {"candidate": runs})
+        return structs.replace(self.cohort, arms=self.cohort.arms | {"candidate": runs})
 
     def evaluate(self, requirements: list[Requirement], low: float, high: float) -> Evaluation:
         return evaluate(requirements, self.cohort_with(low, high), self.policy, self.alpha, with_metrics=False)

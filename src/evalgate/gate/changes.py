@@ -61,11 +61,11 @@ def classify(cohort: Cohort) -> dict[ChangeKind, Mask]:
 
 def describe_changes(cohort: Cohort) -> Changes:
     kinds = classify(cohort)
-    listed, rows = np.zeros(len(cohort.cases), bool), []
-    for members in kinds.values():
-        rows.append(cohort.cases.ids.alphabetical(np.flatnonzero(members & ~listed))[: limits.LISTED_CASES])
-        listed |= members
-    caught = kinds["fixed"] & (cohort.cases.references == FAIL) if "fixed" in kinds else listed[:0]
+    members = np.stack(list(kinds.values()))
+    notable = cohort.cases.ids.alphabetical(np.flatnonzero(members.any(axis=0)))
+    first_kind = members[:, notable].argmax(axis=0)
+    rows = [notable[first_kind == index][: limits.LISTED_CASES] for index in range(len(kinds))]
+    caught = kinds["fixed"] & (cohort.cases.references == FAIL) if "fixed" in kinds else members[:0]
     return Changes(
         counts={kind: int(members.sum()) for kind, members in kinds.items()},
         newly_caught=int(caught.sum()) if cohort.kind == "verdict" and cohort.has_references else 0,

@@ -1,6 +1,6 @@
 """Holds a cohort against the requirements. Pure: the same cohort gives the same result."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from evalgate.evidence.cohort import Cohort
 from evalgate.gate.admission import Claim, admit, unmeasurable
@@ -17,8 +17,7 @@ from evalgate.model.requirement import Requirement, slice_fields
 from evalgate.model.text import listing
 
 
-@dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Struct, frozen=True):
     requirements: list[RequirementReport]
     metrics: dict[str, MetricReport]
     findings: list[Finding]
@@ -29,8 +28,7 @@ class Evaluation:
         return "rejected" if "failed" in statuses else "inconclusive" if "inconclusive" in statuses else "accepted"
 
 
-@dataclass(frozen=True)
-class _Reading:
+class _Reading(Struct, frozen=True):
     claim: Claim
     measured: Measurement
     unanswered: int

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from evalgate.gate.values import Values
 from evalgate.model.report import Figure
@@ -12,8 +12,7 @@ from evalgate.stats.arrays import Floats, Indexes, unit_sums
 from evalgate.stats.bound import Tail, capped_ratio_tail, ratio_tail
 
 
-@dataclass(frozen=True)
-class Tails:
+class Tails(Struct, frozen=True):
     """`lower` is the tail of the negated values. None stands for no bound at all."""
 
     lower: Tail | None
@@ -29,8 +28,7 @@ class Tails:
         return -self.lower.mean if self.lower else -math.inf, self.upper.mean if self.upper else math.inf
 
 
-@dataclass(frozen=True)
-class Measurement:
+class Measurement(Struct, frozen=True):
     estimate: float | None
     total: int
     units: int

@@ -1,6 +1,6 @@
 """Whether a measurement meets a requirement."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from evalgate.gate.measure import Measurement, Tails
 from evalgate.model.report import Obstacle, Status
@@ -11,8 +11,7 @@ MOST_UNANSWERED = 0.10
 _ROUNDING = 1e-12
 
 
-@dataclass(frozen=True)
-class Ruling:
+class Ruling(Struct, frozen=True):
     status: Status
     lower: float
     upper: float

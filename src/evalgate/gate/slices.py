@@ -1,8 +1,7 @@
 """The cases that a requirement covers."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from evalgate.evidence.cohort import Population
 from evalgate.model import limits
@@ -14,8 +13,7 @@ from evalgate.tables.cells import BLANKS, word_key
 from evalgate.tables.words import Words
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Struct, frozen=True):
     """`where` names one slice in full, with the value of an `each` column."""
 
     where: Where

@@ -1,9 +1,7 @@
 """One comparison under one set of terms, from its pins to its report."""
 
-from dataclasses import dataclass, replace
-
 import msgspec
-from msgspec import structs
+from msgspec import Struct, structs
 
 from evalgate.config.fingerprint import digest, run_part
 from evalgate.evidence.cohort import Cohort, build_cohort
@@ -24,8 +22,7 @@ from evalgate.model.task import Judge
 from evalgate.model.text import quote
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(Struct, frozen=True):
     terms: Terms
     record: Record
     # None if there is no evidence to read; `findings` or a waiver then tells why.
@@ -56,7 +53,7 @@ def with_judge_defaults(record: Record, judge: Judge, fingerprints: list[str | N
         return structs.replace(arm, thresholds=arm.thresholds or judge.thresholds, compose=arm.compose or judge.compose)
 
     arms = {str(role): filled(arm) for role, arm in record.comparison.arms.items()}
-    return replace(record, comparison=structs.replace(record.comparison, **arms))
+    return structs.replace(record, comparison=structs.replace(record.comparison, **arms))
 
 
 def run_trial(library: Library, trial: Trial) -> ComparisonReport:

@@ -1,10 +1,10 @@
 """A metric's value for each case, with the least and the most that it could be had the judge not broken."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
+from msgspec import Struct
 
 from evalgate.evidence.cohort import Cohort
 from evalgate.evidence.runs import Runs, flat
@@ -13,8 +13,7 @@ from evalgate.model.metrics import VERDICTS, Metric, fits_systems
 from evalgate.stats.arrays import Floats, Mask, mean_of_known
 
 
-@dataclass(frozen=True)
-class Values:
+class Values(Struct, frozen=True):
     """`value` is NaN for a case with no score or amount. In a rate, an error is simply no event."""
 
     value: Floats

@@ -5,8 +5,9 @@ import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
+
+from msgspec import Struct
 
 from evalgate.git.tree import CommitTree, Tree
 from evalgate.model.source import Source
@@ -19,8 +20,7 @@ class OutsideError(Exception):
     """A path or a link leads out of the repository."""
 
 
-@dataclass(frozen=True)
-class Folder:
+class Folder(Struct, frozen=True):
     tree: Tree
     # From the top of the repository; empty for the top itself.
     root: str

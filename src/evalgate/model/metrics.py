@@ -1,8 +1,9 @@
 """The metric catalogue. Schemas, validation, measurement and reports all follow from it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, Literal
+
+from msgspec import Struct
 
 # Outcomes are numbers, so that one array type holds verdicts, labels and scores. NaN is a judge error.
 PASS, FAIL, REVIEW = 0.0, 1.0, 2.0
@@ -14,8 +15,7 @@ Rule = Literal["floor", "ceiling", "max_regression", "min_improvement", "max_shi
 RULES: tuple[Rule, ...] = ("floor", "ceiling", "max_regression", "min_improvement", "max_shift")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Metric:
+class Metric(Struct, frozen=True, kw_only=True):
     name: str
     title: str
     meaning: str

@@ -1,6 +1,6 @@
 """All the YAML under one `evalgate.yaml`, and where each value was written."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from evalgate.model.comparison import Comparison
 from evalgate.model.findings import Finding, Place, errors
@@ -11,12 +11,11 @@ SETTINGS_FILE = "evalgate.yaml"
 KeyPath = tuple[str | int, ...]
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(Struct, frozen=True):
     """The positions of a file's keys, seen from one key downward."""
 
     file: str
-    positions: dict[KeyPath, tuple[int, int]] = field(default_factory=dict)
+    positions: dict[KeyPath, tuple[int, int]] = {}
     prefix: KeyPath = ()
 
     def within(self, *keys: str | int) -> "Origin":
@@ -30,8 +29,7 @@ class Origin:
         return Place(self.file, *self.positions.get(path, (1, 1)))
 
 
-@dataclass(frozen=True)
-class Terms:
+class Terms(Struct, frozen=True):
     """A task with its policy: the terms on which a comparison is judged."""
 
     name: str
@@ -45,8 +43,7 @@ class Terms:
     is_sealed: bool = False
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(Struct, frozen=True):
     """A comparison as it is stored."""
 
     name: str
@@ -54,18 +51,17 @@ class Record:
     origin: Origin
 
 
-@dataclass
-class Project:
+class Project(Struct):
     """Holds what could be read. `findings` tells what could not."""
 
     settings: Settings
     origin: Origin
-    policies: dict[str, tuple[Policy, Origin]] = field(default_factory=dict)
+    policies: dict[str, tuple[Policy, Origin]] = {}
     # By name, the unreadable ones included.
-    policy_files: dict[str, str] = field(default_factory=dict)
+    policy_files: dict[str, str] = {}
     sealed_tasks: set[str] = field(default_factory=set)
-    records: dict[str, Record] = field(default_factory=dict)
-    findings: list[Finding] = field(default_factory=list)
+    records: dict[str, Record] = {}
+    findings: list[Finding] = []
 
     def terms(self, name: str) -> Terms | None:
         task = self.settings.tasks.get(name)

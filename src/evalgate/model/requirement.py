@@ -1,8 +1,9 @@
 """The flat form that all five rules compile to."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from typing import Literal
+
+from msgspec import Struct, structs
 
 from evalgate.model.fields import as_list
 from evalgate.model.findings import Place
@@ -16,8 +17,7 @@ Source = Literal["policy", "base_policy", "comparison"]
 Where = tuple[tuple[str, tuple[str, ...]], ...]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Requirement:
+class Requirement(Struct, frozen=True, kw_only=True):
     metric: Metric
     rule: Rule
     limit: float
@@ -80,7 +80,7 @@ def compile_policy(policy: Policy, origin: Origin) -> list[Requirement]:
         where = tuple(sorted((column, tuple(as_list(values))) for column, values in part.where.items()))
         support = part.minimum_release_support or policy.minimum_release_support
         compiled += (
-            replace(requirement, where=where, each=part.each, skip_below=part.skip_below or 0)
+            structs.replace(requirement, where=where, each=part.each, skip_below=part.skip_below or 0)
             for requirement in compile_rules(part.requirements, origin.within("slices", index), support, "policy")
         )
     return compiled

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
+
+from msgspec import Struct
 
 from evalgate.model.findings import Place, invalid
 from evalgate.model.text import quote
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True):
     # The path that messages show. Its ending gives the format.
     name: str
     # Equal keys mean equal bytes.

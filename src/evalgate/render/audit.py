@@ -1,7 +1,8 @@
 """What an audit says, on a terminal and in a tracking issue."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from evalgate.model import limits
 from evalgate.model.audit import Audit, AuditedResults, Check, HistoryRow, TaskAudit, Trend
@@ -169,8 +170,7 @@ def audit_text(audit: Audit) -> str:
     return "\n".join(filter(None, parts))
 
 
-@dataclass(frozen=True)
-class _Part:
+class _Part(Struct, frozen=True):
     # The lowest is kept first.
     rank: int
     blocks: list[Heading | Block | Details]

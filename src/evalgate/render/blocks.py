@@ -1,27 +1,23 @@
 """The parts of a page, whatever its medium. Every string is a sentence for `inline`."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(Struct, frozen=True):
     level: int
     text: str
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True):
     header: list[str]
     rows: list[list[str]]
 
 
-@dataclass(frozen=True)
-class Bullets:
+class Bullets(Struct, frozen=True):
     items: list[str]
 
 
-@dataclass(frozen=True)
-class Alert:
+class Alert(Struct, frozen=True):
     lead: str
     items: list[str]
 
@@ -30,8 +26,7 @@ class Alert:
 Block = str | Table | Bullets | Alert
 
 
-@dataclass(frozen=True)
-class Details:
+class Details(Struct, frozen=True):
     """Folded away at first. The summary holds no text from files."""
 
     summary: str

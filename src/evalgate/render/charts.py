@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from evalgate.model.text import number
 
@@ -11,14 +12,12 @@ Tone = Literal["good", "bad", "unsure", "muted", "accent"]
 _NARROWEST = 1e-9
 
 
-@dataclass(frozen=True)
-class Mark:
+class Mark(Struct, frozen=True):
     value: float
     label: str
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(Struct, frozen=True):
     low: float
     high: float
     ticks: Sequence[Mark] = ()
@@ -51,8 +50,7 @@ def axis_over(
     return Axis(low, high, [Mark(index * step, label(float(f"{index * step:.12g}"))) for index in steps], title)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Interval:
+class Interval(Struct, frozen=True, kw_only=True):
     """An estimate and its range, which should lie above `above` and below `below`. None is no bound."""
 
     axis: Axis
@@ -66,8 +64,7 @@ class Interval:
     description: str
 
 
-@dataclass(frozen=True)
-class Drawn:
+class Drawn(Struct, frozen=True):
     """A table with a chart at the end of each row. Its cells are sentences for `inline`."""
 
     header: list[str]
@@ -78,8 +75,7 @@ class Drawn:
     title: str = ""
 
 
-@dataclass(frozen=True)
-class Point:
+class Point(Struct, frozen=True):
     x: float
     y: float
     description: str
@@ -87,8 +83,7 @@ class Point:
     until: float = 0.0
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(Struct, frozen=True):
     name: str
     tone: Tone
     # With steps, each value holds from just after the point before it.
@@ -96,8 +91,7 @@ class Series:
     points: Sequence[Point]
 
 
-@dataclass(frozen=True)
-class Plot:
+class Plot(Struct, frozen=True):
     """`cuts` are upright lines across it."""
 
     title: str
@@ -107,15 +101,13 @@ class Plot:
     cuts: Sequence[Mark] = ()
 
 
-@dataclass(frozen=True)
-class HeatCell:
+class HeatCell(Struct, frozen=True):
     text: str
     share: float
     tone: Tone
 
 
-@dataclass(frozen=True)
-class Heat:
+class Heat(Struct, frozen=True):
     """A table of counts, each shaded by its share. The headings are sentences for `inline`."""
 
     title: str
@@ -123,8 +115,7 @@ class Heat:
     cells: dict[str, list[HeatCell]]
 
 
-@dataclass(frozen=True)
-class Gallery:
+class Gallery(Struct, frozen=True):
     """Charts side by side, under one heading and one sentence."""
 
     title: str

@@ -1,8 +1,9 @@
 """The charts of one comparison."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
+
+from msgspec import structs
 
 from evalgate.model.metrics import METRICS
 from evalgate.model.report import ArmFigures, ArmReport, ComparisonReport, RequirementReport, Status
@@ -51,7 +52,7 @@ def _axis(requirements: list[RequirementReport], most_ticks: int) -> Axis:
     if form != "level" or metric.unit == "score":
         return axis
     lowest, highest = metric.span(None)
-    return replace(axis, ticks=[tick for tick in axis.ticks if lowest <= tick.value <= highest])
+    return structs.replace(axis, ticks=[tick for tick in axis.ticks if lowest <= tick.value <= highest])
 
 
 def _interval(requirement: RequirementReport, axis: Axis) -> Interval:

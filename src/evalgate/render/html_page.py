@@ -3,10 +3,10 @@
 import base64
 import hashlib
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 from markupsafe import Markup
+from msgspec import Struct
 
 from evalgate.model.templates import load_template
 from evalgate.model.text import one_line
@@ -17,8 +17,7 @@ from evalgate.render.charts import Drawn, Gallery, Heat, Plot, Tone
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """A row of a searchable list. Each cell is a word and a longer text, both as they came from a file."""
 
     kind: str
@@ -27,14 +26,12 @@ class Entry:
     cells: list[tuple[str, str | None]]
 
 
-@dataclass(frozen=True)
-class Searchable:
+class Searchable(Struct, frozen=True):
     header: list[str]
     entries: list[Entry]
 
 
-@dataclass(frozen=True)
-class Fold:
+class Fold(Struct, frozen=True):
     """Like `Details`, and may hold charts."""
 
     summary: str

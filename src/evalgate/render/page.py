@@ -1,8 +1,9 @@
 """A report as a list of parts, which every readable format lays out in the same order."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import IntEnum
+
+from msgspec import Struct
 
 from evalgate.model.findings import Finding
 from evalgate.model.report import ComparisonReport, Report
@@ -25,8 +26,7 @@ class Weight(IntEnum):
     DETAIL = 4
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Struct, frozen=True):
     weight: Weight
     content: list[Heading | Block | Details]
     comparison: ComparisonReport | None = None

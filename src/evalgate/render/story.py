@@ -1,6 +1,6 @@
 """The decision, the one reason for it, and what to do next."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from evalgate.model.decision import Decision, badness
 from evalgate.model.findings import Finding, errors
@@ -20,8 +20,7 @@ BADGES: dict[Decision, tuple[str, str]] = {
 }
 
 
-@dataclass(frozen=True)
-class Story:
+class Story(Struct, frozen=True):
     decision: Decision
     subject: str
     reason: str

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
+from msgspec import Struct
 
 from evalgate.model.findings import invalid
 from evalgate.model.text import listing, quote
@@ -18,8 +18,7 @@ _MOST_LABELS = 200
 _LONGEST_LABEL = 60
 
 
-@dataclass(frozen=True)
-class Answers:
+class Answers(Struct, frozen=True):
     """One judge's column, and the ids beside it."""
 
     survey: Survey
@@ -27,8 +26,7 @@ class Answers:
     column: str
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     cases: Survey
     id: str
     references: list[str]
@@ -177,8 +175,7 @@ def _scores_their_mean(results: Survey, criteria: list[str]) -> bool:
     return bool(np.mean(gaps < 0.01) > 0.9)
 
 
-@dataclass(frozen=True)
-class _AnswerFinder:
+class _AnswerFinder(Struct, frozen=True):
     cases: Survey
     case_id: str
     references: list[str]

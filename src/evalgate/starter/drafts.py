@@ -1,11 +1,10 @@
 """The task and its first comparison as values, measured before any file is written."""
 
 import re
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from evalgate.evidence.cohort import Cohort, build_cohort
 from evalgate.evidence.layout import slice_column
@@ -40,8 +39,7 @@ def task_name(request: Request) -> str:
     return next((name for name in names if not _BLAND_NAMES.fullmatch(name)), "quality")
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(Struct, frozen=True):
     """Its arms have no paths yet."""
 
     task: Task
@@ -99,8 +97,7 @@ def _arm(arm: Answers, evidence: Evidence, meaning: Meaning, shared: dict[str, A
     return Arm(columns=ResultColumns(**{key: name for key, name in own.items() if found[key] != name}))
 
 
-@dataclass(frozen=True)
-class _Bench:
+class _Bench(Struct, frozen=True):
     terms: Terms
     evidence: Evidence
     library: Library

@@ -2,9 +2,9 @@
 
 import math
 import re
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from evalgate.config.checks import OUTCOME_WORDS
 from evalgate.model.findings import Place, invalid
@@ -28,8 +28,7 @@ _MOST_OUTSIDE = 0.1
 _MOST_UNKNOWN_WORDS = 12
 
 
-@dataclass(frozen=True)
-class Meaning:
+class Meaning(Struct, frozen=True):
     kind: Kind
     values: dict[str, list[str]]
     scale: tuple[float, float] | None

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct, structs
 
 from evalgate.evidence.cohort import Cohort
 from evalgate.gate.evaluate import Evaluation, evaluate
@@ -32,14 +32,12 @@ _CONSTANTS = 401
 _FEWEST_SLICE_UNITS = 30
 
 
-@dataclass(frozen=True)
-class Limit:
+class Limit(Struct, frozen=True):
     measured: RequirementReport
     value: float
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(Struct, frozen=True):
     chosen: list[Limit]
     # The share of cases that may lack a reference, where the default is too small for today's.
     most_unresolved: float | None
@@ -66,13 +64,13 @@ def find_limits(cohort: Cohort, with_slices: Callable[[], Cohort], is_fitted: bo
     if behind := _behind_baseline(cohort, bounded):
         limits = find_limits(_baseline_alone(cohort), lambda: _baseline_alone(with_slices()), is_fitted)
         caveat = f"The candidate is worse than the baseline on {joined(behind)}, so the limits follow the baseline."
-        return replace(limits, caveats=[caveat, *limits.caveats], suit_candidate=False)
+        return structs.replace(limits, caveats=[caveat, *limits.caveats], suit_candidate=False)
     chosen, caveats, suit_candidate = _choose(cohort, bounded, with_slices, is_fitted)
     return Limits(chosen, _most_unresolved(cohort, chosen, with_slices), caveats, suit_candidate)
 
 
 def _baseline_alone(cohort: Cohort) -> Cohort:
-    return replace(cohort, arms={"candidate": cohort.arms["baseline"]})
+    return structs.replace(cohort, arms={"candidate": cohort.arms["baseline"]})
 
 
 def _metrics_to_limit(cohort: Cohort) -> list[str]:

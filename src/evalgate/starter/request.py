@@ -1,17 +1,17 @@
 """What the user said, and how to ask for the rest."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
+
+from msgspec import Struct
 
 from evalgate.model.findings import invalid
 from evalgate.model.metrics import Kind
 from evalgate.model.task import Thresholds
 
 
-@dataclass(frozen=True, kw_only=True)
-class Request:
+class Request(Struct, frozen=True, kw_only=True):
     cases: Path
     candidate: Path
     baseline: Path | None = None
@@ -24,17 +24,16 @@ class Request:
     column: str | None = None
     baseline_column: str | None = None
     # The files' names for evalgate's other columns. An empty name means that there is none.
-    columns: dict[str, str] = field(default_factory=dict)
+    columns: dict[str, str] = {}
     # Words, by the outcome that they stand for.
-    words: dict[str, Sequence[str]] = field(default_factory=dict)
+    words: dict[str, Sequence[str]] = {}
     scale: tuple[float, float] | None = None
     thresholds: Thresholds | None = None
     action: str | None = None
     root: Path | None = None
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(Struct, frozen=True):
     """`flags` says how to give the answer on the command line."""
 
     text: str

@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
-from msgspec import structs
+from msgspec import Struct, structs
 
 from evalgate.change.drafting import choose_name, draft
 from evalgate.change.pinning import Pinner
@@ -32,8 +31,7 @@ from evalgate.starter.survey import Survey
 from evalgate.starter.texts import render
 
 
-@dataclass(frozen=True, kw_only=True)
-class Started:
+class Started(Struct, frozen=True, kw_only=True):
     draft: Draft
     checked: ComparisonReport
     written: list[Path]
@@ -85,7 +83,7 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str]) -> Started:
                     action_line = text.partition(hosting.UNKNOWN_ACTION.encode())[0].count(b"\n") + 1
             needed = [*creation.files, *((root / path).resolve() for path in tables)]
             return Started(
-                draft=replace(drafted, task=task),
+                draft=structs.replace(drafted, task=task),
                 checked=_checked(root, drafted.limits.suit_candidate),
                 written=creation.files,
                 copies={root / path: original for path, original in copies.items()},

@@ -1,10 +1,11 @@
 """A run of rows, whatever the format, and how a column is found in it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
 from typing import Any
+
+from msgspec import Struct
 
 from evalgate.model.text import listing
 from evalgate.tables.cells import header_key
@@ -16,8 +17,7 @@ class AmbiguousColumnError(Exception):
     pass
 
 
-@dataclass
-class Batch:
+class Batch(Struct, dict=True):
     lines: Sequence[int]
     names: list[str]
     # The cells under names[index].

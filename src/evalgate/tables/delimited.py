@@ -25,14 +25,14 @@ class _Lines:
         self.quotes = 0
 
     def blocks(self) -> Iterator[io.StringIO]:
-        for line, block in self.stream.line_blocks():
+        for numbers, block in self.stream.line_blocks():
             if self.fed - self.fed_at_last_row > limits.ROW_BYTES + BLOCK_BYTES:
-                raise long_row(self.stream.source, line)
+                raise long_row(self.stream.source, numbers.start)
             self.fed += len(block)
             try:
                 yield io.StringIO(block.decode("utf-8-sig"), newline="")
             except UnicodeDecodeError as error:
-                raise not_utf8(self.stream.source, line + count_lines(block[: error.start])) from None
+                raise not_utf8(self.stream.source, numbers.start + count_lines(block[: error.start])) from None
 
     def counting_quotes(self, lines: Iterable[str]) -> Iterator[str]:
         for line in lines:

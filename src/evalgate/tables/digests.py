@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from hashlib import sha256
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from evalgate.stats.arrays import Indexes, Mask
@@ -19,8 +19,7 @@ _NONE, _UNREADABLE = 0, 1
 _SHA256 = re.compile(r"(?:sha256:)?([0-9a-f]{64})")
 
 
-@dataclass(frozen=True)
-class Digests:
+class Digests(Struct, frozen=True):
     """`with_lf` is the digest once CRLF is made LF: Git and editors change line ends inside CSV cells."""
 
     exact: Bits
@@ -82,7 +81,9 @@ class HexDigestsBuilder:
 
     def add(self, cells: Cells, separator: str | None) -> None:
         with suppress(TypeError, ValueError):
-            if set(map(len, cells)) == {64} and len(raw := bytes.fromhex("".join(cells))) == 32 * len(cells):
+            # Each cell is 64 digits long if all that `fromhex` skips is the spaces, and they stand evenly.
+            raw = bytes.fromhex(spaced := " ".join(cells) + " ")
+            if len(raw) == 32 * len(cells) and len(spaced) == 65 * len(cells) and spaced[64::65].isspace():
                 self._parts.append(np.frombuffer(raw, ">u8")[::4].astype(np.uint64))
                 return
         self._parts.append(np.array([_parse(text.strip()) for text in cell_texts(cells)], np.uint64))

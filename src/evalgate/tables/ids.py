@@ -1,11 +1,11 @@
 """Columns of ids, held as 64-bit hashes. Sorting those joins tables several times faster than a dictionary."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from unicodedata import normalize
 
 import numpy as np
+from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
 from evalgate.stats.arrays import Indexes, Mask
@@ -15,8 +15,7 @@ from evalgate.tables.texts import Texts
 from evalgate.tables.words import trimmed_texts
 
 
-@dataclass(frozen=True)
-class Ids:
+class Ids(Struct, frozen=True, dict=True):
     # The same in every run and every table; 0 for an empty cell.
     keys: Indexes
     _texts: Texts
@@ -74,14 +73,13 @@ class IdsBuilder:
     def add(self, cells: Cells, separator: str | None) -> None:
         texts = trimmed_texts(cells, separator)
         encoded: Iterable[bytes] = map(str.encode, texts)
-        if not all(map(str.isascii, texts)):  # macOS stores an accent as a character of its own
+        if not "".join(texts).isascii():  # macOS stores an accent as a character of its own
             encoded = (normalize("NFC", text).encode(errors="surrogatepass") for text in texts)
-        keys = np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(texts))
-        if not BLANKS.isdisjoint(texts):
-            keys[[text in BLANKS for text in texts]] = 0
-        self._keys.append(keys)
+        self._keys.append(np.fromiter(map(xxh3_64_intdigest, encoded), np.uint64, len(texts)))
         self._texts.store(texts)
 
     def finish(self) -> Ids:
         keys = np.concatenate(self._keys)
+        for blank in BLANKS:
+            keys[keys == xxh3_64_intdigest(blank.encode())] = 0
         return Ids(keys, self._texts, np.arange(len(keys), dtype=np.int32))

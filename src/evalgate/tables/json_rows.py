@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -14,10 +15,11 @@ from evalgate.model import limits
 from evalgate.model.findings import InvalidInputError
 from evalgate.model.source import Source
 from evalgate.tables.batch import Batch
-from evalgate.tables.stream import Stream, count_newlines, long_row, not_utf8, unreadable
+from evalgate.tables.stream import Stream, long_row, not_utf8, unreadable
 
 Row = dict[str, Any]
 _DECODER = msgspec.json.Decoder(dict)
+_MOST_FIELDS = 64
 _SPACE = re.compile(r"[ \t\r\n]*")
 
 
@@ -41,18 +43,47 @@ def _problem(error: Exception) -> str:
 
 
 def _read_lines(stream: Stream) -> Iterator[Batch]:
-    for first, block in stream.line_blocks():
+    names: list[str] = []
+    for numbers, block in stream.line_blocks():
         block = block.removeprefix(codecs.BOM_UTF8)
-        rows: list[Row] = []
-        with suppress(ValueError, RecursionError):
-            rows = _DECODER.decode_lines(block)
-        if rows and len(rows) == count_newlines(block):
-            yield Batch.of_objects(range(first, first + len(rows)), rows)
+        if batch := _with_known_keys(block, numbers, names):
+            yield batch
             continue
-        lines = block.splitlines()
-        filled = {number: line for number, line in enumerate(lines, first) if line.strip()}
-        rows = [_decode_line(stream.source, number, line) for number, line in filled.items()]
-        yield Batch.of_objects(list(filled), rows, skipped=len(lines) - len(filled))
+        batch = _with_any_keys(block, numbers) or _line_by_line(stream.source, block, numbers.start)
+        if len(names) <= _MOST_FIELDS:
+            names = sorted({*names, *batch.names})
+        yield batch
+
+
+@lru_cache(8)
+def _struct_decoder(names: tuple[str, ...]) -> "msgspec.json.Decoder[Any]":
+    keys = {f"field_{index}": name for index, name in enumerate(names)}
+    fields: list[Any] = [(field, Any, None) for field in keys]
+    return msgspec.json.Decoder(msgspec.defstruct("Row", fields, rename=keys, forbid_unknown_fields=True, gc=False))
+
+
+def _with_known_keys(block: bytes, numbers: range, names: list[str]) -> Batch | None:
+    """Structs become columns in half the time that dictionaries take."""
+    with suppress(ValueError, RecursionError):
+        rows = _struct_decoder(tuple(names)).decode_lines(block) if 0 < len(names) <= _MOST_FIELDS else []
+        if rows and len(rows) == len(numbers):
+            return Batch(numbers, names, list(zip(*map(msgspec.structs.astuple, rows), strict=True)).__getitem__)
+    return None
+
+
+def _with_any_keys(block: bytes, numbers: range) -> Batch | None:
+    with suppress(ValueError, RecursionError):
+        rows = _DECODER.decode_lines(block)
+        if rows and len(rows) == len(numbers):
+            return Batch.of_objects(numbers, rows)
+    return None
+
+
+def _line_by_line(source: Source, block: bytes, first: int) -> Batch:
+    lines = block.splitlines()
+    filled = {number: line for number, line in enumerate(lines, first) if line.strip()}
+    rows = [_decode_line(source, number, line) for number, line in filled.items()]
+    return Batch.of_objects(list(filled), rows, skipped=len(lines) - len(filled))
 
 
 def _decode_line(source: Source, number: int, line: bytes) -> Row:

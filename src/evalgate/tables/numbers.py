@@ -3,9 +3,9 @@
 import math
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from evalgate.stats.arrays import Floats, Mask
 from evalgate.tables.batch import Cells
@@ -17,8 +17,7 @@ _EITHER = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 _KEPT_SAMPLES = 1000
 
 
-@dataclass(frozen=True)
-class Numbers:
+class Numbers(Struct, frozen=True):
     """An empty or unreadable cell is NaN. `samples` has the text of the first unreadable ones, by row."""
 
     values: Floats

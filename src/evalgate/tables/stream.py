@@ -83,8 +83,8 @@ class Stream:
                 message = "The gzip data is damaged or cut short."
                 raise unreadable(self.source, None, message, "Compress the table again.") from None
 
-    def line_blocks(self) -> Iterator[tuple[int, bytes]]:
-        """Blocks of whole lines, each with the number of its first line."""
+    def line_blocks(self) -> Iterator[tuple[range, bytes]]:
+        """Blocks of whole lines, each with the numbers of the lines that end in it."""
         pending: list[bytes] = []
         line, pending_bytes = 1, 0
         for block in self.blocks():
@@ -93,14 +93,14 @@ class Stream:
             if pending_bytes + (max(block.find(b"\n"), 0) if end else len(block)) > limits.ROW_BYTES + 1:
                 raise long_row(self.source, line)
             if end:
-                whole = b"".join([*pending, block[:end]])
-                yield line, whole
-                line += count_lines(whole)
-                pending, pending_bytes = [], 0
+                whole = b"".join([*pending, memoryview(block)[:end]])
+                numbers = range(line, line + count_lines(whole))
+                yield numbers, whole
+                line, pending, pending_bytes = numbers.stop, [], 0
             pending.append(block[end:])
             pending_bytes += len(block) - end
         if pending_bytes:
-            yield line, b"".join(pending)
+            yield range(line, line), b"".join(pending)
 
     def _with_progress(self, stack: ExitStack) -> IO[bytes]:
         from rich.console import Console
@@ -112,13 +112,10 @@ class Stream:
         return progress.wrap_file(self._file, self.source.size, description=label)  # type: ignore[arg-type]
 
 
-def count_newlines(data: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))  # far quicker than bytes.count
-
-
 def count_lines(data: bytes) -> int:
     """Line ends of any system."""
-    if b"\r" not in data:
-        return count_newlines(data)
-    codes = np.frombuffer(data + b" ", np.uint8)
-    return count_newlines(data) + int(np.count_nonzero((codes[:-1] == ord("\r")) & (codes[1:] != ord("\n"))))
+    codes = np.frombuffer(data, np.uint8)  # far quicker than bytes.count
+    ends = codes == ord("\n")
+    if b"\r" in data:
+        ends |= (codes == ord("\r")) & np.append(~ends[1:], True)
+    return int(np.count_nonzero(ends))

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, Literal, Protocol, cast
 
 import numpy as np
+from msgspec import Struct
 
 from evalgate.model import limits
 from evalgate.model.findings import Example
@@ -47,8 +47,7 @@ _BUILDERS: dict[Holding, type[_Builder]] = {
 }
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(Struct, frozen=True):
     """Each accessor gives None for a column that the file lacks."""
 
     source: Source

@@ -2,18 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
+from msgspec import Struct
 
 from evalgate.stats.arrays import Floats, Indexes, Mask
 from evalgate.tables.batch import Cells
 from evalgate.tables.cells import BLANKS, as_text, unguard_formula
 
 
-@dataclass(frozen=True)
-class Words:
+class Words(Struct, frozen=True):
     codes: Indexes
     # By code. The spellings of an empty cell come first.
     vocabulary: list[str]
