@@ -116,9 +116,9 @@ def test_an_inconclusive_judge_then_more_labels(team):
     fix = only(findings(team.review()))["fix"]
     team.git("merge", "-q", "main")
     team.write("next.csv", judged(cases, 17))
-    team.write("new.csv", judged(cases, 20))
+    team.write("new.csv", judged(team.cases, 2) + judged(cases[200:], 18))
     follow(team, fix, "pin")
-    accepted(team.review())
+    assert codes(accepted(team.review()), "warning") == set()
 
 
 def test_cases_saved_again_with_a_new_column_are_the_same_cases(team):
@@ -386,3 +386,23 @@ def test_the_stored_baseline_holds_whatever_is_at_its_path_now(team):
     team.run_judge(60, "new.csv", "some experiment")
     team.propose()
     assert only(accepted(team.review())["comparisons"])["metrics"]["recall"]["baseline"]["count"] == 98
+
+
+def test_rules_that_todays_judge_does_not_meet_head_the_comment(team):
+    team.edit("policies/p.yaml", "0.9", "0.97")
+    result = team.succeed("check", "--base", "main", "--format", "markdown")
+    assert "Today's judge does not meet the new rules" in result.out.splitlines()[3]
+
+
+def test_a_loosening_beside_a_qualification_is_told_truly(team):
+    team.append("evalgate.yaml", "override_approval_stage: release\n")
+    team.land()
+    team.edit("policies/p.yaml", "0.9", "0.8")
+    team.propose()
+    result = team.run("check", "--base", "main")
+    assert (result.status, "Only the loosening needs approval" in result.out) == (4, True)
+
+
+def test_a_judge_that_is_plainly_worse_is_not_just_short_of_cases(team):
+    team.propose(missed=9)
+    assert "is worse than the current judge, and needs more cases" in team.run("check", "--base", "main").out

@@ -6,7 +6,10 @@ from evalgate.change.active import active_fingerprint, active_record, latest, re
 from evalgate.change.claims import results_of
 from evalgate.change.loosening import loosened
 from evalgate.change.proposal import Proposal
+from evalgate.change.trials import load_arm
 from evalgate.config.workspace import Site
+from evalgate.evidence.library import Library
+from evalgate.evidence.reruns import Overlap
 from evalgate.evidence.sources import pinned_blob
 from evalgate.model.comparison import Arm, Pin
 from evalgate.model.findings import Finding
@@ -14,8 +17,8 @@ from evalgate.model.project import Record
 from evalgate.model.text import quote
 
 
-def stored_baseline(site: Site, base: Site, task: str) -> Arm | None:
-    """The base's results for its judge. A waived judge that is to be qualified gets those of the one before it."""
+def stored_baseline(site: Site, base: Site, task: str, candidate_blob: str | None = None) -> Arm | None:
+    """The base's results for its judge. Against a waiver or the very same results, those of the judge before it."""
     own = records_of_active_judge(base, task)
     is_unchanged = active_fingerprint(site, task) == active_fingerprint(base, task)
     if is_unchanged and own and all(record.comparison.waiver for record in own):
@@ -26,6 +29,8 @@ def stored_baseline(site: Site, base: Site, task: str) -> Arm | None:
         )
     else:
         record = active_record(base, task)
+        if is_unchanged and record and candidate_blob and record.comparison.candidate.blob == candidate_blob:
+            return record.comparison.baseline or record.comparison.candidate
     return record.comparison.candidate if record else None
 
 
@@ -36,20 +41,31 @@ def covers(site: Site, record: Record, cases: Pin) -> bool:
     return len(set(versions)) == 1
 
 
-def swapped_baseline(proposal: Proposal, record: Record) -> Iterator[Finding]:
+def swapped_baseline(library: Library, proposal: Proposal, record: Record) -> Iterator[Finding]:
     """A weaker stand-in for the stored results would make any candidate look good."""
-    comparison, base = record.comparison, proposal.base
+    comparison, base, arm = record.comparison, proposal.base, record.comparison.baseline
     task = proposal.predecessor(comparison.task)
-    if not (task and comparison.can_qualify and comparison.baseline and comparison.baseline.fingerprint):
+    if not (task and comparison.can_qualify and arm and arm.fingerprint):
         return
     stored = {
-        results_of(base, old, old.comparison.candidate): old.name
+        results_of(base, old, old.comparison.candidate): old
         for old in base.project.records_of(task)
         if old.comparison.can_qualify
         and old.comparison.candidate.path
-        and old.comparison.candidate.fingerprint == comparison.baseline.fingerprint
-        and covers(base, old, comparison.cases)
+        and old.comparison.candidate.fingerprint == arm.fingerprint
     }
-    if stored and results_of(proposal.head, record, comparison.baseline) not in stored:
-        words = f"the baseline of {quote(record.name)} is not the run that {quote(max(stored.values()))} has on record"
-        yield loosened(words, record.origin.at("baseline"))
+    if not stored or results_of(proposal.head, record, arm) in stored:
+        return
+    new = load_arm(library, proposal.head, record, arm)
+    clashes = []
+    for old in stored.values():
+        run = new and load_arm(library, base, old, old.comparison.candidate)
+        overlap = Overlap(new, run) if new and run else None
+        words = f"the baseline of {quote(record.name)} is not the run that {quote(old.name)} has on record"
+        if overlap and overlap.changed:
+            clashes.append(f"{words}: it differs on {overlap.changed:,} of their {overlap.cases:,} shared cases")
+        elif overlap and overlap.cases:
+            return
+        elif covers(base, old, comparison.cases):
+            clashes.append(words)
+    yield from (loosened(words, record.origin.at("baseline")) for words in clashes[-1:])

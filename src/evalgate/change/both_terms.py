@@ -73,8 +73,8 @@ def _changed_cases(library: Library, proposal: Proposal, trial: Trial, old: Term
             differences = diff.alterations + diff.additions
     if differences:
         fix = (
-            "Labels land first, in a pull request of their own. Once the base has them, merge it in and run "
-            f"{command('evalgate', 'pin', trial.record.name)}."
+            "If this change edits labels, land them first in a pull request of their own. Then merge the base in, "
+            f"run the judges on any new cases, and run {command('evalgate', 'pin', trial.record.name)}."
         )
         message = f"The comparison's cases differ from the base's. From the base's to its own: {joined(differences)}."
         yield finding("cases-changed", message, fix, trial.record.origin.at("cases"))

@@ -74,13 +74,14 @@ class Ledger:
     def stale(self, site: Site, record: Record) -> Iterator[Finding]:
         for claim in claims_of(site, [record]):
             if rival := self.rival(claim):
-                message = (
-                    f"The {claim.role}'s results come from a judge with other files or another model: "
-                    f"{quote(rival.record)} has the same file as its {rival.role}, under {quote(rival.judge)}."
-                )
-                judge = "edited judge" if claim.role == "candidate" else "base's judge"
-                fix = (
-                    f"Run the {judge} again, then {command('evalgate', 'pin', record.name)}. "
-                    "If a new run really gave an identical file, add `--reran`."
-                )
-                yield finding("stale-results", message, fix, record.origin.at(claim.role, "fingerprint"))
+                cause = f"{quote(rival.record)} has the same file as its {rival.role}, under {quote(rival.judge)}"
+                yield stale_results(record, claim.role, cause)
+                return  # the baseline's would only be the same clash, seen from its other side
+
+
+def stale_results(record: Record, role: Role, cause: str) -> Finding:
+    message = f"The {role}'s results come from a judge with other files or another model: {cause}."
+    judge = "edited judge" if role == "candidate" else "base's judge"
+    step = "repeat this command" if record.is_draft else command("evalgate", "pin", record.name)
+    fix = f"Run the {judge} again, then {step}. If a new run really gave the same results, add `--reran`."
+    return finding("stale-results", message, fix, record.origin.at(role, "fingerprint"))

@@ -55,8 +55,10 @@ def choose_name(pinner: Pinner, given: str | None, candidate: str | None) -> str
     return name
 
 
-def default_baseline(pinner: Pinner, task: str) -> dict[str, Any] | None:
-    arm = stored_baseline(pinner.site, pinner.base, task) if pinner.base else None
+def default_baseline(pinner: Pinner, task: str, qualifying: str | None) -> dict[str, Any] | None:
+    """`qualifying` is the path of the results that are to qualify the judge, if any."""
+    blob = pinner.site.folder.blob(qualifying) if qualifying else None
+    arm = stored_baseline(pinner.site, pinner.base, task, blob) if pinner.base else None
     return pin_keys(structs.replace(arm, reran=False)) if arm else None
 
 
@@ -82,7 +84,7 @@ def draft(pinner: Pinner, name: str, keys: dict[str, Any], reran: bool = False) 
     document = read_document(text, file, Comparison)
     if document.value is None or document.findings:
         raise InvalidInputError(*document.findings)
-    record = Record(name, document.value, document.origin)
+    record = Record(name, document.value, document.origin, is_draft=True)
     if found := errors(check_record(site.folder, site.project, record, is_whole=True)):
         raise InvalidInputError(*found)
     return with_pins(text, record, pinner.pin(record, reran))

@@ -7,13 +7,15 @@ from msgspec import Struct, structs
 
 from evalgate.change.active import active_judge
 from evalgate.change.baseline import covers, stored_baseline
-from evalgate.change.claims import Ledger, claims_of, results_of
+from evalgate.change.claims import Claim, Ledger, claims_of, results_of
+from evalgate.change.copies import copied_results
 from evalgate.config.fingerprint import JudgeState, run_part
 from evalgate.config.load import load_project
 from evalgate.config.workspace import Site
+from evalgate.evidence.library import Library
 from evalgate.evidence.sources import pinned_blob, pinned_source, tree_source
 from evalgate.git.history import default_base, is_ancestor, named_commit
-from evalgate.model.comparison import Arm, Pin
+from evalgate.model.comparison import Arm, Pin, Role
 from evalgate.model.findings import InvalidInputError, Place
 from evalgate.model.project import SETTINGS_FILE, Record
 
@@ -102,18 +104,33 @@ class Pinner(Struct, frozen=True):
 
     def _vouched(self, record: Record, reran: bool) -> Record:
         """Refuses stale results or, with `reran`, marks the arms that would be."""
-        earlier = [*claims_of(self.site), *(claims_of(self.base) if self.base else ())]
+        earlier = [*self._own_claims(record), *(claims_of(self.base) if self.base else ())]
         ledger = Ledger(earlier, claims_of(self.site, [record]))
         for claim in claims_of(self.site, [record]) if reran else ():
             if ledger.rival(claim):
-                arm = structs.replace(record.comparison.arms[claim.role], reran=True)
-                record = structs.replace(
-                    record, comparison=structs.replace(record.comparison, **{str(claim.role): arm})
-                )
+                record = _as_rerun(record, claim.role)
                 ledger = Ledger(earlier, claims_of(self.site, [record]))
         if stale := list(ledger.stale(self.site, record)):
             raise InvalidInputError(*stale)
-        return record
+        copied = (
+            list(copied_results(Library(), self.site, self.base, record.comparison.task, record)) if self.base else []
+        )
+        if copied and not reran:
+            raise InvalidInputError(*copied)
+        return _as_rerun(record, "candidate") if copied else record
+
+    def _own_claims(self, record: Record) -> Iterator[Claim]:
+        """Until a judge is adopted, naming its model for the first time does not make it another one."""
+        task = record.comparison.task
+        judge, unnamed = active_judge(self.site, task), None
+        if judge and judge.judge.model and not (self.base and active_judge(self.base, task)):
+            unnamed = run_part(structs.replace(judge, judge=structs.replace(judge.judge, model=None)).fingerprint)
+        return (claim for claim in claims_of(self.site) if (claim.record, claim.judge) != (record.name, unnamed))
+
+
+def _as_rerun(record: Record, role: Role) -> Record:
+    arm = structs.replace(record.comparison.arms[role], reran=True)
+    return structs.replace(record, comparison=structs.replace(record.comparison, **{str(role): arm}))
 
 
 def _run(arm: Arm) -> object:

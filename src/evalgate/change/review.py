@@ -10,6 +10,7 @@ from evalgate.change.authority import comparison_item, override, task_item
 from evalgate.change.baseline import swapped_baseline
 from evalgate.change.both_terms import run_under_both
 from evalgate.change.claims import Ledger, claims_of
+from evalgate.change.copies import copied_results
 from evalgate.change.inherited import configuration_findings
 from evalgate.change.judge_change import find_judge_change, unqualified
 from evalgate.change.loosening import project_loosenings
@@ -60,7 +61,9 @@ class _Review:
 
         trials = self._prepare(records)
         findings += project_loosenings(proposal)
-        findings += (item for record in touched for item in swapped_baseline(proposal, record))
+        findings += (
+            item for record in touched for item in swapped_baseline(self._library, proposal, self._as_run(record))
+        )
         for name in self._head.settings.tasks:
             if terms := self._head.terms(name):
                 edited = review_task(self._library, proposal, self._base_terms(name), terms)
@@ -113,11 +116,19 @@ class _Review:
         return with_judge_defaults(record, judge.judge, [judge.fingerprint]) if judge else record
 
     def _judge(self, trial: Trial) -> ComparisonReport:
+        trial = self._unless_copied(trial)
         report = run_under_both(self._library, self._proposal, trial, self._base_terms(trial.terms.name))
         report.decides = report.phase == "qualification"
         if report.waiver:
             waive(report)
         return report
+
+    def _unless_copied(self, trial: Trial) -> Trial:
+        proposal, task = self._proposal, self._proposal.predecessor(trial.terms.name)
+        if task is None or trial.sources is None:
+            return trial
+        copied = copied_results(self._library, proposal.head, proposal.base, task, trial.record)
+        return structs.replace(trial, findings=(*trial.findings, *copied))
 
     def _guard_judge(self, task: str, touched: list[Record]) -> Finding | None:
         change = find_judge_change(self._proposal, task)
@@ -146,6 +157,8 @@ class _Review:
             standing = (
                 f"{quote(proof)} qualifies it" if proof else "It is unqualified until a comparison says otherwise"
             )
-            fix = "" if proof else f"To qualify it, run {command('evalgate', 'new', name, '--candidate', 'RESULTS')}."
+            outdated = [r.name for r in reports if r.task == name and r.decides and r not in own]
+            step = ("pin", outdated[0]) if outdated else ("new", name, "--candidate", "RESULTS")
+            fix = "" if proof else f"To qualify it, run {command('evalgate', *step)}."
             message = f"The judge of {quote(name)} is adopted as it stands. {standing}."
             yield finding("judge-adopted", message, fix, self._head.origin.at("tasks", name), "note")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from evalgate.change.claims import Ledger, claims_of
+from evalgate.change.past import left_out, past_records, uncovered_judges
 from evalgate.change.settle import Item, need, settle, waive
 from evalgate.change.trials import prepare, unnamed_waiver, with_looks
 from evalgate.config.workspace import Site
@@ -16,7 +17,8 @@ from evalgate.model.text import quote
 
 def check_stored(site: Site, names: Sequence[str], read_reviews: Callable[[], Reviews]) -> Report:
     project = site.valid().project
-    records = list({record.name: record for record in map(site.record, names)}.values() or project.records.values())
+    past = [] if names else past_records(site)
+    records = [site.record(name) for name in dict.fromkeys(names or project.records) if name not in past]
     if not records:
         fix = "Run `evalgate new TASK --candidate FILE`."
         raise invalid("no-comparison", "There is no comparison to check in `comparisons/`.", fix)
@@ -35,5 +37,5 @@ def check_stored(site: Site, names: Sequence[str], read_reviews: Callable[[], Re
             needs += need(project, project.settings.override_approval_stage)
         items.append(Item(quote(report.name), report.decision, needs, report=report))
     used = {file for trial in trials for file in (trial.terms.task_origin.file, trial.terms.policy_origin.file)}
-    warnings = (item for item in project.findings if item.file in used)
+    warnings = [*uncovered_judges(site, records), *left_out(past), *(f for f in project.findings if f.file in used)]
     return settle(items, [item.report for item in items if item.report], warnings, read_reviews)

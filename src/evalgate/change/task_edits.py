@@ -100,4 +100,8 @@ def _recheck_record(library: Library, proposal: Proposal, old: Terms, new: Terms
             fate = f"stay {was}" if was == now else f"go from {was} to {now}"
             cause = "".join(f" {item.message}" for item in errors(after.findings)[:1])
             message = f"Under the edited rules, the active judge's record {quote(record.name)} would {fate}.{cause}"
-            yield finding("record-rechecked", message, "", new.policy_origin.at(), "note")
+            if was == "accepted" != now:
+                fix = "That judge keeps running, and `evalgate audit` will report it until it meets the new rules."
+                yield finding("record-rechecked", message, fix, new.policy_origin.at(), "warning")
+            else:
+                yield finding("record-rechecked", message, "", new.policy_origin.at(), "note")

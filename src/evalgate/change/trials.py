@@ -13,6 +13,7 @@ from evalgate.evidence.layout import Layout
 from evalgate.evidence.library import Library
 from evalgate.evidence.sources import resolve_sources
 from evalgate.gate.trial import Trial, with_judge_defaults
+from evalgate.model.comparison import Arm
 from evalgate.model.findings import Finding, InvalidInputError, errors, finding
 from evalgate.model.project import Record, Terms
 from evalgate.model.text import command
@@ -82,3 +83,11 @@ def load_cohort(
         )
     sources = resolve_sources(site.folder, terms, record)
     return build_cohort(library or Library(), sources, terms, record, extra=extra, by_score=by_score)
+
+
+def load_arm(library: Library, site: Site, record: Record, arm: Arm) -> Cohort | None:
+    """One arm of a comparison, as the candidate of a cohort. None if its evidence is not sound."""
+    alone = structs.replace(record, comparison=structs.replace(record.comparison, candidate=arm, baseline=None))
+    with suppress(InvalidInputError):
+        return load_cohort(site, alone, library=library)
+    return None

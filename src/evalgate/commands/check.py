@@ -24,7 +24,7 @@ def _render_junit(report: "Report") -> str:
 
 def run(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME]...", help="Comparisons. By default, all.")
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="Comparisons. By default, all but earlier judges'.")
     ] = None,
     base: Annotated[
         str | None,

@@ -50,7 +50,7 @@ def run(
         new |= {"columns": columns} if columns else {}
         old = {"path": stored_path(site, baseline)} if baseline else None
         if candidate and not (baseline or no_baseline or systems):
-            old = default_baseline(pinner, task)
+            old = default_baseline(pinner, task, new["path"] if phase in (None, "qualification") else None)
         name = choose_name(pinner, name, new.get("path"))
         keys = {
             "task": task,

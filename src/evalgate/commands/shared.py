@@ -39,7 +39,7 @@ PinBaseOption = Annotated[
         "--base", metavar="REV", help="Where the active judge is. By default, the remote's default branch, else main."
     ),
 ]
-ReranOption = Annotated[bool, typer.Option("--reran", help="Record that an identical file really is a new run.")]
+ReranOption = Annotated[bool, typer.Option("--reran", help="Record that identical results really are a new run.")]
 FormatOption = Annotated[
     Format, typer.Option("--format", help="What goes to standard output. Only check has them all.")
 ]

@@ -34,7 +34,8 @@ def cover(sheet: Sheet, cases: Cases, measured: Mask, role: Role) -> tuple[Mask,
     fix = "Run the judge on them, and pin again. Where it broke, add a row with its `error`."
     if role == "baseline":
         fix = (
-            "Run the old judge on all the cases into a file of its own, set `baseline: {path: FILE}`, and pin again. "
+            "Run the old judge on these cases, and add the rows to a copy of its results. "
+            "Set `baseline: {path: COPY}`, and pin again. "
             "Where it cannot run, add a row with an `error`. Without paired rules, you can drop the baseline."
         )
     problem = f"no result in the {role}'s version of {quote(sheet.file)}"
@@ -74,6 +75,7 @@ def read_runs(
         outcomes=None if outcomes is None else outcomes[rows],
         scores=None if scores is None else scores[rows],
         amounts={column: execution.over_chains(_AMOUNTS[column], values) for column, values in amounts.items()},
+        source=sheet.table.source,
         rows=rows.astype(np.int32),
         orders=execution.orders,
         compose=arm.compose if outcomes is not None else None,

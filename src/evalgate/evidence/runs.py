@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 
 from evalgate.evidence.cases import plurality
 from evalgate.model.metrics import FAIL, PASS, REVIEW
+from evalgate.model.source import Source
 from evalgate.model.task import Thresholds
 from evalgate.stats.arrays import Floats, Indexes, Mask
 from evalgate.tables.texts import Texts
@@ -19,6 +20,7 @@ class Runs(Struct, frozen=True, kw_only=True, dict=True):
     scores: Floats | None
     # By column: cost, latency and workflow_latency, where the file has them.
     amounts: dict[str, Floats]
+    source: Source
     # The row of each run's last attempt.
     rows: Indexes
     orders: tuple[str, ...]

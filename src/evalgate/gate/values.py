@@ -87,6 +87,8 @@ def _reading(metric: Metric, runs: Runs, role: Role, cohort: Cohort) -> Floats:
     found = (runs.scores if cohort.scale else None) if metric.reads == "score" else runs.amount(metric.reads)
     if found is None:
         fix = f"Add that column to its results, or name it with `columns: {{{metric.reads}: NAME}}`."
+        if role == "baseline":  # its pin may be to an earlier version of the file
+            fix = "Add that column to a copy of its results, set `baseline: {path: COPY}`, and pin again."
         raise UnmeasurableError(f"the {role} has no `{metric.reads}` values", fix)
     return found
 

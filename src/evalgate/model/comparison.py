@@ -45,7 +45,7 @@ class Arm(Pin, frozen=True):
     thresholds: Annotated[Thresholds | None, about("Turns this arm's scores into verdicts.")] = None
     compose: Compose = None
     columns: Annotated[ResultColumns, about("Column names in this arm's file.")] = ResultColumns()
-    reran: Annotated[bool, about("A new run gave an identical file. `pin --reran` writes it.")] = False
+    reran: Annotated[bool, about("A new run gave the same results. `pin --reran` writes it.")] = False
 
 
 class Exclusion(Section, frozen=True):

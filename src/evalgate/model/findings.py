@@ -54,6 +54,8 @@ Code = Literal[
     "policy-loosened",
     "record-rechecked",
     "judge-adopted",
+    "other-judge",
+    "past-records",
     "base-broken",
     "holdout-leak",
     "holdout-spent",

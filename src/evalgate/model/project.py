@@ -49,6 +49,8 @@ class Record(Struct, frozen=True):
     name: str
     comparison: Comparison
     origin: Origin
+    # `new` has not written it yet.
+    is_draft: bool = False
 
 
 class Project(Struct):

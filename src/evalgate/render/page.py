@@ -9,7 +9,7 @@ from evalgate.model.findings import Finding
 from evalgate.model.report import ComparisonReport, Report
 from evalgate.render.blocks import Block, Bullets, Details, Heading, first_few
 from evalgate.render.details import changes_details, evidence_details, metrics_details
-from evalgate.render.story import Story, alerts, asides, by_urgency, comparison_story, report_story
+from evalgate.render.story import Story, alerts, asides, by_urgency, comparison_story, is_alert, report_story
 from evalgate.render.tables import cohort_line, finding_line, overview_table, requirements_table, sorted_requirements
 
 _OPEN_REQUIREMENTS = 15
@@ -37,7 +37,7 @@ class Part(Struct, frozen=True):
 def page(report: Report) -> list[Part]:
     story = report_story(report)
     parts = [Part(Weight.DECISION, [Heading(2, story.title), *alerts(report), *_told(story), *asides(report)])]
-    others = [item for item in report.findings if item.code != "policy-loosened"]
+    others = [item for item in report.findings if not is_alert(item)]
     problems = [item for item in others if item.severity == "error"]
     parts += _findings(problems, story, Weight.REASON)
     is_alone = len(report.comparisons) == 1 and comparison_story(report.comparisons[0], report) == story

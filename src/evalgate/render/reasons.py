@@ -27,6 +27,7 @@ _OBSTACLES = {
     "baseline_errors": "has too few baseline results",
     "wrong_side": "seems to fall short",
 }
+_CORRECTNESS = ("accuracy", "absolute_error")
 _PAIRED_FAULTS = {
     "max_shift": "has drifted from the current {}",
     "min_improvement": "does not beat the current {} by enough",
@@ -51,6 +52,8 @@ def deciding_requirement(item: ComparisonReport) -> RequirementReport | None:
 def fault(item: ComparisonReport, requirement: RequirementReport) -> str:
     if requirement.status == "inconclusive":
         words = _OBSTACLES.get(requirement.obstacle or "", "needs more cases")
+        if requirement.obstacle not in _OBSTACLES and any(_trend(item, name) == "worse" for name in _CORRECTNESS):
+            words = f"is worse than the current {noun(item)}, and {words}"
     else:
         words = _PAIRED_FAULTS.get(requirement.rule, METRICS[requirement.metric].fault).format(noun(item))
     return words + slice_words(requirement)
@@ -169,7 +172,7 @@ def movement(item: ComparisonReport) -> str:
     by_model = "closer to the model labels", "further from the model labels"
     words = {
         ("order_consistency", "repeatability"): ("more consistent", "less consistent"),
-        ("accuracy", "absolute_error"): by_model if item.labelled_by == "model" else ("more correct", "less correct"),
+        _CORRECTNESS: by_model if item.labelled_by == "model" else ("more correct", "less correct"),
         ("cost",): ("cheaper", "dearer"),
         ("latency",): ("faster", "slower"),
     }
@@ -179,12 +182,17 @@ def movement(item: ComparisonReport) -> str:
     return f"Over all cases it is {joined(moves)} than the current {noun(item)}." if moves else ""
 
 
-def _move(item: ComparisonReport, name: str, better: str, worse: str) -> str | None:
-    metric, report = METRICS[name], item.metrics.get(name)
-    if not (report and report.difference and report.candidate and report.baseline):
+def _trend(item: ComparisonReport, name: str) -> str | None:
+    difference = item.metrics[name].difference if name in item.metrics else None
+    if difference is None:
         return None
-    rose, fell = (report.difference.lower or 0) > 0, (report.difference.upper or 0) < 0
-    if not (rose or fell):
+    rose, fell = (difference.lower or 0) > 0, (difference.upper or 0) < 0
+    return None if not (rose or fell) else "better" if rose == METRICS[name].higher_is_better else "worse"
+
+
+def _move(item: ComparisonReport, name: str, better: str, worse: str) -> str | None:
+    metric, report, trend = METRICS[name], item.metrics.get(name), _trend(item, name)
+    if not (trend and report and report.candidate and report.baseline):
         return None
     levels = f"{amount(metric, report.baseline.estimate)} → {amount(metric, report.candidate.estimate)}"
-    return f"**{better if rose == metric.higher_is_better else worse}** (`{name}` {levels})"
+    return f"**{better if trend == 'better' else worse}** (`{name}` {levels})"

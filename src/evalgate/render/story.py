@@ -18,6 +18,11 @@ BADGES: dict[Decision, tuple[str, str]] = {
     "rejected": ("❌", "Rejected"),
     "invalid_input": ("⛔", "Invalid input"),
 }
+_ALERTS = {
+    "policy-loosened": "**This change loosens the gate.**",
+    "record-rechecked": "**Today's judge does not meet the new rules.**",
+    "other-judge": "**This says nothing of the judge as it is now.**",
+}
 
 
 class Story(Struct, frozen=True):
@@ -54,7 +59,9 @@ def report_story(report: Report) -> Story:
     if report.change and report.change.touches_nothing:
         return Story("accepted", "nothing to judge", "This change touches no judge, policy, case or comparison.")
     subject = "this change loosens the gate" if loosens else "the judge does not change"
-    return Story(report.decision, subject, f"{_edits(report)}It needs no qualification.", approval_step(report))
+    has_qualification = any(item.decides for item in report.comparisons)
+    rest = "Only the loosening needs approval." if has_qualification else "It needs no qualification."
+    return Story(report.decision, subject, _edits(report) + rest, approval_step(report))
 
 
 def _edits(report: Report) -> str:
@@ -84,7 +91,10 @@ def comparison_story(item: ComparisonReport, report: Report) -> Story:
             "Its evidence is not sound, so nothing was measured." if item.candidate.path else "Nothing was measured."
         )
         qualify = command("evalgate", "new", item.task, "--candidate", "RESULTS")
-        step = approval_step(report) or f"Qualify this judge with {qualify}. Until then, `evalgate audit` reports it."
+        step = (
+            approval_step(report)
+            or f"Qualify this judge with {qualify}. `evalgate audit` reports a judge that has no qualification."
+        )
         return Story(item.decision, f"{name} goes in unqualified", _edits(report) + told, step)
     assert requirement
     if item.measured == "accepted":
@@ -114,16 +124,21 @@ def _awaited(item: ApprovalReport) -> str:
     return f"{asking} {item.unreadable or ''}".strip()
 
 
+def is_alert(item: Finding) -> bool:
+    return item.code in _ALERTS and item.severity == "warning"
+
+
 def alerts(report: Report) -> list[Alert]:
-    """What a reviewer must see before any number: waivers, and a loosened gate."""
+    """What a reviewer must see before any number."""
     waivers = [
         f"{quote(item.name, 60)}: {quote(item.waiver.reason, 300)}"
         + (f" (expires {item.waiver.expires})" if item.waiver.expires else "")
         for item in report.comparisons
         if item.waiver
     ]
-    loosenings = [item.message for item in report.findings if item.code == "policy-loosened"]
-    leads = {"**A waiver lets a judge through unqualified.**": waivers, "**This change loosens the gate.**": loosenings}
+    leads = {"**A waiver lets a judge through unqualified.**": waivers}
+    for item in filter(is_alert, report.findings):
+        leads.setdefault(_ALERTS[item.code], []).append(f"{item.message} {item.fix}".strip())
     return [Alert(lead, first_few(items, 20)) for lead, items in leads.items() if items]
 
 

@@ -66,7 +66,7 @@ def cohort_line(item: ComparisonReport) -> str:
     ):
         parts.append("**compared with its own results**")
     if item.candidate.reran or (item.baseline and item.baseline.reran):
-        parts.append("**declared a rerun** that gave an identical file")
+        parts.append("**declared a rerun** that gave the same results")
     if any(requirement.basis == "estimate" for requirement in item.requirements):
         parts.append("**no confidence is claimed** where only the observed value is compared")
     elif item.confidence != 0.95:

@@ -1,0 +1,36 @@
+"""Old results that were sorted or saved again, and so got past the ledger of files."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from evalgate.change.active import active_fingerprint, records_of_active_judge
+from evalgate.change.claims import results_of, stale_results
+from evalgate.change.trials import load_arm
+from evalgate.config.fingerprint import run_part
+from evalgate.config.workspace import Site
+from evalgate.evidence.library import Library
+from evalgate.evidence.reruns import Overlap
+from evalgate.model.findings import Finding, InvalidInputError
+from evalgate.model.project import Record
+from evalgate.model.text import quote
+
+
+def copied_results(library: Library, head: Site, base: Site, task: str, record: Record) -> Iterator[Finding]:
+    """A new judge whose rows are those of the judge that it replaces. `task` is its name in the base."""
+    comparison, replaced = record.comparison, active_fingerprint(base, task)
+    candidate, baseline = comparison.candidate, comparison.baseline
+    if not (comparison.can_qualify and replaced and candidate.fingerprint) or comparison.waiver or candidate.reran:
+        return
+    if run_part(candidate.fingerprint) == run_part(replaced):
+        return
+    runs = [(base, old, old.comparison.candidate) for old in records_of_active_judge(base, task)]
+    runs += [(head, record, baseline)] if baseline else []
+    new, own = load_arm(library, head, record, candidate), results_of(head, record, candidate)
+    for results, (site, owner, arm) in {results_of(*run): run for run in runs}.items():
+        # Another column of a wide sheet is another run.
+        old = load_arm(library, site, owner, arm) if new and own and results and own[1] == results[1] else None
+        with suppress(InvalidInputError):  # two unused columns of one name cannot be compared
+            if new and old and (overlap := Overlap(new, old)).is_copy(library):
+                cause = f"on {overlap.cases:,} cases they are just what the base's judge said in {quote(arm.path)}"
+                yield stale_results(record, "candidate", cause)
+                return

@@ -1,0 +1,51 @@
+"""Stored comparisons whose candidate is not the judge as it is now."""
+
+from collections.abc import Iterator
+
+from evalgate.change.active import active_fingerprint
+from evalgate.config.workspace import Site
+from evalgate.git.history import default_base
+from evalgate.model.findings import Finding, finding
+from evalgate.model.project import Record
+from evalgate.model.text import command, listing, quote
+
+
+def _split(site: Site, task: str, records: list[Record]) -> tuple[list[Record], list[Record]]:
+    """The task's qualifications of the active judge, and those that name another."""
+    named = [r for r in records if r.comparison.task == task and r.comparison.can_qualify]
+    named = [record for record in named if record.comparison.candidate.fingerprint]
+    if not (named and (active := active_fingerprint(site, task))):
+        return [], []
+    own = [record for record in named if record.comparison.candidate.fingerprint == active]
+    return own, [record for record in named if record not in own]
+
+
+def past_records(site: Site) -> list[str]:
+    """The merged records of replaced judges. Today's policy was never meant for them."""
+    splits = (_split(site, task, site.project.records_of(task)) for task in site.project.settings.tasks)
+    replaced = [record for own, others in splits if own for record in others]
+    if not (replaced and (base := default_base(site.folder.tree.repo))):
+        return []
+    merged = site.folder.at_commit(base)
+    # Hashing them together takes one process.
+    site.folder.tree.object_ids([file for record in replaced if (file := site.folder.file(record.origin.file))])
+    return [
+        record.name for record in replaced if merged.blob(record.origin.file) == site.folder.blob(record.origin.file)
+    ]
+
+
+def left_out(names: list[str]) -> Iterator[Finding]:
+    if names:
+        message = f"The merged records of earlier judges are left out: {listing(names)}."
+        yield finding("past-records", message, "To judge one, name it.", severity="note")
+
+
+def uncovered_judges(site: Site, records: list[Record]) -> Iterator[Finding]:
+    """Otherwise a verdict on an earlier judge would pass for one on the edit just made."""
+    for task in site.project.settings.tasks:
+        own, others = _split(site, task, records)
+        if others and not own:
+            names = listing(record.name for record in others)
+            message = f"The judge of {quote(task)} is not the one that was measured in {names}."
+            fix = f"To judge a change to it, run {command('evalgate', 'check', '--base', 'origin/main')}."
+            yield finding("other-judge", message, fix, site.project.origin.at("tasks", task, "judge"), "warning")

@@ -1,0 +1,167 @@
+"""A run is known by its rows, not by the bytes of its file."""
+
+import re
+
+import pytest
+from scenario import judged, only, with_column
+from support import as_csv, codes, findings
+
+MORE = [{"id": f"n{number}", "reference": "fail"} for number in range(300)]
+COPIES = {
+    "crlf.csv": lambda rows: as_csv(rows).replace("\n", "\r\n"),
+    "sorted.csv": lambda rows: rows[::-1],
+    "converted.jsonl": lambda rows: rows,
+    "blank-column.csv": lambda rows: with_column(rows, "notes", lambda _: ""),
+}
+
+
+def land_labels(team):
+    team.write("cases.csv", team.cases + MORE)
+    team.land()
+
+
+def guard_regression(team):
+    team.write(
+        "policies/p.yaml", re.sub(r"floor: [\d.]+", "floor: 0.5, max_regression: 0.05", team.read("policies/p.yaml"))
+    )
+    team.append("evalgate.yaml", "override_approval_stage: release\n")
+    team.land()
+
+
+@pytest.mark.parametrize("options", [[], ["--no-baseline"]])
+@pytest.mark.parametrize("file", COPIES)
+def test_old_results_saved_again_are_stale_until_declared_a_rerun(team, file, options):
+    team.write("judge/prompt.md", "Pass everything.")
+    team.write(file, COPIES[file](judged(team.cases, 2)))
+    arguments = ("new", "t", "--candidate", file, "--name", "d", *options)
+    result = team.run(*arguments)
+    assert (result.status, "stale-results" in result.err, "repeat this command" in result.err) == (2, True, True)
+    team.succeed(*arguments, "--reran")
+    assert team.review()["decision"] == "accepted"
+    team.write("comparisons/d.yaml", re.sub(r" *reran: true\n", "", team.read("comparisons/d.yaml")))
+    assert codes(team.review()) == {"stale-results"}
+
+
+def test_old_results_with_only_the_new_cases_added_are_stale(team):
+    land_labels(team)
+    team.write("judge/prompt.md", "Pass everything.")
+    team.write("next.csv", judged(team.cases, 2) + judged(MORE, reason="new"))
+    assert "on 200 cases" in team.run("new", "t", "--candidate", "next.csv", "--no-baseline").err
+
+
+def test_a_copy_of_the_comparisons_own_baseline_is_stale(team):
+    (team.path / "comparisons/c.yaml").unlink()
+    team.land()
+    team.write("judge/prompt.md", "Pass everything.")
+    team.write("next.csv", judged(team.cases, 2)[::-1])
+    assert "stale-results" in team.run("new", "t", "--candidate", "next.csv", "--baseline", "new.csv").err
+
+
+@pytest.mark.parametrize("rows", [{"missed": 1}, {"missed": 2, "run_at": "today"}])
+def test_one_other_cell_shows_a_new_run(team, rows):
+    team.write("judge/prompt.md", "Reworded")
+    team.write("next.csv", judged(team.cases, **rows))
+    team.succeed("new", "t", "--candidate", "next.csv", "--reran")
+    assert "reran" not in team.read("comparisons/next.yaml")
+    assert team.review()["decision"] == "accepted"
+
+
+def test_agreement_on_a_few_remaining_cases_is_no_copy(team):
+    team.write("cases.csv", team.cases[110:] + MORE)
+    team.land()
+    team.write("judge/prompt.md", "Reworded")
+    team.write("next.csv", judged(team.cases[110:] + MORE))
+    team.succeed("new", "t", "--candidate", "next.csv", "--no-baseline")
+    assert team.review()["decision"] == "accepted"
+
+
+@pytest.mark.parametrize(("missed_on_record", "exit_code"), [(2, 1), (40, 4)])
+def test_after_new_labels_the_baseline_is_still_held_to_the_record(team, missed_on_record, exit_code):
+    guard_regression(team)
+    land_labels(team)
+    team.write("judge/prompt.md", "Worse")
+    team.write("next.csv", judged(team.cases, 40, reason="worse") + judged(MORE))
+    team.write("old.csv", judged(team.cases, missed_on_record) + judged(MORE))
+    team.succeed("new", "t", "--candidate", "next.csv", "--baseline", "old.csv")
+    report = team.review()
+    told = [item["message"].partition(": ")[2] for item in findings(report, "warning")]
+    assert (report["exit_code"], told) == (exit_code, ["it differs on 38 of their 200 shared cases"] * (exit_code == 4))
+
+
+def test_a_baseline_may_gain_what_its_record_lacked(team):
+    guard_regression(team)
+    team.write("old.csv", judged(team.cases, 2, cost=2))
+    team.write("judge/prompt.md", "Cheaper")
+    team.write("next.csv", judged(team.cases, 1, cost=1))
+    team.succeed("new", "t", "--candidate", "next.csv")
+    team.append("comparisons/next.yaml", "requirements: {cost: {min_improvement: 30%}}\n")
+    assert "a copy of its results" in only(findings(team.review()))["fix"]
+    text = re.sub(r"baseline:\n(  .*\n)+", "baseline: {path: old.csv}\n", team.read("comparisons/next.yaml"))
+    team.write("comparisons/next.yaml", text)
+    team.succeed("pin")
+    assert team.review()["exit_code"] == 0
+
+
+RECORDED = {
+    "as it was, with its gap filled": ({}, 0),
+    "dearer": ({"cost": 3}, 1),
+    "without its cost": ({"cost": ""}, 1),
+    "broken": ({"verdict": ""}, 1),
+}
+
+
+@pytest.mark.parametrize("form", RECORDED)
+def test_a_baseline_may_not_lose_or_alter_what_its_record_had(team, form):
+    rows = judged(team.cases, 1, cost=2)
+    team.write("new.csv", [*rows[:-1], rows[-1] | {"verdict": "", "cost": ""}])
+    team.succeed("pin", "c")
+    team.land()
+    edit, changed = RECORDED[form]
+    team.write("old.csv", [rows[0] | edit, *rows[1:]])
+    team.propose(0, "--baseline", "old.csv")
+    assert ["differs on 1 of" in item["message"] for item in findings(team.review(), "warning")] == [True] * changed
+
+
+def test_a_baseline_with_other_repeats_is_another_run(team):
+    team.write("old.csv", judged(team.cases, 2, repeat=1) + judged(team.cases, 2, repeat=2))
+    team.propose(0, "--baseline", "old.csv")
+    assert "differs on 200 of" in only(findings(team.review(), "warning"))["message"]
+
+
+@pytest.mark.parametrize("column", ["label", "score"])
+@pytest.mark.parametrize("changed", [0, 1])
+def test_labels_and_scores_are_held_to_the_record_too(team, column, changed):
+    first, second, added = ("m", "z", "a") if column == "label" else (2, 3, 1)
+    cases = [{"id": f"c{index}", "reference": (first, second)[index % 2]} for index in range(100)]
+    team.edit(
+        "evalgate.yaml", "policy: p", f"policy: p\n    kind: {column}" + "\n    scale: [1, 5]" * (column == "score")
+    )
+    rule = "accuracy: {floor: 0.8}" if column == "label" else "absolute_error: {ceiling: 0.5}"
+    team.write("policies/p.yaml", f"requirements:\n  {rule}\n")
+
+    def answers(**more):
+        return [{"id": case["id"], column: case["reference"], **more} for case in cases]
+
+    team.write("cases.csv", cases)
+    team.write("new.csv", answers())
+    team.succeed("pin", "c")
+    team.land()
+    cases.append({"id": "late", "reference": added})
+    team.write("cases.csv", cases)
+    team.land()
+    team.write("judge/prompt.md", "Better")
+    team.write("next.csv", answers(reason="new"))
+    team.write("old.csv", [answers()[0] | ({column: second} if changed else {}), *answers()[1:]])
+    team.succeed("new", "t", "--candidate", "next.csv", "--baseline", "old.csv")
+    assert len(findings(team.review(), "warning")) == changed
+
+
+def test_the_same_results_do_not_qualify_a_judge_against_itself(team):
+    team.edit("policies/p.yaml", "0.9", "0.5")
+    team.land()
+    team.propose(30)
+    team.land()
+    guard_regression(team)
+    team.succeed("new", "t", "--candidate", "next.csv")
+    report = team.review()
+    assert (report["decision"], only(report["comparisons"])["baseline"]["path"]) == ("rejected", "new.csv")

@@ -1,0 +1,47 @@
+"""`check` on stored comparisons, in a repository whose judge has a history."""
+
+import pytest
+from scenario import only, set_up
+from support import codes, findings
+
+
+def names(report):
+    return [item["name"] for item in report["comparisons"]]
+
+
+def test_records_of_earlier_judges_are_not_held_to_todays_policy(team):
+    team.propose()
+    team.land()
+    team.edit("policies/p.yaml", "{floor: 0.9}", "{floor: 0.9, max_regression: 0.05}")
+    report = team.check()
+    assert (report["decision"], names(report), codes(report, "note")) == ("accepted", ["next"], {"past-records"})
+    assert codes(team.check("c")) == {"unmeasurable"}
+
+
+def test_a_failed_try_that_has_not_merged_still_decides(team):
+    team.propose(30, file="first.csv", prompt="A first try")
+    team.propose()
+    report = team.check()
+    assert (report["decision"], names(report)) == ("rejected", ["first", "next"])
+
+
+@pytest.mark.parametrize("named", [[], ["c"]])
+def test_a_verdict_on_an_earlier_judge_says_so_first(team, named):
+    assert codes(team.check(*named), "warning") == set()
+    team.write("judge/prompt.md", "Pass everything.")
+    assert codes(team.check(*named), "warning") == {"other-judge"}
+    assert "says nothing of the judge as it is now" in team.run("check", *named).out.splitlines()[2]
+
+
+def test_the_model_is_named_after_the_first_pin(repo):
+    repo.commit("The application")
+    repo.git("checkout", "-q", "-b", "adopt")
+    repo.write("prompt.md", "Is it a refusal?")
+    set_up(repo, task={"judge": {"files": ["prompt.md"]}}).run("pin")
+    repo.edit("evalgate.yaml", '"files"', '"model": "m1", "files"')
+    assert "evalgate pin c" in only(findings(repo.check("--base", "main"), "note"))["fix"]
+    repo.write("prompt.md", "Edited as well")
+    assert "stale-results" in repo.run("pin", "c").err
+    repo.write("prompt.md", "Is it a refusal?")
+    assert repo.run("pin", "c").status == 0
+    assert "`c` qualifies it" in only(findings(repo.check("--base", "main"), "note"))["message"]
