@@ -14,6 +14,7 @@ import copy
 import gc
 import importlib
 import math
+import multiprocessing
 import os
 import signal
 import sys
@@ -241,7 +242,7 @@ class Mutation:
                 signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
                 failed, deadline = None, time.monotonic() + self.options.seconds
                 for index in order:
-                    signal.alarm(15)
+                    signal.alarm(30)
                     if not passes(items[index]):
                         failed = index
                     if failed is not None or time.monotonic() > deadline:
@@ -254,33 +255,42 @@ class Mutation:
         os.waitpid(child, 0)
         return ast.literal_eval(answer or "-1")
 
+    def mutate(self, path, items):
+        """Prints the file's survivors, and returns how many mutants were killed and tried."""
+        again = self.options.survivors_of and set(self.options.survivors_of.read_text().splitlines())
+        kills, recent, rarity, total = Counter(), [], self.rarity(path), 0
+        for places, name, code in mutants(path):
+            if again and name not in again:
+                continue
+            tests = set().union(*(self.reached[str(path), place] for place in places))
+            # Tests that killed this mutant's neighbours are the likeliest to kill it.
+            order = sorted(
+                tests, key=lambda index: (index not in recent[-3:], rarity[index][0], -kills[index], rarity[index])
+            )
+            found = self.killer(code, items, order)
+            total += 1
+            if found is None:
+                print(name, flush=True)
+            else:
+                kills[found] += 1
+                recent.append(found)
+        print(f"# {path.parent.name}/{path.name}: {len(recent)} of {total}", flush=True)
+        return len(recent), total
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session):
         self.note_coverage(session.items)
-        total = survivors = 0
-        again = self.options.survivors_of and set(self.options.survivors_of.read_text().splitlines())
-        for path in FILES:
-            if not any(text in str(path) for text in self.options.only or [""]):
-                continue
-            kills, recent, rarity = Counter(), [], self.rarity(path)
-            for places, name, code in mutants(path):
-                if again and name not in again:
-                    continue
-                tests = set().union(*(self.reached[str(path), place] for place in places))
-                # Tests that killed this mutant's neighbours are the likeliest to kill it.
-                order = sorted(
-                    tests, key=lambda index: (index not in recent[-3:], rarity[index][0], -kills[index], rarity[index])
-                )
-                found = self.killer(code, session.items, order)
-                total += 1
-                if found is None:
-                    survivors += 1
-                    print(name, flush=True)
-                else:
-                    kills[found] += 1
-                    recent.append(found)
-        print(f"{total - survivors:,} of {total:,} mutants killed", flush=True)
+        Mutation.running = self, session.items
+        paths = [path for path in FILES if any(text in str(path) for text in self.options.only or [""])]
+        with multiprocessing.get_context("fork").Pool() as pool:
+            killed, total = map(sum, zip(*pool.imap_unordered(_mutate, paths), strict=True))
+        print(f"{killed:,} of {total:,} mutants killed", flush=True)
         return True
+
+
+def _mutate(path):
+    mutation, items = Mutation.running
+    return mutation.mutate(path, items)
 
 
 def passes(item):
