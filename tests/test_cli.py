@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from scenario import judged, make_cases, set_up
-from support import evalgate, evalgate_process
+from support import Repo, evalgate, evalgate_process
 
 from evalgate import cli
 
@@ -101,7 +101,96 @@ def test_the_parts_of_numpy_that_a_check_leaves_unloaded_still_work(repo):
     script = (
         "import sys; from evalgate import api; assert api.check().decision == 'accepted';"
         "assert 'numpy.f2py.f2py2e' not in sys.modules;"
+        "import numpy; from numpy.polynomial.polynomial import Polynomial;"
+        "assert Polynomial is numpy.polynomial.Polynomial;"
         "from numpy.random import default_rng; import numpy.testing;"
         "numpy.testing.assert_equal(default_rng().integers(1), 0)"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=set_up(repo).path).returncode == 0
+
+
+def in_shell(repo, arguments, before="", **options):
+    script = f'{before} exec "$0" -m evalgate {arguments}'
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+    return subprocess.run(["sh", "-c", script, sys.executable], cwd=repo.path, text=True, **options)
+
+
+needs_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs a shell and /dev/full")
+
+
+@needs_linux
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        ("check >/dev/full", 5),
+        ("check >/dev/full 2>&1", 5),
+        ("plan nope 2>/dev/full", 2),
+        ("plan nope 2>&-", 2),
+        ("check <&- >&- 2>&-", 0),
+        ("score --list >/dev/full 2>&1", 5),
+    ],
+)
+def test_a_full_or_closed_stream_never_reads_as_a_rejection(repo, arguments, status):
+    done = in_shell(set_up(repo), arguments, "unset PYTHONUNBUFFERED;")
+    assert (done.returncode, done.stdout, "Error" in done.stderr) == (status, "", False)
+
+
+@needs_linux
+@pytest.mark.parametrize("arguments", ["check", "check --format html", "check --nope"])
+def test_a_closed_pipe_is_exit_5(repo, arguments):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as pipe:
+        assert in_shell(set_up(repo), arguments, stdout=pipe, stderr=pipe).returncode == 5
+
+
+@needs_linux
+def test_a_report_that_is_cut_short_is_exit_5_also_without_buffers(repo):
+    before = "ulimit -f 1; export PYTHONUNBUFFERED=1 PYTHONDONTWRITEBYTECODE=1;"
+    assert in_shell(set_up(repo), "check --format json >report.json", before).returncode == 5
+
+
+@pytest.mark.parametrize(
+    ("module", "error", "status"),
+    [
+        ("typer", "KeyboardInterrupt", 130),
+        ("msgspec", "KeyboardInterrupt", 130),
+        ("numpy", "KeyboardInterrupt", 130),
+        ("numpy", "BaseException", 5),
+        ("msgspec", "ImportError", 5),
+    ],
+)
+def test_a_stop_while_libraries_load_is_no_decision(repo, tmp_path_factory, module, error, status):
+    site = tmp_path_factory.mktemp("site")
+    (site / f"{module}.py").write_text(f"raise {error}")
+    result = evalgate_process("check", cwd=set_up(repo).path, env={"PYTHONPATH": str(site), "EVALGATE_DEBUG": ""})
+    assert (result.status, "Traceback" in result.err) == (status, False)
+
+
+PLUG_IN = """
+import atexit, gc
+from evalgate.scorers import Evaluator
+
+log = open("log.txt", "w")
+atexit.register(print, "Goodbye")
+
+def check(expected, actual):
+    log.write(f"Collecting: {gc.isenabled()}")
+    print("No line end. ", end="")
+    return True
+
+MINE = Evaluator(passes_when="", check=check)
+"""
+
+
+def test_a_plug_in_runs_in_an_ordinary_python(repo, tmp_path_factory):
+    site = Repo(tmp_path_factory.mktemp("site"))
+    site.write("mine.py", PLUG_IN)
+    site.write("mine-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: mine\nVersion: 1\n")
+    site.write("mine-1.dist-info/entry_points.txt", "[evalgate.evaluators]\nmine@1 = mine:MINE\n")
+    repo.write("m.json", {"dataset_revision": "d", "cases": [{"id": "a", "expected": 1}]})
+    repo.write("p.json", {"candidate_revision": "v", "records": [{"id": "a", "actual": 1}]})
+    line = "score mine@1 --manifest m.json --predictions p.json --candidate-revision v --minimum-score 1 --format json"
+    result = evalgate_process(*line.split(), cwd=repo.path, env={"PYTHONPATH": str(site.path)})
+    assert (result.status, result.json["accepted"], result.err) == (0, True, "No line end. Goodbye\n")
+    assert repo.read("log.txt") == "Collecting: True"

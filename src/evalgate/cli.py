@@ -7,10 +7,17 @@ import io
 import keyword
 import os
 import sys
-from typing import Annotated, NoReturn
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Annotated, NoReturn, TextIO
+
+from evalgate.model.decision import EXIT_BROKEN, EXIT_CODES
+from evalgate.model.text import one_line
 
 # Set before numpy loads. Nothing here multiplies matrices, and starting BLAS threads slows every run.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+_EXIT_INTERRUPTED = 130
 
 # Each is the function `run` in the module of that name under `commands`.
 COMMANDS = (
@@ -62,11 +69,25 @@ def dispatch(arguments: list[str]) -> None:
     app(arguments, prog_name="evalgate")
 
 
-def run(arguments: list[str]) -> int:
-    """Runs one command line, and returns its exit status."""
-    from evalgate.model.decision import EXIT_BROKEN, EXIT_CODES
+def run(arguments: list[str], prepare: Callable[[], None] = lambda: None) -> int:
+    """Runs one command line, and returns its exit status. It raises nothing, since Python would then exit with 1."""
+    try:
+        prepare()
+        return _status(arguments)
+    except KeyboardInterrupt:
+        return _EXIT_INTERRUPTED
+    except BaseException as error:  # a panic in a library that is written in Rust is no Exception
+        if os.environ.get("EVALGATE_DEBUG"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        _complain(
+            f"evalgate: internal error: {type(error).__name__}: {one_line(str(error))[:300]}\n"
+            "Please report it. Set EVALGATE_DEBUG=1 to see where it happened.\n"
+        )
+        return EXIT_BROKEN
+
+
+def _status(arguments: list[str]) -> int:
     from evalgate.model.findings import InvalidInputError, SurroundingsError
-    from evalgate.model.text import one_line
     from evalgate.render.diagnostics import diagnostics
 
     try:
@@ -79,31 +100,60 @@ def run(arguments: list[str]) -> int:
         aborted = stop.code == 1 and type(stop.__context__).__name__ in ("Abort", "BrokenPipeError")
         return EXIT_BROKEN if aborted else int(stop.code or 0)
     except InvalidInputError as error:
-        sys.stderr.write(diagnostics(error.findings))
+        _complain(diagnostics(error.findings))
         return EXIT_CODES["invalid_input"]
     except (SurroundingsError, OSError) as error:
-        print(f"evalgate: {one_line(str(error))}", file=sys.stderr)
-        return EXIT_BROKEN
-    except Exception as error:
-        if os.environ.get("EVALGATE_DEBUG"):
-            sys.excepthook(type(error), error, error.__traceback__)
-        print(
-            f"evalgate: internal error: {type(error).__name__}: {one_line(str(error))[:300]}\n"
-            "Please report it. Set EVALGATE_DEBUG=1 to see where it happened.",
-            file=sys.stderr,
-        )
+        _complain(f"evalgate: {one_line(str(error))}\n")
         return EXIT_BROKEN
     return 0
 
 
+def _complain(text: str) -> None:
+    with suppress(OSError):  # the exit status is then all that can be said
+        sys.stderr.write(text)
+
+
+def _nowhere() -> TextIO:
+    return open(os.devnull, "w", encoding="utf-8", errors="replace")  # noqa: PTH123 (pathlib is not loaded yet)
+
+
+def _prepared(stream: TextIO | None) -> TextIO:
+    if stream is None:  # closed by the caller
+        return _nowhere()
+    if isinstance(stream, io.TextIOWrapper):
+        # Under PYTHONUNBUFFERED, Python silently drops the rest of a write that fills the disk.
+        if isinstance(stream.buffer, io.RawIOBase):
+            stream = io.TextIOWrapper(io.BufferedWriter(stream.buffer), "utf-8", line_buffering=True)
+        stream.reconfigure(encoding="utf-8", errors="replace")
+    return stream
+
+
+def _may_load_plug_ins(arguments: list[str]) -> bool:
+    if arguments[:1] != ["score"]:
+        return False
+    from evalgate.scorers.released import MODULES
+
+    return MODULES.keys().isdisjoint(arguments)
+
+
 def main() -> NoReturn:
-    # The process is short and makes few cycles. Collecting them costs a third of a small run.
-    gc.disable()
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+    arguments = sys.argv[1:]
+    sys.stdout, sys.stderr = _prepared(sys.stdout), _prepared(sys.stderr)
     statuses: list[int] = []
-    # Registered first, so it runs last. Taking the libraries apart would cost a twentieth of a small run.
-    atexit.register(lambda: statuses and os._exit(statuses[0]))
-    statuses.append(run(sys.argv[1:]))
+
+    def cut_corners() -> None:
+        # The process is short and makes few cycles. Collecting them costs a third of a small run.
+        gc.disable()
+        if _may_load_plug_ins(arguments):  # they may count on Python to collect their cycles and close their files
+            gc.enable()
+        else:
+            # Registered first, so it runs last. Taking the libraries apart would cost a twentieth of a small run.
+            atexit.register(lambda: statuses and os._exit(statuses[0]))
+
+    statuses.append(run(arguments, cut_corners))
+    try:
+        sys.stderr.flush()
+    except OSError:  # Python would try again, and exit with 120
+        sys.stderr = _nowhere()
+    sys.stdout = sys.stderr  # what a plug-in prints at exit is no part of the summary
     sys.exit(statuses[0])

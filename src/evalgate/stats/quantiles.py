@@ -1,8 +1,8 @@
 """The two quantiles that come from scipy, which is imported only once one is needed."""
 
-import sys
 from functools import cache
-from importlib.util import LazyLoader, find_spec, module_from_spec
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -11,16 +11,24 @@ import numpy as np
 _UNUSED_PARTS = ("f2py", "fft", "polynomial", "random", "testing")
 
 
+class _StandIn(ModuleType):
+    """Not `importlib.util.LazyLoader`, after which importing a part's submodule would run it twice."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(import_module(self.__name__), name)
+
+
 @cache
 def _special() -> Any:
+    parts = vars(np)
     for part in _UNUSED_PARTS:
-        if f"numpy.{part}" not in sys.modules and (spec := find_spec(f"numpy.{part}")) and spec.loader:
-            spec.loader = LazyLoader(spec.loader)
-            module = sys.modules[spec.name] = module_from_spec(spec)
-            spec.loader.exec_module(module)
-            setattr(np, part, module)
-    import scipy.special
-
+        parts.setdefault(part, _StandIn(f"numpy.{part}"))
+    try:
+        import scipy.special
+    finally:
+        for part in _UNUSED_PARTS:
+            if isinstance(parts.get(part), _StandIn):
+                parts.pop(part, None)
     return scipy.special
 
 
