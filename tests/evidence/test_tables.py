@@ -152,6 +152,8 @@ def in_memory(name, data):
         (",", ["1,234", "2"], None),
         (";", ["1.234", "0,5"], None),
         (",", ["n/a", "1"], None),
+        (",", ["1_0", "1"], None),
+        (",", ["0.1_0", ""], None),
     ],
 )
 def test_numbers_are_read_or_refused_but_never_guessed(separator, cells, expected):
@@ -160,8 +162,20 @@ def test_numbers_are_read_or_refused_but_never_guessed(separator, cells, expecte
     assert (None if numbers.unreadable.any() else numbers.values.tolist()) == expected
 
 
-def test_a_json_boolean_is_no_number():
-    assert read_table(in_memory("t.jsonl", '{"x": true}\n'), [("x", "numbers")]).numbers("x").unreadable.all()
+@pytest.mark.parametrize("cell", ["true", '"1_0"'])
+def test_what_only_python_takes_for_a_number_is_none_in_json(cell):
+    table = read_table(in_memory("t.jsonl", f'{{"x": {cell}}}\n{{"x": 1}}\n'), [("x", "numbers")])
+    assert table.numbers("x").unreadable.tolist() == [True, False]
+
+
+@pytest.mark.parametrize("block_bytes", [1, 60, 1000])
+def test_a_dotted_name_may_be_a_key_in_some_rows_and_a_path_in_others(monkeypatch, block_bytes):
+    monkeypatch.setattr(stream, "BLOCK_BYTES", block_bytes)
+    rows = [{"judge.error": "a"}, {"judge": {"error": "b"}}, {"judge": {"error": "c"}}, {"judge": {}}]
+    rows.append({"judge.error": "d", "judge": {"error": "e"}})
+    data = "".join(json.dumps(row) + "\n" for row in rows)
+    errors = read_table(in_memory("t.jsonl", data), [("judge.error", "words")]).words("judge.error")
+    assert list(map(errors.text, range(5))) == ["a", "b", "c", "", "d"]
 
 
 cells = st.text(st.characters(codec="utf-8", exclude_characters="\ufeff"), max_size=12) | st.sampled_from(

@@ -1,6 +1,7 @@
 """Parquet and xlsx cells mean what they would in the same table saved as text."""
 
 import io
+import zipfile
 from decimal import Decimal
 
 import numpy as np
@@ -76,3 +77,13 @@ def test_a_hidden_copy_yields_to_the_sheet_that_is_shown(hide):
         new.activate()
         getattr(old, hide)()
     assert texts("t.xlsx", data.getvalue()) == ["new"]
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_damaged_workbook_is_invalid_input_however_it_is_packed(method):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", method) as archive:
+        archive.writestr("xl/workbook.xml", bytes(range(256)))
+    data = packed.getvalue()
+    with pytest.raises(InvalidInputError, match="not a whole xlsx"):
+        texts("t.xlsx", data[:55] + b"\xff" * 20 + data[75:])

@@ -41,8 +41,14 @@ class Batch(Struct, dict=True):
 
     def column(self, key: str) -> Cells | None:
         """The cells under a name or a dotted path; None if no row has it."""
-        if key in self._positions:
-            return self._merged(self._positions[key])
+        named = self._merged(self._positions[key]) if key in self._positions else None
+        nested = None if self.separator else self._nested(key)
+        if named is None or nested is None:
+            return nested if named is None else named
+        # Some rows may have been flattened, and others not.
+        return [inner if cell is None else cell for cell, inner in zip(named, nested, strict=True)]
+
+    def _nested(self, key: str) -> Cells | None:
         parts = key.split(".")
         for cut in range(1, len(parts)):
             if parents := self._positions.get(".".join(parts[:cut])):

@@ -36,21 +36,33 @@ class NumbersBuilder:
         self._samples: dict[int, str] = {}
 
     def add(self, cells: Cells, separator: str | None) -> None:
-        values = None
-        if separator or bool not in set(map(type, cells)):
-            with suppress(ValueError, TypeError, OverflowError):
-                values = np.fromiter(map(float, cells), np.float64, len(cells))
-                self._has_point = self._has_point or any("." in str(cell) for cell in cells)
+        values = self._all_at_once(cells, separator)
         if values is None:
             numbered = enumerate(cells, self._rows)
             values = np.array([self._parse(row, as_text(cell).strip(), separator) for row, cell in numbered])
         self._parts.append(values)
         self._rows += len(cells)
 
+    def _all_at_once(self, cells: Cells, separator: str | None) -> Floats | None:
+        """None unless every cell is a plain number. Python's `float` would also take `True` and `1_0`."""
+        types = {str} if separator else set(map(type, cells))
+        try:
+            values = np.fromiter(map(float, cells), np.float64, len(cells))
+        except (ValueError, TypeError, OverflowError):
+            return None
+        if types <= {int, float}:
+            self._has_point = self._has_point or (float in types and any("." in str(cell) for cell in cells))
+            return values
+        text = "".join(cells if types == {str} else map(str, cells))
+        if bool in types or "_" in text:
+            return None
+        self._has_point |= "." in text
+        return values
+
     def _parse(self, row: int, text: str, separator: str | None) -> float:
         if text in BLANKS or text == "none":
             return math.nan
-        if "," not in text or _THOUSANDS_COMMAS.fullmatch(text):
+        if ("," not in text and "_" not in text) or _THOUSANDS_COMMAS.fullmatch(text):
             with suppress(ValueError):
                 value = float(text.replace(",", ""))
                 self._has_point |= "." in text

@@ -84,6 +84,8 @@ def _refuse_oversized(source: Source, data: io.BytesIO) -> None:
             raise too_large(source, f"{limits.WORKBOOK_BYTES >> 20} MiB unpacked, the limit for xlsx")
         cells = 0
         for member in archive.infolist():
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise zipfile.BadZipFile  # xlsx has no other method, and `zipfile` unpacks the others without bound
             columns, last_row = {b"A"}, 0
             for cell in _FILLED_CELL.finditer(archive.read(member)):
                 columns.add(cell[1])
