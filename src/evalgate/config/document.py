@@ -3,7 +3,6 @@
 import math
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Generic, TypeVar, cast
 
@@ -11,19 +10,21 @@ import msgspec
 
 from evalgate.config.nodes import Node, decode, parse
 from evalgate.config.schemas import Schema, strict_schema
+from evalgate.config.slips import comma_in_number, missing_space
 from evalgate.model.findings import Code, Finding, InvalidInputError, Place, finding
 from evalgate.model.project import KeyPath, Origin
 from evalgate.model.text import quote, suggestion
 
 Shape = TypeVar("Shape")
 _NUMBER = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d{1,3})?) ?(%?)", re.ASCII)
+_ENDS_IN_NUMBER = re.compile(r"(?:[a-z_]+:)?[+-]?\d+", re.ASCII)
+_REST_OF_NUMBER = re.compile(r"\d+(?:\.\d+)? ?%?", re.ASCII)
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _JSON_TYPES = {"map": "object", "list": "array"}
 _LARGEST = 1e15
 
 
-@dataclass(frozen=True)
-class Document(Generic[Shape]):
+class Document(msgspec.Struct, Generic[Shape], frozen=True):
     """With errors, `value` holds what was sound, so that further checks can still run."""
 
     value: Shape | None
@@ -84,19 +85,42 @@ class _Reader:
 
     def _map(self, node: Node, schema: Schema, path: KeyPath) -> dict[str, Any]:
         known, converted = schema.get("properties", {}), {}
-        for name, (key, value) in node.entries().items():
+        for name, key, value, rest in _entries(node):
             self.origin.positions[(*path, name)] = key.line, key.column
             inner = known.get(name) or schema.get("additionalProperties")
-            if not inner:
-                fix = "Write decimals with a point: `0.9`." if name.rstrip("%").isdigit() else suggestion(name, known)
+            digits = [part.text for part in rest]
+            if value.is_null and name not in known and (fix := missing_space(",".join([name, *digits]))):
+                self._report("unknown-key", f"The key {quote(name)} is not known here.", fix, key)
+                self.explained.add((*path, name.partition(":")[0]))
+            elif not inner:
+                fix = suggestion(name, known)
                 self._report("unknown-key", f"The key {quote(name)} is not known here.", fix, key)
                 self.explained.update((*path, meant) for meant in known if fix == f"Did you mean {quote(meant)}?")
+            elif rest:
+                is_number = inner.get("type") in ("number", "integer")
+                fix = comma_in_number(",".join([value.text, *digits])) if is_number else ""
+                fix = fix or "Put quotes around text with a comma, or brackets around a list."
+                self._report("unknown-key", f"The comma makes {quote(digits[0])} a key of its own.", fix, rest[0])
+                self.explained.add((*path, name))
             elif value.is_null:
                 self._report("invalid-value", f"{quote(name)} has no value.", "Give it one, or remove it.", key)
                 self.explained.add((*path, name))
             else:
                 converted[name] = self.convert(value, inner, (*path, name))
         return converted
+
+
+def _entries(node: Node) -> list[tuple[str, Node, Node, list[Node]]]:
+    """Each name, key and value, and the rest of a number that commas cut up: YAML reads `{a: 7,5}` as two keys."""
+    entries: list[tuple[str, Node, Node, list[Node]]] = []
+    for name, (key, value) in node.entries().items():
+        if value.is_null and node.is_flow and entries and _REST_OF_NUMBER.fullmatch(name):
+            last_name, _, last_value, rest = entries[-1]
+            if _ENDS_IN_NUMBER.fullmatch(last_value.text or last_name):
+                rest.append(key)
+                continue
+        entries.append((name, key, value, []))
+    return entries
 
 
 def _scalar(text: str, schema: Schema) -> object:

@@ -1,10 +1,11 @@
 """YAML as nodes that keep their position and their text as typed."""
 
-from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import yaml
+from msgspec import Struct, structs
 
+from evalgate.config.slips import missing_space
 from evalgate.model import limits
 from evalgate.model.findings import Finding, InvalidInputError, Place, finding, invalid
 from evalgate.model.text import quote
@@ -13,8 +14,7 @@ _PARSER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TOO_DEEP = f"is nested over {limits.YAML_DEPTH} deep"
 
 
-@dataclass(slots=True)
-class Node:
+class Node(Struct):
     kind: Literal["scalar", "list", "map"]
     line: int
     column: int
@@ -28,7 +28,7 @@ class Node:
     is_alias: bool = False
     tag: str | None = None
     # A list's items, or a map's keys and values in turn.
-    children: list["Node"] = field(default_factory=list)
+    children: list["Node"] = []
     # With aliases expanded.
     size: int = 1
     depth: int = 0
@@ -74,6 +74,8 @@ def parse(text: str, file: str, duplicates: list[Finding]) -> Node:
         if "nesting depth" in str(error.problem):  # the parser reads ahead, and has a limit of its own
             raise _too_much(_TOO_DEEP, place) from None
         fix = "Check the brackets and the indentation (spaces, not tabs). Put quotes around text with `:` or `#`."
+        if error.context_mark and "expected ':'" in str(error.problem):
+            fix = missing_space(text[error.context_mark.index :].partition("\n")[0].rstrip()) or fix
         raise invalid("invalid-yaml", f"This is not valid YAML: {error.problem}.", fix, place) from None
     except (yaml.YAMLError, ValueError) as error:
         line = text.encode().count(b"\n", 0, getattr(error, "position", 0)) + 1
@@ -116,7 +118,7 @@ def _compose(parser: Any, file: str, duplicates: list[Finding]) -> Node:
                 raise invalid(
                     "invalid-yaml", message, "Put quotes around text that starts with `*`.", Place(file, line, column)
                 )
-            node = replace(anchors[event.anchor], line=line, column=column, start=start, end=end, is_alias=True)
+            node = structs.replace(anchors[event.anchor], line=line, column=column, start=start, end=end, is_alias=True)
             anchor = None
             total += node.size
             if len(open_nodes) - 1 + node.depth > limits.YAML_DEPTH:

@@ -6,6 +6,7 @@ from typing import Any
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError
 
 from evalgate.config.schemas import Schema
+from evalgate.config.slips import comma_in_number, missing_space
 from evalgate.model.comparison import OBJECT_ID
 from evalgate.model.findings import Finding, finding
 from evalgate.model.project import KeyPath, Origin
@@ -80,6 +81,9 @@ def _remedy(error: ValidationError, schema: Schema) -> str:
         return "Write some text."
     if keyword == "anyOf":
         return "Write text, or a list of texts that is not empty."
+    slip = {"object": missing_space, "number": comma_in_number, "integer": comma_in_number}.get(schema["type"])
+    if slip and isinstance(error.instance, str) and (fix := slip(error.instance)):
+        return fix
     if "floor" in schema.get("properties", ()):
         return "Name the rule, such as `{floor: 0.9}` or `{ceiling: 0.05}`."
     return f"Write {_TYPES[schema['type']]}."
