@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from typing import Literal
 from xml.etree import ElementTree
+
+from msgspec import Struct, structs
 
 from evalgate.model.findings import Finding
 from evalgate.model.report import ComparisonReport, Report, RequirementReport
@@ -19,8 +20,7 @@ Result = Literal["passed", "failure", "error", "skipped"]
 _TIME = "0"  # a report holds no durations, and some readers show NaN for an absent one
 
 
-@dataclass(frozen=True)
-class _Case:
+class _Case(Struct, frozen=True):
     name: str
     result: Result
     kind: str
@@ -52,7 +52,7 @@ def _named_apart(cases: list[_Case]) -> Iterator[_Case]:
     seen: Counter[str] = Counter()
     for case in cases:
         seen[case.name] += 1
-        yield case if seen[case.name] == 1 else replace(case, name=f"{case.name} ({seen[case.name]})")
+        yield case if seen[case.name] == 1 else structs.replace(case, name=f"{case.name} ({seen[case.name]})")
 
 
 def _element(case: _Case, suite: str) -> ElementTree.Element:

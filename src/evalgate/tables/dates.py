@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date
 
 import numpy as np
+from msgspec import Struct
 
 from evalgate.model.findings import invalid
 from evalgate.model.text import joined, quote
@@ -25,8 +25,7 @@ _PART = r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?"
 _PARTS = re.compile(rf"{_PART}([-/., ]+)(?:of )?{_PART}[-/., ]+{_PART}\.?|(\d{{4}})()(\d\d)(\d\d)", re.ASCII)
 
 
-@dataclass(frozen=True)
-class Dates:
+class Dates(Struct, frozen=True):
     """`days` holds ordinals, and NaN for a cell that is empty, unreadable or ambiguous."""
 
     days: Floats
