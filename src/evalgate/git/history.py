@@ -1,6 +1,9 @@
 """Questions about commits. Arguments are object ids unless they are called a revision."""
 
-from evalgate.git.repo import Repo
+from itertools import count, takewhile
+
+from evalgate.git.index import index_copy
+from evalgate.git.repo import Repo, failure
 from evalgate.model.findings import SurroundingsError, invalid
 from evalgate.model.text import command, quote
 
@@ -17,9 +20,9 @@ def named_commit(repo: Repo, revision: str, option: str) -> str:
 
 
 def default_base(repo: Repo) -> str | None:
-    """The remote's default branch, else main."""
-    names = ("refs/remotes/origin/HEAD", "refs/heads/main", "refs/remotes/origin/main", "refs/heads/master")
-    return next(filter(None, map(repo.commit, names)), None)
+    """The remote's default branch, else main, else master."""
+    usual = (f"refs/{place}/{name}" for name in ("main", "master") for place in ("heads", "remotes/origin"))
+    return next(filter(None, map(repo.commit, ("refs/remotes/origin/HEAD", *usual))), None)
 
 
 def parents(repo: Repo, commit: str) -> list[str]:
@@ -28,41 +31,68 @@ def parents(repo: Repo, commit: str) -> list[str]:
     return [line[7:].decode() for line in header.splitlines() if line.startswith(b"parent ")]
 
 
-def merge_base(repo: Repo, base: str, head: str) -> str | None:
+def _ask_merge_base(repo: Repo, option: str, *commits: str) -> list[str] | None:
+    """None for a plain no. Some versions of Git give the same status when they cannot read the history."""
+    status, out, error = repo.attempt("merge-base", option, *commits)
+    if (status > 1 or (status and b"error: " in error)) and all(map(repo.commit, commits)):
+        raise failure(("merge-base",), error)
+    return None if status else out.decode().split()
+
+
+def merge_bases(repo: Repo, base: str, head: str) -> list[str]:
+    """There are several after two branches have each merged the other."""
     if base == head or base in parents(repo, head):
-        return base
-    status, out, _ = repo.attempt("merge-base", base, head)
-    if status:
-        repo.refuse_if_shallow("the commit where this change left its base")
-    return None if status else out.decode().strip()
+        return [base]
+    if (base, head) not in repo.merge_bases:
+        repo.merge_bases[base, head] = _ask_merge_base(repo, "--all", base, head) or []
+    return repo.merge_bases[base, head]
+
+
+def merge_base(repo: Repo, base: str, head: str) -> str | None:
+    if found := merge_bases(repo, base, head):
+        return found[0]
+    repo.refuse_if_shallow("the commit where this change left its base")
+    return None
 
 
 def is_ancestor(repo: Repo, commit: str, of: str) -> bool:
-    return repo.attempt("merge-base", "--is-ancestor", commit, of)[0] == 0
+    """False also if this clone lacks one of the two."""
+    return _ask_merge_base(repo, "--is-ancestor", commit, of) is not None
 
 
 def ever_held(repo: Repo, commit: str, blob: str) -> bool:
     """Whether the commit or one of its ancestors has the blob."""
-    return bool(repo.attempt("log", "-1", "--format=%H", "-s", "-m", f"--find-object={blob}", commit)[1])
+    return bool(repo.run("log", "-1", "--format=%H", "-s", "-m", "--no-renames", f"--find-object={blob}", commit, "--"))
+
+
+def _diff(repo: Repo, since: str, head: str | None, *options: str) -> tuple[list[str], list[str]]:
+    """The fields of the diff and, for the working tree, the untracked files."""
+    options = (*options, "-z", "--no-ext-diff", "--ignore-submodules=dirty", since)
+    if head:
+        return repo.paths("diff-tree", "-r", *options, head, "--"), []
+    with index_copy(repo) as index:
+        untracked = index.untracked()
+        return index.diff(*options, "--"), untracked
 
 
 def changed_paths(repo: Repo, since: str, head: str | None) -> set[str]:
     """What differs in a commit or, with None, in the working tree and its new files."""
-    options = ("--name-only", "-z", "--no-renames", "--no-ext-diff", "--ignore-submodules=dirty")
-    changed = set(repo.paths("diff", *options, since, *filter(None, [head]), "--"))
-    if head is None:
-        changed.update(path.rstrip("/") for path in repo.paths("ls-files", "-z", "--others", "--exclude-standard"))
-    return changed
+    changed, untracked = _diff(repo, since, head, "--name-only", "--no-renames")
+    return {*changed, *untracked}
 
 
 def last_changed(repo: Repo, commit: str, paths: list[str]) -> list[str]:
     """Those of the paths that the latest commit to touch any of them changed."""
-    return repo.paths("log", "-1", "--format=", "--name-only", "-z", "--no-renames", commit, "--", *paths)
+    options = ("-1", "-c", "--format=%H", "--name-only", "-z", "--no-renames")
+    logs = (repo.paths("log", f"--skip={skipped}", *options, commit, "--", *paths) for skipped in count())
+    # A merge that only brings together what its parents changed lists no path, so the search goes on past it.
+    for log in takewhile(bool, logs):
+        if changed := [path for field in log[1:] if (path := field.removeprefix("\n"))]:
+            return changed
+    return []
 
 
 def renames(repo: Repo, since: str, head: str | None) -> dict[str, str]:
     """Each new path, with its old one."""
-    fields = repo.paths(
-        "diff", "--name-status", "-z", "-M", "-l0", "--diff-filter=R", since, *filter(None, [head]), "--"
-    )
+    fields, _ = _diff(repo, since, head, "--name-status", "-M", "-l0", "--diff-filter=R")
     return dict(zip(fields[2::3], fields[1::3], strict=True))

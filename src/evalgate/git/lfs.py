@@ -7,13 +7,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
-from evalgate.git.repo import Repo
+from evalgate.git.repo import Repo, settings
 from evalgate.model.findings import SurroundingsError
 from evalgate.model.source import Source
 from evalgate.model.text import quote
 
 POINTER_BYTES = 1024
-_POINTER = re.compile(rb"version https://git-lfs\S+\s(?:.*\s)*?oid sha256:([0-9a-f]{64})\s+size (\d+)\s*")
+_POINTER = re.compile(rb"version https://git-lfs\S+\r?\n(?:.*\n)*?oid sha256:([0-9a-f]{64})\s+size (\d+)\s*")
+# These choose what a checkout holds, and would withhold even content that is here.
+_SMUDGE = (*settings("lfs.fetchinclude=", "lfs.fetchexclude="), "lfs", "smudge")
 
 
 def through_lfs(repo: Repo, source: Source) -> Source:
@@ -28,7 +30,7 @@ def through_lfs(repo: Repo, source: Source) -> Source:
     def content() -> Iterator[IO[bytes]]:
         with tempfile.TemporaryFile() as file:
             # A smudge that cannot fetch may print the pointer back and succeed, so only the digest tells.
-            with suppress(SurroundingsError, BrokenPipeError), repo.stream("lfs", "smudge", given=pointer[0]) as out:
+            with suppress(SurroundingsError, BrokenPipeError), repo.stream(*_SMUDGE, given=pointer[0]) as out:
                 file.writelines(iter(lambda: out.read(1 << 20), b""))
             file.seek(0)
             if hashlib.file_digest(file, "sha256").hexdigest() != pointer[1].decode():

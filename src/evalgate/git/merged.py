@@ -6,7 +6,8 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from evalgate.git.history import changed_paths, renames
+from evalgate.git.history import changed_paths, merge_bases, renames
+from evalgate.git.lfs import through_lfs
 from evalgate.git.tree import CommitTree, EntryKind, Tree
 from evalgate.model.findings import invalid
 from evalgate.model.source import Source
@@ -30,6 +31,14 @@ class MergedTree(Tree):
         if any(not (base.kind(path) and head.kind(path)) for path in self._contested):
             moves = renames(self.repo, merge_base, base.commit) | renames(self.repo, merge_base, head_commit)
             self.entangled = {new for new, old in moves.items() if old in self._contested}
+        # With several merge bases, Git first merges those. Where they differ, no one of them tells the result.
+        self._crossed: set[str] = set()
+        if is_behind and (tip := head_commit or self.repo.commit("HEAD")):
+            for other in set(merge_bases(self.repo, base.commit, tip)) - {merge_base}:
+                self._crossed |= changed_paths(self.repo, merge_base, other)
+        if self._crossed:
+            self._crossed &= changed_paths(self.repo, base.commit, head_commit)
+            self.changed |= self._crossed
         self._merges: dict[str, tuple[str, bytes] | None] = {}
         self._changed_children: dict[str, set[str]] = {}
         for path in self.changed:
@@ -42,23 +51,37 @@ class MergedTree(Tree):
 
     def _merge(self, path: str) -> tuple[str, bytes] | None:
         """The id and bytes of a file that both sides edited. After a conflict, the head's version stands."""
-        if path in self.entangled:
-            message = f"{quote(path)} was moved on one side of this change, and edited on the other."
-            raise invalid("usage", message, "Merge the base into this branch, and check again.")
+        if path in self.entangled or path in self._crossed:
+            reason = (
+                "was moved on one side of this change, and edited on the other"
+                if path in self.entangled
+                else "differs between two branches that have each merged the other"
+            )
+            raise invalid("usage", f"{quote(path)} {reason}.", "Merge the base into this branch, and check again.")
         if path in self._contested and path not in self._merges:
             self._merges[path] = None
-            trees = (self._head, self._ancestor, self._base)
-            if all(tree.kind(path) == "file" for tree in trees):
-                versions = [tree.read(path, _MERGED_BYTES) for tree in trees]
-                with tempfile.TemporaryDirectory() as folder:
-                    files = [Path(folder, str(index)) for index in range(3)]
-                    for file, version in zip(files, versions, strict=True):
-                        file.write_bytes(version)
-                    conflicts, merged, _ = self.repo.attempt("merge-file", "-p", *map(str, files))
-                if not conflicts and max(map(len, versions)) < _MERGED_BYTES:
-                    blob = self.repo.run("hash-object", "--stdin", f"--path={path}", given=merged).strip()
-                    self._merges[path] = blob, merged
+            if (merged := self._merged_blob(path)) is not None:
+                self._merges[path] = (
+                    self.repo.run("hash-object", "--stdin", "--no-filters", given=merged).strip(),
+                    merged,
+                )
         return self._merges.get(path)
+
+    def _merged_blob(self, path: str) -> bytes | None:
+        trees = (self._base, self._ancestor, self._head)  # the base is "ours", whose lines a union puts first
+        if any(tree.kind(path) != "file" for tree in trees):
+            return None
+        driver = self.repo.paths("check-attr", "-z", "merge", "--", path)[2]
+        if driver in ("unset", "binary"):
+            return None
+        with tempfile.TemporaryDirectory() as folder:
+            files = [Path(folder, str(index)) for index in range(3)]
+            for file, tree in zip(files, trees, strict=True):
+                if file.write_bytes(tree.stored(path, _MERGED_BYTES)) == _MERGED_BYTES:
+                    return None
+            options = ["--union"] if driver == "union" else []
+            conflicts, merged, _ = self.repo.attempt("merge-file", "-p", *options, *map(str, files))
+        return None if conflicts else merged
 
     def kind(self, path: str) -> EntryKind | None:
         if path in self._changed_children and any(self.children(path)):
@@ -76,8 +99,11 @@ class MergedTree(Tree):
     def read(self, path: str, most: int) -> bytes:
         return merge[1][:most] if (merge := self._merge(path)) else self._side(path).read(path, most)
 
+    def stored(self, path: str, most: int) -> bytes:
+        return merge[1][:most] if (merge := self._merge(path)) else self._side(path).stored(path, most)
+
     def source(self, path: str, name: str) -> Source:
         if merge := self._merge(path):
             blob, merged = merge
-            return Source(name, blob, len(merged), lambda: io.BytesIO(merged))
+            return through_lfs(self.repo, Source(name, blob, len(merged), lambda: io.BytesIO(merged)))
         return self._side(path).source(path, name)

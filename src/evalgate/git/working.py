@@ -1,22 +1,15 @@
 """The working copy as a tree."""
 
 import os
-import shutil
 import stat
-import tempfile
 from collections.abc import Iterable
-from contextlib import suppress
-from functools import cached_property
-from pathlib import Path
 
+from evalgate.git.index import HASHING, index_copy
 from evalgate.git.lfs import through_lfs
 from evalgate.git.merged import MergedTree
 from evalgate.git.repo import Repo
 from evalgate.git.tree import CommitTree, EntryKind, Tree
 from evalgate.model.source import Source
-
-# Git compresses a file that it thinks big, even when it only hashes it.
-_HASHING = ("-c", "core.bigFileThreshold=3g", "-c", "core.splitIndex=false", "-c", "core.safecrlf=false")
 
 
 def working_tree(repo: Repo) -> Tree:
@@ -74,24 +67,14 @@ class WorkingTree(Tree):
         return [self._ids[path] for path in paths]
 
     def _hashed(self, paths: list[str]) -> dict[str, str]:
-        """The ids that `git add` would give. Its line ends depend on what the index holds, so it gets a copy."""
         if not self.repo.exists:
-            return dict(zip(paths, self.repo.run(*_HASHING, "hash-object", "--", *paths).split(), strict=True))
-        with tempfile.TemporaryDirectory() as folder:
-            index = str(Path(folder, "index"))
-            with suppress(FileNotFoundError):
-                shutil.copy2(self._index, index)
-            adding = ("update-index", "--add", "--replace", "--info-only", "--", *paths)
-            self.repo.run(*_HASHING, *adding, index=index)
-            staged = self.repo.run("ls-files", "-z", "--stage", "--", *paths, index=index)
-        entries = (entry.partition("\t") for entry in staged.split("\0")[:-1])
-        found = {path: description.split()[1] for description, _, path in entries}
-        # Git may know a file under another letter case or Unicode form.
-        return {path: found.get(path) or self.repo.run(*_HASHING, "hash-object", "--", path).strip() for path in paths}
+            return dict(zip(paths, self.repo.run(*HASHING, "hash-object", "--", *paths).split(), strict=True))
+        with index_copy(self.repo) as index:
+            return index.add(paths)
 
-    @cached_property
-    def _index(self) -> Path:
-        return self.repo.top / self.repo.run("rev-parse", "--git-path", "index").removesuffix("\n")
+    def stored(self, path: str, most: int) -> bytes:
+        with index_copy(self.repo) as index:
+            return index.cleaned(path)[:most]
 
     def read(self, path: str, most: int) -> bytes:
         file = self.repo.top / path
