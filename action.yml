@@ -142,7 +142,8 @@ runs:
         if [ "$status" = 5 ] && is_shallow; then
           echo "Fetching the whole history, to check again."
           status=0
-          fetch --tags --unshallow origin '+refs/heads/*:refs/remotes/origin/*' && check || status=$?
+          # The checkout can leave the event's tag as a plain ref, which Git replaces only by force.
+          fetch --force --tags --unshallow origin '+refs/heads/*:refs/remotes/origin/*' && check || status=$?
         fi
 
         echo "exit-code=$status" >> "$GITHUB_OUTPUT"

@@ -146,6 +146,17 @@ def test_a_new_branch_is_judged_against_the_default_one(forge):
     assert (result.status, forge.github.calls) == (1, []), result.text
 
 
+def test_the_whole_history_is_fetched_though_the_checkout_made_an_annotated_tag_a_plain_one(forge):
+    forge.repo.git("tag", "-am", "Release", "v1", "unqualified")
+    sha = forge.sha("unqualified")
+    forge.event("push", sha, "refs/tags/v1", ref="refs/tags/v1", before=NULL, after=sha)
+    clone = forge.checkout(depth=1)
+    clone.git("tag", "v1")
+    result, _ = run_action(forge, clone, base="origin/unqualified~2")
+    assert not is_shallow(clone)
+    assert result.status == 1, result.text
+
+
 def test_inputs_stay_words(forge):
     forge.event("schedule", forge.sha("qualified"), "refs/heads/main")
     result, _ = run_action(forge, forge.checkout(), base="--help $(true) *")
