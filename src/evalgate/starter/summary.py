@@ -105,4 +105,15 @@ def _steps(started: Started) -> Iterator[str]:
         adding = command("git", "add", "--force", "--", *map(_shown, started.ignored))
         yield f"Git ignores files that the check needs. If they may be shared, run {adding}."
     yield f"Commit these files with the cases and results, and make `{started.check_name}` a required check."
-    yield "A pull request can edit its own workflow, so require code owners' reviews. In `.github/CODEOWNERS`:"
+    file_of_owners = _code_owners_file(started)
+    owners = quote(_shown(file_of_owners), 300)
+    if file_of_owners.parent != started.workflow.parents[1]:
+        yield f"See that {owners} names an owner for itself, or a pull request can remove the lines below."
+    yield f"A pull request can edit its own workflow, so require code owners' reviews. At the end of {owners}:"
+
+
+def _code_owners_file(started: Started) -> Path:
+    """GitHub reads only the first of these, so a new file would turn off one that is already there."""
+    top = started.workflow.parents[2]
+    files = [top / folder / "CODEOWNERS" for folder in (".github", "", "docs")]
+    return next(filter(Path.is_file, files), files[0])
