@@ -2,8 +2,9 @@
 
 import posixpath
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import get_args
+
+from msgspec import Struct
 
 from evalgate.github.approvals import rerun_advice
 from evalgate.github.runner import Annotation, Level
@@ -14,8 +15,7 @@ from evalgate.model.report import ComparisonReport, Report, RequirementReport
 _MOST_OF_A_LEVEL = 10
 
 
-@dataclass(frozen=True)
-class Words:
+class Words(Struct, frozen=True):
     """The plain lines that tell of each sort of fault."""
 
     finding: Callable[[Finding], list[str]]

@@ -1,7 +1,8 @@
 """Which commits an event asks about. In doubt there is no decision, for a wrong base can hide a change."""
 
-from dataclasses import dataclass
 from typing import Protocol
+
+from msgspec import Struct
 
 from evalgate.github.event import Event, PullRequest
 from evalgate.model.findings import SurroundingsError
@@ -21,8 +22,7 @@ class Clone(Protocol):
     def is_ancestor(self, commit: str, of: str) -> bool: ...
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(Struct, frozen=True):
     base: str
     head: str
 

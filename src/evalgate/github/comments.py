@@ -2,7 +2,6 @@
 
 import hashlib
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Literal
 
 from msgspec import Struct
@@ -17,8 +16,7 @@ Outcome = Literal["posted", "updated", "unchanged", "silent", "outdated", "retar
 _ACTIONS_LOGIN = "github-actions[bot]"
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True):
     """The pull request as it was checked."""
 
     number: int
@@ -27,8 +25,7 @@ class Target:
     base_branch: str
 
 
-@dataclass(frozen=True)
-class Message:
+class Message(Struct, frozen=True):
     target: Target
     root: str
     text: str
