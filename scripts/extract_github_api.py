@@ -17,6 +17,8 @@ OPERATIONS = {
     "issues/create-comment",
     "issues/update-comment",
     "issues/delete-comment",
+    "actions/list-workflow-runs",
+    "actions/re-run-workflow-failed-jobs",
 }
 EVENTS = {
     "pull_request": "webhook-pull-request-synchronize",
