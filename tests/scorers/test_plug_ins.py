@@ -158,3 +158,9 @@ def test_an_environment_inside_the_repository_counts_as_installed(run, repo):
     command = [python, "-m", "evalgate", "score", "within_tolerance@1", *SCORE]
     done = subprocess.run(command, cwd=repo.path, env=env, capture_output=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_what_a_plug_ins_child_process_prints_stays_out_of_the_summary(run, site):
+    place(site, package(checking("import os; os.system('echo thinking'); return False")))
+    result = run(process_path=site)
+    assert (result.json["within_tolerance"], "thinking" in result.err) == (0, True)

@@ -143,7 +143,7 @@ def test_a_score_at_the_minimum_is_accepted(score, minimum, status):
     assert score(cases, [(n, "xy"[n >= 7]) for n in range(10)], minimum=minimum).status == status
 
 
-@pytest.mark.parametrize("minimum", ["nan", "-0.1", "90", "0,9", "inf", "%", "1e999999999"])
+@pytest.mark.parametrize("minimum", ["nan", "-0.1", "90", "0,9", "inf", "%", "1e999999999", "1_0%"])
 def test_a_minimum_that_is_no_share_is_refused(score, minimum):
     result = score(TWO, TWO, minimum=minimum)
     assert result.status == 2

@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -44,7 +45,9 @@ def name_of(revision: str) -> str:
 @contextmanager
 def evaluator_code(revision: str) -> Iterator[None]:
     """However an evaluator stops, even by `sys.exit(0)`, there is no decision. Its prints spoil no summary."""
+    standard_output = os.dup(1)
     try:
+        os.dup2(2, 1)  # for its child processes and compiled code
         with redirect_stdout(sys.stderr):
             yield
     except KeyboardInterrupt:
@@ -55,6 +58,9 @@ def evaluator_code(revision: str) -> Iterator[None]:
             f"The evaluator {quote(revision)} broke{where}: {quote(f'{type(error).__name__}: {error}', 300)}. "
             "There is no decision. Repair its package, and install that from outside the repository under review."
         ) from error
+    finally:
+        os.dup2(standard_output, 1)
+        os.close(standard_output)
 
 
 def load(revision: str) -> Installed:

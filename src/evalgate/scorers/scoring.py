@@ -42,7 +42,7 @@ def read_minimum(text: str) -> Decimal:
     """Exactly as typed, so that no rounding decides a score that is at the minimum."""
     with suppress(ArithmeticError):
         minimum = Decimal(text.strip().removesuffix("%") + ("e-2" if "%" in text else ""))
-        if 0 <= minimum <= 1:
+        if 0 <= minimum <= 1 and "_" not in text:
             return minimum
     raise invalid("usage", f"{quote(text)} is not a score from 0 to 1.", "Write it as `0.9` or `90%`.")
 
