@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
+import msgspec
+
 from evalgate.model.files import replacing
 from evalgate.model.findings import invalid
 from evalgate.model.text import quote
@@ -32,7 +34,6 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None
     ending = Path(name.removesuffix(".gz")).suffix
     if ending not in (".csv", ".jsonl"):
         raise invalid("usage", f"A table cannot be written as {quote(path)}.", "End it in `.csv` or `.jsonl`.")
-    encode = json.JSONEncoder(separators=(",", ":")).encode
     with (
         replacing(path) as file,
         gzip.GzipFile("", "wb", 6, file, mtime=0) if name.endswith(".gz") else nullcontext(file) as stream,
@@ -40,5 +41,11 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None
         if ending == ".csv":
             stream.write(csv_text(columns, rows).encode("utf-8", "replace"))
         else:
-            for row in rows:
-                stream.write(encode({column: row.get(column) for column in columns}).encode() + b"\n")
+            stream.writelines(_json_line({column: row.get(column) for column in columns}) for row in rows)
+
+
+def _json_line(row: Row) -> bytes:
+    try:
+        return msgspec.json.encode(row) + b"\n"
+    except UnicodeEncodeError:  # half an emoji can be written only as an escape
+        return json.dumps(row, separators=(",", ":")).encode() + b"\n"
