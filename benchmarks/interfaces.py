@@ -4,9 +4,15 @@ import csv
 import gzip
 import json
 import sys
+from contextlib import closing
+from pathlib import Path
 
+from score_speed import write_files
 from timing import EVALGATE, Job, evalgate, race, table
-from workload import ARMS, POLICY, TASK, Workload, commit, git, write, write_lines
+from workload import ARMS, POLICY, TASK, Workload, commit, git, propose, write, write_lines
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from github.server import NUMBER, GitHub
 
 SIZES = (1_000, 100_000)
 
@@ -40,6 +46,32 @@ def _scored_project(folder, workload):
 
 def _then(folder, clean_up, *arguments):
     return Job(folder, ["sh", "-c", f'"$0" "$@" && {clean_up}', EVALGATE, *arguments])
+
+
+def _further_commands(folder, origin, workload):
+    git(origin, "clone", "-q", origin, folder)
+    write(folder, "evalgate.yaml", {"version": 1, "tasks": {"t": TASK | {"audit": {"history": "history.csv"}}}})
+    commit(folder)
+    jobs = {"`check --base`, new judge": propose(folder, workload)}
+    jobs["`pin`, new judge"] = evalgate(folder, "pin", "--base", "main")
+    jobs["`record`"] = _then(folder, "rm history.csv", "record", "t", "--date", "2027-01-01")
+    for form in ("text", "markdown", "json", "html"):
+        jobs[f"`audit --format {form}`"] = evalgate(origin, "audit", "--as-of", "2027-01-01", "--format", form)
+    write_files(folder, "exact_match", workload.count)
+    score = ("score", "exact_match@1", "--manifest", "manifest.json", "--predictions", "run.json")
+    score += ("--candidate-revision", "c1", "--minimum-score", "0")
+    for option in ("--format text", "--format markdown", "--format json", "--results out.csv", "--results out.jsonl"):
+        jobs[f"`score {option}`"] = evalgate(folder, *score, *option.split())
+    return jobs
+
+
+def _comment(folder, github):
+    file = folder.parent / "report.json"
+    evalgate(folder, "check", "--output", file).run()
+    change = {"base": "b" * 40, "merge_base": "b" * 40, "touches_nothing": False}
+    change |= {"pull_request": NUMBER, "pull_request_head": github.head}
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"change": change}))
+    return Job(folder, ["env", *(f"{name}={value}" for name, value in github.env.items()), EVALGATE, "comment", file])
 
 
 def commands(scratch):
@@ -79,7 +111,9 @@ def commands(scratch):
             f"`cases --format {form}`": evalgate(folder, "cases", "c", "--format", form)
             for form in ("text", "csv", "json")
         }
-        times.append(race(jobs, 3))
+        jobs |= _further_commands(scratch / f"further-{size}", folder, workload)
+        with closing(GitHub()) as github:
+            times.append(race(jobs | {"`comment`, to a loopback server": _comment(folder, github)}, 3))
     _print("Command", times)
 
 

@@ -15,17 +15,23 @@ from pathlib import Path
 
 import interfaces
 import peers
+import phases
 import refusals
-from timing import EVALGATE, Job, evalgate, race, table
-from workload import ARMS, Workload, commit, git, write, write_lines
+from timing import Job, evalgate, race, table
+from workload import ARMS, Workload, git, propose, write
 
 CHECK = ("check", "--format", "markdown")
-IMPORTS = "import git, jinja2, msgspec, numpy, scipy.special, typer, xxhash, yaml"
+# A Typer command that does nothing but import the libraries.
+IMPORTS = """
+import gc; gc.disable()
+import os, msgspec, numpy, scipy.special, typer, xxhash, yaml
+typer.run(lambda format="text": os._exit(0))
+"""
 
 
 def rivals(scratch):
     rows = []
-    for count, rounds in ((1_000, 11), (100_000, 5)):
+    for count, rounds in ((1_000, 11), (100_000, 11)):
         workload = Workload(count)
         folder = workload.project(scratch / str(count))
         others = scratch / f"peers-{count}"
@@ -89,15 +95,6 @@ def validation(scratch):
     table(["Policies", "`validate`", "check-jsonschema"], [[200, ours, f"{peer} ({peer.seconds / ours.seconds:.1f}×)"]])
 
 
-def _propose(folder, workload):
-    git(folder, "checkout", "-qb", "change")
-    write(folder, "prompt.md", "A better prompt")
-    write_lines(folder / "next.jsonl", workload.results("candidate"))
-    subprocess.run([EVALGATE, "new", "t", "--candidate", "next.jsonl"], cwd=folder, check=True, capture_output=True)
-    commit(folder)
-    return evalgate(folder, *CHECK, "--base", "main")
-
-
 def history(scratch):
     """One change in a new repository and in an old one; then twenty comparisons on the same files."""
     workload = Workload(1_000)
@@ -121,7 +118,7 @@ def history(scratch):
         )
     git(old, "fast-import", "--quiet", given="".join(commits).encode())
     git(old, "reset", "-q", "--hard")
-    young, aged = race({"new": _propose(new, workload), "old": _propose(old, workload)}, 11).values()
+    young, aged = race({"new": propose(new, workload), "old": propose(old, workload)}, 11).values()
     rows = [
         ["A change, with 500 stored comparisons and 5,000 commits", young, aged, f"{aged.seconds / young.seconds:.1f}×"]
     ]
@@ -142,6 +139,7 @@ def other_commands(_):
 
 SECTIONS = [
     rivals,
+    phases.profile,
     shapes,
     validation,
     history,

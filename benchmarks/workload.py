@@ -5,7 +5,7 @@ import json
 import subprocess
 
 import numpy as np
-from timing import EVALGATE
+from timing import EVALGATE, evalgate
 
 POLICY = {"requirements": {"recall": {"floor": 0.8}, "false_block": {"max_regression": 0.05}}}
 TASK = {"cases": "cases.jsonl", "policy": "p", "judge": {"files": ["prompt.md"]}}
@@ -97,3 +97,13 @@ class Workload:
         subprocess.run([EVALGATE, "pin"], cwd=folder, check=True, capture_output=True)
         commit(folder)
         return folder
+
+
+def propose(folder, workload):
+    """Commits a new judge with its comparison on a branch, and returns the job that checks it."""
+    git(folder, "checkout", "-qb", "change")
+    write(folder, "prompt.md", "A better prompt")
+    write_lines(folder / "next.jsonl", workload.results("baseline"))
+    subprocess.run([EVALGATE, "new", "t", "--candidate", "next.jsonl"], cwd=folder, check=True, capture_output=True)
+    commit(folder)
+    return evalgate(folder, "check", "--format", "markdown", "--base", "main")
