@@ -3,7 +3,8 @@
     python benchmarks/mutation.py [--only TEXT] [--survivors-of FILE] > build/mutants.txt
 
 One pass over the tests notes the lines and conditions that each reaches. Then each mutant is patched into a
-forked process, which runs the tests that could notice it until one fails. Texts are not mutated.
+forked process, which tries the likeliest tests for a moment. Those that are left meet every test that could notice
+them, many at a time. A mutant counts as killed only once it has failed a test alone. Texts are not mutated.
 """
 
 import argparse
@@ -22,6 +23,8 @@ import tempfile
 import time
 import zlib
 from collections import Counter, defaultdict
+from dataclasses import dataclass
+from itertools import chain, takewhile, zip_longest
 from pathlib import Path
 from types import CodeType, FunctionType
 
@@ -46,6 +49,7 @@ FILES = [
     for path in sorted((PROJECT / "src/evalgate").glob(pattern))
     if path.stem not in EXEMPT
 ]
+_QUICK_SECONDS = 1
 _PAIRS = [
     (ast.Lt, ast.LtE), (ast.Gt, ast.GtE), (ast.Eq, ast.NotEq), (ast.In, ast.NotIn), (ast.Is, ast.IsNot),
     (ast.Add, ast.Sub), (ast.Mult, ast.Div), (ast.BitAnd, ast.BitOr), (ast.And, ast.Or),
@@ -167,18 +171,30 @@ def probed(path):
     return compile(ast.fix_missing_locations(tree), str(path), "exec")
 
 
-def patch(module_code):
-    """Gives the live functions their mutated code."""
-
+def function_codes(module_code):
     def nested(code):
         for constant in code.co_consts:
             if isinstance(constant, CodeType):
                 yield constant
                 yield from nested(constant)
 
-    new = {code.co_qualname: code for code in nested(module_code) if "<" not in code.co_qualname}
-    for function in Mutation.functions[module_code.co_filename]:
-        function.__code__ = new.get(function.__code__.co_qualname, function.__code__)
+    return {code.co_qualname: code for code in nested(module_code) if "<" not in code.co_qualname}
+
+
+def patch(codes):
+    """Gives the live functions these codes."""
+    for code in codes:
+        for function in Mutation.functions[code.co_filename, code.co_qualname]:
+            function.__code__ = code
+
+
+@dataclass(eq=False)
+class Mutant:
+    name: str
+    path: Path
+    # Of the one function that differs.
+    code: CodeType
+    tests: set
 
 
 class Mutation:
@@ -195,7 +211,7 @@ class Mutation:
             importlib.import_module(f"evalgate.{path.parent.name}.{path.stem}")
         for function in gc.get_objects():
             if isinstance(function, FunctionType):
-                self.functions[function.__code__.co_filename].append(function)
+                self.functions[function.__code__.co_filename, function.__code__.co_qualname].append(function)
 
         def probe(place, value):
             with contextlib.suppress(ValueError):  # an array has no truth
@@ -210,7 +226,7 @@ class Mutation:
 
         builtins._probe = probe
         for path in FILES:
-            patch(probed(path))
+            patch(function_codes(probed(path)).values())
         for index, item in enumerate(items):
             started = time.monotonic()
             sys.settrace(trace)
@@ -218,7 +234,7 @@ class Mutation:
             sys.settrace(None)
             self.seconds[index] = time.monotonic() - started
         for path in FILES:
-            patch(compile(path.read_text(), str(path), "exec"))
+            patch(function_codes(compile(path.read_text(), str(path), "exec")).values())
 
     def rarity(self, path):
         """A rank for each test. Those that take an unusual way through the file come first."""
@@ -232,65 +248,103 @@ class Mutation:
             rank[index] = seen[frozenset(ways[index])], self.seconds[index]
         return rank
 
-    def killer(self, code, items, order):
-        """The first test that fails, -1 for a crash or a hang, or None."""
+    def find_mutants(self, path):
+        again = self.options.survivors_of and set(self.options.survivors_of.read_text().splitlines())
+        original = function_codes(compile(path.read_text(), str(path), "exec"))
+        for places, name, module_code in mutants(path):
+            changed = [code for key, code in function_codes(module_code).items() if code != original[key]]
+            if changed and (not again or name in again):  # a method's class comes before it
+                yield Mutant(name, path, changed[-1], set().union(*(self.reached[str(path), at] for at in places)))
+
+    def killer(self, group, order, seconds=math.inf):
+        """The first test that fails, crashes or hangs with these mutants in place, or None."""
         reading, writing = os.pipe()
         if not (child := os.fork()):
             with tempfile.TemporaryDirectory() as scratch:
-                items[0].config._tmp_path_factory._basetemp = Path(scratch)
-                patch(code)
+                self.items[0].config._tmp_path_factory._basetemp = Path(scratch)
+                patch(mutant.code for mutant in group)
                 signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
-                failed, deadline = None, time.monotonic() + self.options.seconds
-                for index in order:
+                deadline = time.monotonic() + seconds
+                for index in takewhile(lambda _: time.monotonic() < deadline, order):
+                    os.write(writing, f"{index} ".encode())
                     signal.alarm(30)
-                    if not passes(items[index]):
-                        failed = index
-                    if failed is not None or time.monotonic() > deadline:
+                    if not passes(self.items[index]):
                         break
-            os.write(writing, str(failed).encode())
+                else:
+                    os.write(writing, b"None")
             os._exit(0)
         os.close(writing)
         with os.fdopen(reading) as pipe:
             answer = pipe.read()
         os.waitpid(child, 0)
-        return ast.literal_eval(answer or "-1")
+        return ast.literal_eval(answer.split()[-1])
 
-    def mutate(self, path, items):
-        """Prints the file's survivors, and returns how many mutants were killed and tried."""
-        again = self.options.survivors_of and set(self.options.survivors_of.read_text().splitlines())
-        kills, recent, rarity, total = Counter(), [], self.rarity(path), 0
-        for places, name, code in mutants(path):
-            if again and name not in again:
-                continue
-            tests = set().union(*(self.reached[str(path), place] for place in places))
+    def try_each(self, numbers):
+        """Those of one file's mutants that outlast the likeliest tests."""
+        kills, recent, rarity, left = Counter(), [], self.rarity(self.mutants[numbers[0]].path), []
+        for number in numbers:
+            mutant = self.mutants[number]
             # Tests that killed this mutant's neighbours are the likeliest to kill it.
             order = sorted(
-                tests, key=lambda index: (index not in recent[-3:], rarity[index][0], -kills[index], rarity[index])
+                mutant.tests,
+                key=lambda index: (index not in recent[-3:], rarity[index][0], -kills[index], rarity[index]),
             )
-            found = self.killer(code, items, order)
-            total += 1
-            if found is None:
-                print(name, flush=True)
+            if (found := self.killer([mutant], order, _QUICK_SECONDS)) is None:
+                left.append(number)
             else:
                 kills[found] += 1
                 recent.append(found)
-        print(f"# {path.parent.name}/{path.name}: {len(recent)} of {total}", flush=True)
-        return len(recent), total
+        return left
+
+    def try_together(self, numbers):
+        """Prints the survivors. Returns their count, and the mutants that failed a test only beside another."""
+        group, postponed = {self.mutants[number]: number for number in numbers}, []
+        order = sorted(set().union(*(mutant.tests for mutant in group)))
+        while (failed := self.killer(group, order)) is not None:
+            suspects = [mutant for mutant in group if failed in mutant.tests]
+            while len(suspects) > 1:
+                half = len(suspects) // 2
+                suspects = suspects[half:] if self.killer(suspects[:half], [failed]) is None else suspects[:half]
+            number = group.pop(suspects[0])
+            if self.killer(suspects, [failed]) is None:
+                postponed.append(number)
+            order = [index for index in order if index >= failed and any(index in mutant.tests for mutant in group)]
+        print("".join(f"{mutant.name}\n" for mutant in group), end="", flush=True)
+        return len(group), postponed
+
+    def split(self, numbers, key):
+        parts = defaultdict(list)
+        for number in numbers:
+            parts[key(self.mutants[number])].append(number)
+        return list(parts.values())
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session):
+        Mutation.running, self.items = self, session.items
         self.note_coverage(session.items)
-        Mutation.running = self, session.items
         paths = [path for path in FILES if any(text in str(path) for text in self.options.only or [""])]
+        self.mutants = [mutant for path in paths for mutant in self.find_mutants(path)]
+        left, survivors = range(len(self.mutants)), 0
         with multiprocessing.get_context("fork").Pool() as pool:
-            killed, total = map(sum, zip(*pool.imap_unordered(_mutate, paths), strict=True))
-        print(f"{killed:,} of {total:,} mutants killed", flush=True)
+            if not self.options.survivors_of:
+                left = sorted(chain(*pool.map(_try_each, self.split(left, lambda mutant: mutant.path), 1)))
+            while left:
+                # A function can hold one mutant at a time.
+                by_function = self.split(left, lambda mutant: (mutant.path, mutant.code.co_qualname))
+                groups = [[number for number in row if number is not None] for row in zip_longest(*by_function)]
+                results = pool.map(_try_together, groups, 1)
+                survivors += sum(count for count, _ in results)
+                left = [number for _, postponed in results for number in postponed]
+        print(f"{len(self.mutants) - survivors:,} of {len(self.mutants):,} mutants killed", flush=True)
         return True
 
 
-def _mutate(path):
-    mutation, items = Mutation.running
-    return mutation.mutate(path, items)
+def _try_each(numbers):
+    return Mutation.running.try_each(numbers)
+
+
+def _try_together(numbers):
+    return Mutation.running.try_together(numbers)
 
 
 def passes(item):
@@ -302,7 +356,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", action="append", help="Only files whose path holds this text.")
     parser.add_argument("--survivors-of", type=Path, help="Only the mutants that this earlier output lists.")
-    parser.add_argument("--seconds", type=float, default=math.inf, help="Call a mutant a survivor after this long.")
     tests = [str(PROJECT / "tests" / name) for name in TESTS]
     # Tests that generate their input or start a process are slow, or would not see the patch.
     selection = [
