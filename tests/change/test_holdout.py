@@ -212,3 +212,13 @@ def test_moving_the_cases_file_gives_no_looks_back(sealed):
     sealed.edit("evalgate.yaml", "cases.csv", "moved.csv")
     sealed.git("rm", "-q", "comparisons/try1.yaml")
     assert only(look(sealed, 2)["comparisons"])["looks"]["at_least"] == 2
+
+
+def test_a_check_without_a_base_is_sealed_too(sealed):
+    sealed.edit("evalgate.yaml", "model: m1", "model: m1\n      thresholds: {fail_below: 0.5, pass_from: 0.5}")
+    scores = [{"id": row["id"], "score": int(row["verdict"] == "pass")} for row in judged(sealed.cases, 9)]
+    sealed.write("next.csv", scores)
+    sealed.succeed("new", "t", "--candidate", "next.csv")
+    report = sealed.check()
+    assert "secretc" not in str(report)
+    assert only(report["comparisons"])["candidate"]["figures"]["trade_off"] == []

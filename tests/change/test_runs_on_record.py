@@ -42,6 +42,14 @@ def test_old_results_saved_again_are_stale_until_declared_a_rerun(team, file, op
     assert codes(team.review()) == {"stale-results"}
 
 
+def test_a_copy_is_seen_before_git_has_stored_it(team):
+    team.write("judge/prompt.md", "Pass everything.")
+    team.write("next.csv", judged(team.cases, 2)[::-1])
+    team.succeed("new", "t", "--candidate", "next.csv", "--reran")
+    team.edit("comparisons/next.yaml", "reran: true", "reran: false")
+    assert codes(team.check("--base", "main")) == {"stale-results"}
+
+
 def test_old_results_with_only_the_new_cases_added_are_stale(team):
     land_labels(team)
     team.write("judge/prompt.md", "Pass everything.")
@@ -165,3 +173,51 @@ def test_the_same_results_do_not_qualify_a_judge_against_itself(team):
     team.succeed("new", "t", "--candidate", "next.csv")
     report = team.review()
     assert (report["decision"], only(report["comparisons"])["baseline"]["path"]) == ("rejected", "new.csv")
+
+
+def test_a_new_run_of_the_active_judge_is_held_against_its_record(team):
+    team.propose()
+    team.land()
+    team.run_judge(1, "again.csv", "again")
+    assert "against `next.csv`" in team.succeed("new", "t", "--candidate", "again.csv").out
+
+
+def test_a_waived_judge_is_not_held_against_a_mere_trial_run(team):
+    team.run_judge(40, "trial.csv")
+    team.succeed("new", "t", "--candidate", "trial.csv", "--phase", "shadow")
+    team.land()
+    team.write("judge/prompt.md", "Urgent")
+    team.succeed("new", "t", "--waive", "Urgent")
+    team.land()
+    team.run_judge()
+    assert "against `new.csv`" in team.succeed("new", "t", "--candidate", "next.csv").out
+
+
+def test_one_altered_repeat_is_another_run(team):
+    team.write("new.csv", judged(team.cases, 2, repeat=1) + judged(team.cases, 2, repeat=2))
+    team.succeed("pin", "c")
+    team.land()
+    team.write("old.csv", judged(team.cases, 2, repeat=1) + judged(team.cases, 30, repeat=2))
+    team.propose(0, "--baseline", "old.csv")
+    assert "differs on 28 of" in only(findings(team.review(), "warning"))["message"]
+
+
+def test_a_record_that_cannot_be_read_vouches_for_no_baseline(team):
+    team.write("new.csv", judged(team.cases, 2)[1:])
+    team.succeed("pin", "c")
+    team.land()
+    team.run_judge(30, "weak.csv")
+    team.propose(0, "--baseline", "weak.csv")
+    assert "is not the run that `c` has on record" in only(findings(team.review(), "warning"))["message"]
+
+
+def test_a_record_on_other_cases_vouches_for_no_baseline(team):
+    team.cases = [case | {"id": f"fresh-{case['id']}"} for case in team.cases]
+    team.write("cases.csv", team.cases)
+    team.land()
+    team.run_judge(1, "second.csv")
+    team.succeed("new", "t", "--candidate", "second.csv", "--no-baseline")
+    team.land()
+    team.run_judge(30, "weak.csv")
+    team.propose(0, "--baseline", "weak.csv")
+    assert "differs on 29 of" in only(findings(team.review(), "warning"))["message"]

@@ -850,3 +850,114 @@ def test_an_earlier_judges_run_stands_in_for_the_baseline(team):
     no_regression(team)
     team.propose(2, "--baseline", "new.csv", "--reran", file="third.csv", prompt="A third prompt")
     assert team.review()["exit_code"] == 4
+
+
+def test_a_label_is_filled_in_beside_the_qualification(team):
+    team.write("cases.csv", [*team.cases[:-1], team.cases[-1] | {"reference": ""}])
+    team.land()
+    team.write("cases.csv", team.cases)
+    team.propose()
+    assert "1 case newly labelled" in refused(team.review(), "cases-changed", "invalid_input")
+
+
+def test_naming_an_edited_comparison_does_not_bring_back_the_bases_version(team):
+    team.write("new.csv", judged(team.cases, 40))
+    team.succeed("pin", "c")
+    assert team.review("c")["decision"] == "rejected"
+
+
+def test_a_comment_added_to_a_record_has_it_judged_again(team):
+    team.edit("policies/p.yaml", "0.9", "0.999")
+    team.land()
+    team.append("comparisons/c.yaml", "# Still good\n")
+    assert team.review()["decision"] == "rejected"
+
+
+def test_a_waiver_for_a_judge_that_is_adopted_must_name_it(team):
+    team.edit("evalgate.yaml", "tasks:\n", "tasks:\n  u: {cases: cases.csv, policy: p, judge: {model: m9}}\n")
+    team.write("comparisons/w.yaml", {"task": "u", "candidate": {}, "waiver": {"reason": "Urgent"}})
+    refused(team.review(), "missing-key", "invalid_input")
+
+
+def test_touching_an_old_waivers_results_does_not_revive_it(team):
+    team.write("judge/prompt.md", "Urgent")
+    team.run_judge(30)
+    arm = {"path": "next.csv", "fingerprint": team.succeed("fingerprint", "t").out.strip()}
+    team.write("comparisons/w.yaml", {"task": "t", "candidate": arm, "waiver": {"reason": "Urgent"}})
+    team.land()
+    team.propose(0, "--no-baseline", file="later.csv")
+    team.land()
+    team.write("judge/prompt.md", "Urgent")
+    team.run_judge(31)
+    refused(team.review(), "unqualified-change")
+
+
+def test_a_fragile_pin_is_seen_in_a_base_with_no_records(team):
+    team.git("rm", "-q", "comparisons/c.yaml")
+    team.land()
+    team.run_judge(3, "old.csv", "first")
+    team.commit()
+    team.propose(0, "--baseline", "old.csv")
+    team.run_judge(4, "old.csv", "overwritten")
+    refused(team.review(), "fragile-pin", "invalid_input")
+
+
+def test_rows_with_no_model_do_not_hide_that_the_others_name_the_replaced_one(team):
+    team.edit("evalgate.yaml", "m1", "m2")
+    team.write("next.csv", with_column(judged(team.cases), "model", lambda index: "m1" if index else ""))
+    team.succeed("new", "t", "--candidate", "next.csv")
+    refused(team.review(), "fingerprint-mismatch", "invalid_input")
+
+
+def with_tasks(team, **tasks):
+    team.write("evalgate.yaml", {"version": 1, "tasks": tasks})
+
+
+def test_the_one_task_that_replaces_another_is_its_successor_however_unlike(team):
+    team.git("rm", "-q", "comparisons/c.yaml")
+    team.write("other.csv", team.cases)
+    team.write("policies/q.yaml", team.read("policies/p.yaml"))
+    stays = {"cases": "cases.csv", "policy": "p"}
+    with_tasks(team, stays=stays, t=stays | {"judge": {"model": "m1"}})
+    team.land()
+    with_tasks(team, stays=stays, u={"cases": "other.csv", "policy": "q", "judge": {"model": "m2"}})
+    refused(team.review(), "unqualified-change")
+
+
+@pytest.mark.parametrize("shared", [{}, {"policy": "q"}, {"policy": "q", "cases": "other.csv"}])
+def test_a_deleted_task_does_not_take_the_place_of_a_renamed_one(team, shared):
+    team.git("rm", "-q", "comparisons/c.yaml")
+    team.write("other.csv", team.cases)
+    team.write("policies/q.yaml", team.read("policies/p.yaml"))
+    plain = {"cases": "cases.csv", "policy": "p"}
+    with_tasks(team, deleted=plain | shared, t=plain | {"judge": {"files": ["judge"], "model": "m1"}})
+    team.land()
+    with_tasks(team, u={"cases": "other.csv", "policy": "q", "judge": {"files": ["judge"], "model": "m2"}})
+    refused(team.review(), "unqualified-change")
+
+
+def test_unlike_tasks_are_not_paired_when_there_is_a_choice(team):
+    team.git("rm", "-q", "comparisons/c.yaml")
+    team.write("other.csv", team.cases)
+    team.write("policies/q.yaml", team.read("policies/p.yaml"))
+    with_tasks(team, t={"cases": "cases.csv", "policy": "p"})
+    team.land()
+    with_tasks(team, **{name: {"cases": "other.csv", "policy": "q"} for name in "uv"})
+    assert [item["message"] for item in team.review()["findings"] if item["code"] == "policy-loosened"] == [
+        "task `t` dropped"
+    ]
+
+
+def test_the_model_is_dropped_beside_a_qualification(team):
+    no_regression(team)
+    team.edit("evalgate.yaml", "      model: m1\n", "")
+    team.propose()
+    report = team.review()
+    assert (report["exit_code"], report["findings"][0]["message"]) == (4, "task `t`: `judge.model` dropped")
+
+
+def test_one_of_two_equal_records_is_dropped(team):
+    team.write("comparisons/twin.yaml", team.read("comparisons/c.yaml"))
+    no_regression(team)
+    (team.path / "comparisons/twin.yaml").unlink()
+    assert team.review()["exit_code"] == 4

@@ -45,3 +45,12 @@ def test_the_model_is_named_after_the_first_pin(repo):
     repo.write("prompt.md", "Is it a refusal?")
     assert repo.run("pin", "c").status == 0
     assert "`c` qualifies it" in only(findings(repo.check("--base", "main"), "note"))["message"]
+
+
+@pytest.mark.parametrize("keys", [{"phase": "shadow", "fingerprint": "another"}, {}])
+def test_only_an_earlier_judges_qualification_is_left_out(team, keys):
+    team.run_judge(40)
+    candidate = {"path": "next.csv"} | ({"fingerprint": keys["fingerprint"]} if keys else {})
+    team.write("comparisons/d.yaml", {"task": "t", "phase": keys.get("phase", "qualification"), "candidate": candidate})
+    team.land()
+    assert team.check()["decision"] == "rejected"

@@ -425,3 +425,18 @@ def test_a_slice_may_use_the_standard_name_of_a_column(repo):
     policy = {"slices": [{"where": {"feature": "a"}, "requirements": {"recall": {"floor": 0.5}}}]}
     cases = with_column(CASES, "area", lambda index: "ab"[index % 2])
     assert measure(repo, cases, policy=policy, task={"columns": {"feature": "area"}})["requirements"][-1]["units"] == 50
+
+
+def test_without_references_a_label_must_still_be_among_the_tasks_values(repo):
+    cases = [{"id": f"c{index}"} for index in range(100)]
+    rows = [case | {"label": "spma"} for case in cases]
+    task = {"kind": "label", "values": {"spam": ["junk"], "ham": ["fine"]}}
+    report = set_up(repo, cases, rows, rows[::-1], {"agreement": {"floor": 0.9}}, task=task).check()
+    assert codes(report) == {"unreadable-value"}
+
+
+def test_null_is_no_label(repo):
+    cases = [{"id": f"c{index}", "reference": "null" if index % 2 else "spam"} for index in range(200)]
+    rows = [{"id": case["id"], "label": case["reference"]} for case in cases]
+    report = set_up(repo, cases, rows, rules={"accuracy": {"floor": 0.9}}, task={"kind": "label"}).check()
+    assert codes(report) == {"too-many-unresolved"}

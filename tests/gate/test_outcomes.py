@@ -486,3 +486,30 @@ def test_scores_without_thresholds_repeat_but_give_no_verdicts(repo):
     assert codes(set_up(repo, [{"id": 1}], rows, rules={"review_referral": {"ceiling": 0.99}}, task=task).check()) == {
         "unmeasurable"
     }
+
+
+def twice(cases, broken=0):
+    return [
+        row | {"repeat": repeat, "error": "timeout" if index < broken else ""}
+        for repeat in (1, 2)
+        for index, row in enumerate(judged(cases))
+    ]
+
+
+def test_repeatability_is_not_compared_with_a_baseline_that_mostly_broke(repo):
+    cases = make_cases()
+    report = measure(repo, cases, twice(cases), twice(cases, 30), {"repeatability": {"max_regression": 0.5}})
+    assert (report["decision"], only(report["requirements"])["unanswered"]) == ("inconclusive", 30)
+
+
+def test_a_broken_run_is_no_sign_of_repeatability(repo):
+    cases = make_cases()
+    report = measure(repo, cases, twice(cases, 30), rules={"repeatability": {"floor": 0.9}})
+    assert (report["decision"], report["metrics"]["repeatability"]["candidate"]["errors"]) == ("inconclusive", 30)
+
+
+def test_a_large_amount_on_its_limit_is_not_inside_it_by_rounding(repo):
+    cases = make_cases()
+    rows = with_column(judged(cases), "latency", lambda _: 300000.1)
+    for rule, decision in (({"basis": "estimate"}, "accepted"), ({}, "inconclusive")):
+        assert measure(repo, cases, rows, rules={"latency": {"ceiling": 300000.1} | rule})["decision"] == decision

@@ -121,3 +121,10 @@ def test_both_unicode_forms_of_an_accent_are_one_value_and_one_group(repo):
         cases=[case | {"group": case["language"]} for case in cases],
     )
     assert (comparison["requirements"][1]["candidate"]["total"], comparison["cohort"]["units"]) == (200, 1)
+
+
+def test_excluding_a_slices_only_case_is_excluding_all_of_it(repo):
+    cases = with_column(make_cases(), "team", lambda index: "b" if index == 0 else "a")
+    policy = {"max_excluded": 0.5, "slices": [{"each": "team", "requirements": {"recall": {"floor": 0.5}}}]}
+    exclusions = {"exclusions": [{"id": "c000", "reason": "Awkward"}]}
+    assert codes(set_up(repo, cases, policy=policy, comparison=exclusions).check()) == {"too-many-exclusions"}

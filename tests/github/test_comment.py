@@ -273,3 +273,8 @@ def test_the_description_refuses_what_github_would_not_say_or_take():
         validate_reply(LIST, 200, [{"id": 1, "body": "Hello"}])
     with pytest.raises(KeyError):
         validate_request(LIST, {"limit": "100"}, None)
+
+
+def test_a_rejection_does_not_suggest_that_approval_would_clear_it(github, comment):
+    assert comment("qualified", decision="rejected", exit_code=1).status == 0
+    assert "Once it is approved" not in github.bodies[0]

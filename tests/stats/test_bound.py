@@ -130,3 +130,27 @@ def test_connected_matches_scipy(links):
     left, right = np.array(links).T
     _, labels = csgraph.connected_components(coo_array((np.ones(len(links)), (left, right)), (30, 30)), directed=False)
     assert connected(30, left, right).tolist() == [labels.tolist().index(label) for label in labels]
+
+
+@pytest.mark.parametrize("events", [3, 500_000])
+def test_a_million_cases_still_give_the_clopper_pearson_bound(events):
+    count = 1_000_000
+    upper = bounds(np.arange(count) < events)[1]
+    assert upper == pytest.approx(stats.beta.ppf(0.95, events + 1, count - events), rel=1e-7)
+
+
+def test_a_spread_of_exactly_one_is_no_special_case():
+    assert bounds([-1, -1, 1], span=(-1, 1))[1] == pytest.approx(by_definition([-1, -1, 1], [1, 1, 1], 1, 0.05))
+    assert bounds([-1, -1, 1], span=(-1, 1))[1] > 0.5
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_a_ratio_does_not_depend_on_the_currency(unit):
+    baseline = np.arange(1.0, 41)
+    candidate = baseline / 2 + np.arange(40) % 4
+    assert ratio_tail(candidate * unit, baseline * unit).bound(0.05) == pytest.approx(0.594269, abs=1e-6)
+
+
+def test_a_constant_ratio_is_its_own_bound():
+    baseline = np.arange(1.0, 41) / 7
+    assert ratio_tail(baseline * 0.3, baseline).bound(0.05) == pytest.approx(0.3, abs=1e-12)

@@ -3,6 +3,7 @@
 import posixpath
 from contextlib import suppress
 from functools import cached_property
+from itertools import product
 
 from msgspec import Struct, structs
 
@@ -38,10 +39,11 @@ class Proposal(Struct, frozen=True, dict=True):
         old, new = self.base.project.settings.tasks, self.head.project.settings.tasks
         successors = {name: name for name in old if name in new}
         gone, added = [name for name in old if name not in new], [name for name in new if name not in old]
-        for name in gone:
-            likeness = {other: _likeness(old[name], new[other]) for other in added if other not in successors.values()}
-            if likeness and (max(likeness.values()) or len(gone) == len(added) == 1):
-                successors[name] = max(likeness, key=likeness.__getitem__)
+        # The likest pairs first, so that a deleted task cannot take the place of a renamed one.
+        for name, other in sorted(product(gone, added), key=lambda pair: -_likeness(old[pair[0]], new[pair[1]])):
+            is_free = name not in successors and other not in successors.values()
+            if is_free and (_likeness(old[name], new[other]) or len(gone) == len(added) == 1):
+                successors[name] = other
         return successors
 
     def predecessor(self, task: str) -> str | None:

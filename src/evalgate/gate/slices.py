@@ -9,7 +9,7 @@ from evalgate.model.findings import InvalidInputError, Place, invalid
 from evalgate.model.requirement import Requirement, Where
 from evalgate.model.text import quote
 from evalgate.stats.arrays import Indexes, Mask
-from evalgate.tables.cells import BLANKS, word_key
+from evalgate.tables.cells import word_key
 from evalgate.tables.words import Words
 
 
@@ -55,7 +55,7 @@ class Slicer:
     def _split(self, requirement: Requirement, each: str, rows: Indexes) -> dict[str, Part]:
         words = self._column(each, requirement.place).take(rows)
         rows, words = rows[~words.is_blank], words.take(~words.is_blank)
-        spellings = dict(sorted({word_key(text): text for text in words.distinct() if text not in BLANKS}.items()))
+        spellings = dict(sorted({word_key(text): text for text in words.distinct()}.items()))
         if len(spellings) > limits.SLICES:
             raise too_many_slices(requirement.place)
         positions = {key: position for position, key in enumerate(spellings)}

@@ -52,7 +52,7 @@ def case_values(metric: Metric, cohort: Cohort, role: Role) -> Values:
     if metric.against == "baseline":
         other = _reading(metric, _arm(cohort, "baseline"), "baseline", cohort)
         included = included & ~np.isnan(flat(other)).all(axis=1)
-        if own.shape[1] != other.shape[1] or runs.orders != cohort.arms["baseline"].orders:
+        if runs.orders != cohort.arms["baseline"].orders:
             own, other = flat(own)[:, None], flat(other)[:, None]
         return _per_pair(metric, ((own[:, :, [index]], other) for index in range(own.shape[2])), included)
     _, orders, repeats = own.shape

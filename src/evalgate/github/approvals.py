@@ -49,7 +49,7 @@ def read_reviews() -> Reviews:
 def rerun_advice(report: Report) -> str:
     """GitHub keeps the run that a review starts apart from the run that the push started."""
     is_awaited = any(approval.status == "awaited" for approval in report.approvals)
-    if is_awaited and report.change and report.change.pull_request:
+    if is_awaited and report.gets_through and report.change and report.change.pull_request:
         return "Once it is approved, re-run this check if it stays red: open it, and choose Re-run failed jobs."
     return ""
 
