@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from evalgate.stats.arrays import connected
+from evalgate.stats.arrays import connected, sorting_order
 from evalgate.stats.association import cohen_kappa, rank_correlation
 from evalgate.stats.bound import Tail, capped_ratio_tail, ratio_tail
 
@@ -154,3 +154,12 @@ def test_a_ratio_does_not_depend_on_the_currency(unit):
 def test_a_constant_ratio_is_its_own_bound():
     baseline = np.arange(1.0, 41) / 7
     assert ratio_tail(baseline * 0.3, baseline).bound(0.05) == pytest.approx(0.3, abs=1e-12)
+
+
+@pytest.mark.parametrize("highest", [1, 50, 2**40, 2**64 - 1])
+@pytest.mark.parametrize("count", [0, 1, 2, 255, 256, 3000])
+def test_sorting_order_is_a_stable_argsort(count, highest):
+    chance = np.random.default_rng(count)
+    keys = chance.integers(0, highest, count, np.uint64, endpoint=True)
+    keys[::2] = keys[:1] ^ chance.integers(0, 4, len(keys[::2]), np.uint64)  # alike in all but the last bits
+    assert sorting_order(keys).tolist() == np.argsort(keys, kind="stable").tolist()

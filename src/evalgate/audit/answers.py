@@ -21,7 +21,7 @@ from evalgate.model.metrics import PASS, VERDICTS
 from evalgate.model.project import Origin, Record, Terms
 from evalgate.model.source import Source, file_source
 from evalgate.model.task import ResultColumns
-from evalgate.stats.arrays import Floats, Indexes, connected, mean_of_known
+from evalgate.stats.arrays import Floats, Indexes, connected, mean_of_known, numbered
 
 
 class Answers(Struct, frozen=True, kw_only=True):
@@ -88,7 +88,7 @@ def beside_labels(labels: Labels, cohort: Cohort, source: Source, comparison: st
 
 def _joined(then: Indexes, today: Indexes) -> Indexes:
     """Cases share a unit if either the results or today's grouping says so."""
-    if np.array_equal(then, today):
+    if np.array_equal(numbered(then), numbered(today)):
         return today
     first = [np.unique(units, return_index=True, return_inverse=True)[1:] for units in (then, today)]
     return connected(len(today), np.tile(np.arange(len(today)), 2), np.concatenate([at[of] for at, of in first]))

@@ -21,7 +21,7 @@ from evalgate.model.project import Record, Terms
 from evalgate.model.report import UnitRule
 from evalgate.model.task import IDENTITIES, ResultColumns
 from evalgate.model.text import plural, quote
-from evalgate.stats.arrays import Floats, Indexes, Mask
+from evalgate.stats.arrays import Floats, Indexes, Mask, numbered
 from evalgate.tables.ids import Ids
 from evalgate.tables.words import Words
 
@@ -141,7 +141,7 @@ def _join(library: Library, sources: Sources, terms: Terms, record: Record, case
     return Cohort(
         cases=population(cases, measured),
         excluded=population(cases, excluded),
-        units=units[measured],
+        units=numbered(units[measured]),
         unit_rule=unit_rule,
         arms=arms,
         kind=terms.task.kind,

@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from evalgate.evidence.sheet import Sheet
 from evalgate.model.text import plural, quote
-from evalgate.stats.arrays import Floats, Indexes, Mask
+from evalgate.stats.arrays import Floats, Indexes, Mask, sorting_order
 from evalgate.tables.cells import word_key
 
 _MOST_STEPS = 100_000
@@ -73,9 +73,9 @@ def arrange(sheet: Sheet, used: Mask, case_of_used: Indexes, cases: int) -> Exec
     attempts = int(attempt[0].max()) + 1 if attempt else 1
     run: Indexes = case_of_used.astype(np.int64) * len(orders) + (0 if order is None else order)
     run = run * repeats + (repeat[0] if repeat else 0)
-    key = run * attempts + (attempt[0] if attempt else 0)
-    by_key = np.argsort(key)
-    rows, run, key = rows[by_key], run[by_key], key[by_key]
+    key: Indexes = run * attempts + (attempt[0] if attempt else 0)
+    rows, key = rows[sorting_order(key)], np.sort(key)
+    run = key // attempts
 
     if (key[1:] == key[:-1]).any():
         by_row = np.lexsort((rows, key))

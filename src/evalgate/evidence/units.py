@@ -8,7 +8,7 @@ from evalgate.evidence.cases import Cases
 from evalgate.model.findings import Finding, Place, finding
 from evalgate.model.report import UnitRule
 from evalgate.model.text import quote
-from evalgate.stats.arrays import Indexes, Mask, connected
+from evalgate.stats.arrays import Indexes, Mask, connected, sorting_order
 from evalgate.tables.cells import header_key
 from evalgate.tables.digests import Digests
 
@@ -20,12 +20,13 @@ _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def _links(keys: Indexes, among: Mask) -> tuple[Indexes, Indexes]:
-    """Links between neighbours, once the cases are sorted by key."""
+    """Links each case to the first one with its key."""
     members = np.flatnonzero(among)
-    members = members[np.argsort(keys[members])]
+    members = members[sorting_order(keys[members])]
     sorted_keys = keys[members]
-    same = sorted_keys[1:] == sorted_keys[:-1]
-    return members[1:][same], members[:-1][same]
+    is_first = np.ones(len(members), bool)
+    is_first[1:] = sorted_keys[1:] != sorted_keys[:-1]
+    return members[~is_first], members[is_first][np.cumsum(is_first) - 1][~is_first]
 
 
 def find_units(cases: Cases, identity: dict[str, Digests]) -> tuple[Indexes, UnitRule]:

@@ -1,4 +1,4 @@
-"""Array types, and sums by group."""
+"""Array types, sorting, and sums by group."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,26 @@ def unit_sums(units: Indexes, *values: Floats) -> list[Floats]:
     present = np.flatnonzero(sizes)
     sums = (np.bincount(units, weights=value)[present] for value in values)
     return [column.astype(np.float64, copy=False) for column in (sizes[present], *sums)]
+
+
+def sorting_order(keys: Indexes) -> Indexes:
+    """`argsort` for integers from 0 up. Sorting values is several times faster, so each carries its position."""
+    spare = len(keys).bit_length()
+    dropped = max(int(keys.max(initial=0)).bit_length() + spare - 64, 0)
+    packed = keys.astype(np.uint64) >> dropped << spare
+    packed |= np.arange(len(keys), dtype=np.uint64)
+    packed.sort()
+    packed &= (1 << spare) - 1
+    order = packed.view(np.int64)
+    # Only keys that differ in their dropped bits alone are still out of order, which a merge sort mends quickly.
+    return order[np.argsort(keys[order], kind="stable")] if dropped else order
+
+
+def numbered(units: Indexes) -> Indexes:
+    """The same units in the same order, without gaps, so that their sums fit the processor's cache."""
+    is_used = np.zeros(int(units.max(initial=0)) + 1, bool)
+    is_used[units] = True
+    return (np.cumsum(is_used, dtype=np.int32) - 1)[units]
 
 
 def mean_of_known(runs: Floats) -> Floats:

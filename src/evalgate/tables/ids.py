@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
-from evalgate.stats.arrays import Indexes, Mask
+from evalgate.stats.arrays import Indexes, Mask, sorting_order
 from evalgate.tables.batch import Cells
 from evalgate.tables.cells import BLANKS
 from evalgate.tables.texts import Texts
@@ -34,7 +34,7 @@ class Ids(Struct, frozen=True, dict=True):
     @cached_property
     def by_key(self) -> Indexes:
         """The rows in the order of their keys, which owes nothing to the order of the file."""
-        return np.argsort(self.keys).astype(np.int32)
+        return sorting_order(self.keys).astype(np.int32)
 
     @property
     def is_repeat(self) -> Mask:
