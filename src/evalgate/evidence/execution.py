@@ -73,7 +73,7 @@ def arrange(sheet: Sheet, used: Mask, case_of_used: Indexes, cases: int) -> Exec
     attempts = int(attempt[0].max()) + 1 if attempt else 1
     run: Indexes = case_of_used.astype(np.int64) * len(orders) + (0 if order is None else order)
     run = run * repeats + (repeat[0] if repeat else 0)
-    key: Indexes = run * attempts + (attempt[0] if attempt else 0)
+    key = np.asarray(run * attempts + (attempt[0] if attempt else 0), np.int64)
     rows, key = rows[sorting_order(key)], np.sort(key)
     run = key // attempts
 
