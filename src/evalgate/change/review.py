@@ -134,7 +134,7 @@ class _Review:
         change = find_judge_change(self._proposal, task)
         if change is None:
             return None
-        self.edits.append(f"changes the judge of {quote(task)} ({joined(change.edits)})")
+        self.edits.append(f"alters the judge of {quote(task)} ({joined(change.edits)})")
         offered = [
             self._as_run(r) for r in touched if r.comparison.task == change.successor and self._proposal.is_edited(r)
         ]

@@ -139,7 +139,7 @@ def next_step(item: ComparisonReport, requirement: RequirementReport) -> str:
         judges = f"both {noun(item)}s" if item.baseline else f"the {noun(item)}"
         return (
             f"Add {_more_cases(item, requirement)}, in their own pull request. "
-            f"Then merge that in, run {judges} on them, and run {repin}."
+            f"Then merge that in, run {judges} on them, add the rows to the results, and run {repin}."
         )
     if requirement.source == "comparison":
         return f"Lower the claim to what is shown, or improve the {noun(item)} and run {repin}."
