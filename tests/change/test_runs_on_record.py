@@ -62,7 +62,28 @@ def test_a_copy_of_the_comparisons_own_baseline_is_stale(team):
     team.land()
     team.write("judge/prompt.md", "Pass everything.")
     team.write("next.csv", judged(team.cases, 2)[::-1])
-    assert "stale-results" in team.run("new", "t", "--candidate", "next.csv", "--baseline", "new.csv").err
+    assert (
+        "the judge that did not produce them"
+        in team.run("new", "t", "--candidate", "next.csv", "--baseline", "new.csv").err
+    )
+
+
+@pytest.mark.parametrize(("file", "later_judges"), [("copy.csv", 1), ("new.csv", 3)])
+def test_an_earlier_judges_results_saved_again_are_stale(team, file, later_judges):
+    for number in range(later_judges):
+        team.propose(file=f"run{number}.csv", prompt=f"Prompt {number}")
+        team.land()
+    team.write("judge/prompt.md", "Pass everything.")
+    team.write(file, judged(team.cases, 2)[::-1])
+    assert "Run the edited judge again" in team.run("new", "t", "--candidate", file).err
+
+
+def test_a_rollback_may_bring_its_own_results(team):
+    team.propose()
+    team.land()
+    team.write("judge/prompt.md", "Is it a refusal?")
+    team.succeed("new", "t", "--candidate", "new.csv")
+    assert team.review()["decision"] == "accepted"
 
 
 @pytest.mark.parametrize("rows", [{"missed": 1}, {"missed": 2, "run_at": "today"}])
@@ -180,6 +201,7 @@ def test_a_new_run_of_the_active_judge_is_held_against_its_record(team):
     team.land()
     team.run_judge(1, "again.csv", "again")
     assert "against `next.csv`" in team.succeed("new", "t", "--candidate", "again.csv").out
+    assert "another run of the same judge" in team.run("check", "again").out
 
 
 def test_a_waived_judge_is_not_held_against_a_mere_trial_run(team):

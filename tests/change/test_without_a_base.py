@@ -54,3 +54,10 @@ def test_only_an_earlier_judges_qualification_is_left_out(team, keys):
     team.write("comparisons/d.yaml", {"task": "t", "phase": keys.get("phase", "qualification"), "candidate": candidate})
     team.land()
     assert team.check()["decision"] == "rejected"
+
+
+def test_a_red_record_is_pinned_again_only_until_it_has_merged(team):
+    team.propose(30)
+    assert "`evalgate pin next`" in team.run("check").out
+    team.land()
+    assert "`evalgate new t --candidate RESULTS`" in team.run("check").out

@@ -75,13 +75,17 @@ class Ledger:
         for claim in claims_of(site, [record]):
             if rival := self.rival(claim):
                 cause = f"{quote(rival.record)} has the same file as its {rival.role}, under {quote(rival.judge)}"
-                yield stale_results(record, claim.role, cause)
+                yield stale_results(
+                    record, claim.role, cause, is_unsure=rival.record == record.name and rival.role != claim.role
+                )
                 return  # the baseline's would only be the same clash, seen from its other side
 
 
-def stale_results(record: Record, role: Role, cause: str) -> Finding:
+def stale_results(record: Record, role: Role, cause: str, is_unsure: bool) -> Finding:
+    """With `is_unsure`, only the two arms clash, and either could be the wrong one."""
     message = f"The {role}'s results come from a judge with other files or another model: {cause}."
     judge = "edited judge" if role == "candidate" else "base's judge"
+    judge = "judge that did not produce them" if is_unsure else judge
     step = "repeat this command" if record.is_draft else command("evalgate", "pin", record.name)
     fix = f"Run the {judge} again, then {step}. If a new run really gave the same results, add `--reran`."
     return finding("stale-results", message, fix, record.origin.at(role, "fingerprint"))

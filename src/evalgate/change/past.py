@@ -24,13 +24,18 @@ def past_records(site: Site) -> list[str]:
     """The merged records of replaced judges. Today's policy was never meant for them."""
     splits = (_split(site, task, site.project.records_of(task)) for task in site.project.settings.tasks)
     replaced = [record for own, others in splits if own for record in others]
-    if not (replaced and (base := default_base(site.folder.tree.repo))):
+    return merged_names(site, replaced)
+
+
+def merged_names(site: Site, records: list[Record]) -> list[str]:
+    """Those that the default branch has just as they are."""
+    if not (records and (base := default_base(site.folder.tree.repo))):
         return []
     merged = site.folder.at_commit(base)
     # Hashing them together takes one process.
-    site.folder.tree.object_ids([file for record in replaced if (file := site.folder.file(record.origin.file))])
+    site.folder.tree.object_ids([file for record in records if (file := site.folder.file(record.origin.file))])
     return [
-        record.name for record in replaced if merged.blob(record.origin.file) == site.folder.blob(record.origin.file)
+        record.name for record in records if merged.blob(record.origin.file) == site.folder.blob(record.origin.file)
     ]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from evalgate.change.claims import Ledger, claims_of
-from evalgate.change.past import left_out, past_records, uncovered_judges
+from evalgate.change.past import left_out, merged_names, past_records, uncovered_judges
 from evalgate.change.settle import Item, need, settle, waive
 from evalgate.change.trials import prepare, unnamed_waiver, with_looks
 from evalgate.config.workspace import Site
@@ -30,6 +30,8 @@ def check_stored(site: Site, names: Sequence[str], read_reviews: Callable[[], Re
     items = []
     for trial in trials:
         report = run_trial(library, with_looks(library, trial, [site]))
+        if report.decision in ("rejected", "inconclusive") and trial.record.comparison.candidate.is_pinned:
+            report.on_record = bool(merged_names(site, [trial.record]))
         is_qualification = report.phase == "qualification"
         needs = need(project, trial.terms.policy.required_approval_stage) if is_qualification else []
         if report.waiver:

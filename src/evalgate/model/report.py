@@ -179,7 +179,7 @@ class ComparisonReport(Struct, kw_only=True):
     """`measured` is what the evidence alone says; `decision` adds any waiver and approval.
 
     `digest` covers the evidence and the terms. `confidence` is after the division among looks. A comparison
-    that does not decide is advice.
+    that does not decide is advice. `on_record` marks a red one that has merged, and is not to be pinned again.
     """
 
     name: str
@@ -191,6 +191,7 @@ class ComparisonReport(Struct, kw_only=True):
     metrics: dict[str, MetricReport] = {}
     requirements: list[RequirementReport] = []
     decides: bool = True
+    on_record: bool = False
     file: str
     task: str
     description: str | None

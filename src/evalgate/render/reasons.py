@@ -126,6 +126,8 @@ def _doubt(requirement: RequirementReport) -> str:
 
 def next_step(item: ComparisonReport, requirement: RequirementReport) -> str:
     metric, repin = METRICS[requirement.metric], command("evalgate", "pin", item.name)
+    if item.on_record:
+        repin = command("evalgate", "new", item.task, "--candidate", "RESULTS")
     if requirement.obstacle == "baseline_errors":
         return f"Run the baseline again where it broke, then run {repin}. If it cannot run any more, add a `waiver`."
     if requirement.obstacle == "errors":
@@ -137,9 +139,10 @@ def next_step(item: ComparisonReport, requirement: RequirementReport) -> str:
         return f"{mend}, then run {repin}." + (" That could settle it." if requirement.rerun_could_settle else "")
     if requirement.more_units is not None:
         judges = f"both {noun(item)}s" if item.baseline else f"the {noun(item)}"
+        copy = " (for the baseline, to a copy that you name in the comparison)" if item.baseline else ""
         return (
             f"Add {_more_cases(item, requirement)}, in their own pull request. "
-            f"Then merge that in, run {judges} on them, add the rows to the results, and run {repin}."
+            f"Then merge that in, run {judges} on them, add the rows to the results{copy}, and run {repin}."
         )
     if requirement.source == "comparison":
         return f"Lower the claim to what is shown, or improve the {noun(item)} and run {repin}."

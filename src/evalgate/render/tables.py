@@ -59,12 +59,11 @@ def cohort_line(item: ComparisonReport) -> str:
             if left
             else "the last look at the sealed holdout"
         )
-    if (
-        item.baseline
-        and (item.baseline.blob, item.baseline.fingerprint) == (item.candidate.blob, item.candidate.fingerprint)
-        and item.candidate.fingerprint
-    ):
-        parts.append("**compared with its own results**")
+    if item.baseline and item.candidate.fingerprint and item.baseline.fingerprint == item.candidate.fingerprint:
+        if item.baseline.blob == item.candidate.blob:
+            parts.append("**compared with its own results**")
+        elif item.purpose == "evaluator_comparison":
+            parts.append("**compared with another run of the same judge**")
     if item.candidate.reran or (item.baseline and item.baseline.reran):
         parts.append("**declared a rerun** that gave the same results")
     if any(requirement.basis == "estimate" for requirement in item.requirements):
