@@ -103,7 +103,7 @@ def propose(folder, workload):
     """Commits a new judge with its comparison on a branch, and returns the job that checks it."""
     git(folder, "checkout", "-qb", "change")
     write(folder, "prompt.md", "A better prompt")
-    write_lines(folder / "next.jsonl", workload.results("baseline"))
+    write_lines(folder / "next.jsonl", (row | {"cost": row["cost"] / 2} for row in workload.results("baseline")))
     subprocess.run([EVALGATE, "new", "t", "--candidate", "next.jsonl"], cwd=folder, check=True, capture_output=True)
     commit(folder)
     return evalgate(folder, "check", "--format", "markdown", "--base", "main")
