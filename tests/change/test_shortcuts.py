@@ -961,3 +961,12 @@ def test_one_of_two_equal_records_is_dropped(team):
     no_regression(team)
     (team.path / "comparisons/twin.yaml").unlink()
     assert team.review()["exit_code"] == 4
+
+
+def test_a_decoy_task_does_not_take_the_place_of_a_renamed_one(team):
+    team.git("rm", "-q", "comparisons/c.yaml")
+    team.land()
+    team.write("other.csv", team.cases)
+    renamed = {"cases": "cases.csv", "policy": "p", "judge": {"files": ["judge"], "model": "m2"}}
+    with_tasks(team, u=renamed, decoy=renamed | {"cases": "other.csv", "judge": {"files": ["judge"], "model": "m1"}})
+    refused(team.review(), "unqualified-change")

@@ -156,7 +156,7 @@ def test_a_constant_ratio_is_its_own_bound():
     assert ratio_tail(baseline * 0.3, baseline).bound(0.05) == pytest.approx(0.3, abs=1e-12)
 
 
-@pytest.mark.parametrize("highest", [1, 50, 2**40, 2**64 - 1])
+@pytest.mark.parametrize("highest", [1, 50, 2**40, 2**57 - 1, 2**64 - 1])
 @pytest.mark.parametrize("count", [0, 1, 2, 255, 256, 3000])
 def test_sorting_order_is_a_stable_argsort(count, highest):
     chance = np.random.default_rng(count)
