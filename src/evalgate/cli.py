@@ -1,16 +1,14 @@
 """The command line: arguments, exit codes and the one error boundary."""
 
-import atexit
-import gc
 import importlib
-import io
 import keyword
 import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated, NoReturn, TextIO
+from typing import Annotated, NoReturn
 
+from evalgate import process
 from evalgate.model.decision import EXIT_BROKEN, EXIT_CODES
 from evalgate.model.text import one_line
 
@@ -113,21 +111,6 @@ def _complain(text: str) -> None:
         sys.stderr.write(text)
 
 
-def _nowhere() -> TextIO:
-    return open(os.devnull, "w", encoding="utf-8", errors="replace")  # noqa: PTH123 (pathlib is not loaded yet)
-
-
-def _prepared(stream: TextIO | None) -> TextIO:
-    if stream is None:  # closed by the caller
-        return _nowhere()
-    if isinstance(stream, io.TextIOWrapper):
-        # Under PYTHONUNBUFFERED, Python silently drops the rest of a write that fills the disk.
-        if isinstance(stream.buffer, io.RawIOBase):
-            stream = io.TextIOWrapper(io.BufferedWriter(stream.buffer), "utf-8", line_buffering=True)
-        stream.reconfigure(encoding="utf-8", errors="replace")
-    return stream
-
-
 def _may_load_plug_ins(arguments: list[str]) -> bool:
     if arguments[:1] != ["score"]:
         return False
@@ -138,22 +121,10 @@ def _may_load_plug_ins(arguments: list[str]) -> bool:
 
 def main() -> NoReturn:
     arguments = sys.argv[1:]
-    sys.stdout, sys.stderr = _prepared(sys.stdout), _prepared(sys.stderr)
-    statuses: list[int] = []
 
-    def cut_corners() -> None:
-        # The process is short and makes few cycles. Collecting them costs a third of a small run.
-        gc.disable()
-        if _may_load_plug_ins(arguments):  # they may count on Python to collect their cycles and close their files
-            gc.enable()
-        else:
-            # Registered first, so it runs last. Taking the libraries apart would cost a twentieth of a small run.
-            atexit.register(lambda: statuses and os._exit(statuses[0]))
+    def prepare() -> None:
+        if not _may_load_plug_ins(arguments):
+            process.skip_clean_up()
 
-    statuses.append(run(arguments, cut_corners))
-    try:
-        sys.stderr.flush()
-    except OSError:  # Python would try again, and exit with 120
-        sys.stderr = _nowhere()
-    sys.stdout = sys.stderr  # what a plug-in prints at exit is no part of the summary
-    sys.exit(statuses[0])
+    process.prepare_streams()
+    process.end(run(arguments, prepare))
