@@ -7,9 +7,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from statistics import fmean
+from types import SimpleNamespace
 
 import pytest
 from support import evalgate_process
+
+from evalgate.audit import recording
 
 HEADER = "date,eval_score,human_score\n"
 DAMAGED = {
@@ -32,6 +35,11 @@ SAVED = {
     "lines": ("history.jsonl", '{"Date": "2026-12-01", "eval_score": 4.5, "human_score": 4}'),
     "array": ("history.json", '[\n  {"date": "2026-12-01", "eval_score": 4.5, "human_score": 4}\n]\n'),
 }
+
+
+@pytest.fixture(autouse=True)
+def fixed_today(monkeypatch):
+    monkeypatch.setattr(recording, "date", SimpleNamespace(today=lambda: date(2027, 1, 1)))
 
 
 def keep(judged, name, content):
@@ -121,12 +129,12 @@ def test_invalid_evidence_is_not_recorded(judged):
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 def test_a_kill_during_the_write_leaves_the_history_whole(judged):
     record(keep(judged, "history.csv", None))
-    before, arguments = judged.repo.read("history.csv"), ["record", "quality", "--date", "2026-12-31"]
+    before, arguments = judged.repo.read("history.csv"), ["record", "quality", "--date", "2020-01-01"]
     script = f"import os; from evalgate import cli; os.fsync = lambda _: os.kill(os.getpid(), 9); cli.run({arguments})"
     assert subprocess.run([sys.executable, "-c", script], cwd=judged.repo.path).returncode == -signal.SIGKILL
     assert judged.repo.read("history.csv") == before
     assert judged.run(*arguments).status == 0
-    assert len(rows(judged)) == 2
+    assert judged.repo.read("history.csv").startswith(f"{before}2020-01-01,")
 
 
 def test_a_link_out_of_the_repository_is_not_written_through(judged, tmp_path):
@@ -150,12 +158,20 @@ def test_a_history_that_cannot_mark_a_repeat_refuses_it(judged):
     assert record(judged, "2026-12-02", "--results", "results.csv").status == 0
 
 
+def test_a_date_in_the_future_is_refused(judged):
+    keep(judged, "history.csv", HEADER)
+    result = record(judged, "2027-01-03")
+    assert (result.status, judged.repo.read("history.csv")) == (2, HEADER)
+    assert "is in the future" in result.text
+    assert record(judged, "2027-01-02").status == 0
+
+
 def test_runs_at_once_lose_no_row(judged):
     keep(judged, "history.csv", None).save()
-    days = ["2026-12-01", "2026-12-02", "2026-12-03"]
+    days = ["2020-01-01", "2020-01-02", "2020-01-03"]
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda day: evalgate_process("record", "quality", "--date", day, cwd=judged.repo.path), days))
-    assert [row["date"] for row in rows(judged)] == days
+    assert sorted(line[:10] for line in judged.repo.read("history.csv").splitlines()[1:]) == days
 
 
 def test_the_history_reads_as_a_json_array_in_any_order_and_only_within_the_window(judged):

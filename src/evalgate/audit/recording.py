@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +39,9 @@ class Recorded(Struct, frozen=True):
 
 
 def record(site: Site, task: str, day: date, results: Path | None) -> Recorded:
+    if day > date.today() + timedelta(days=1):  # it may be tomorrow where the judge ran
+        message = f"{day} is in the future, so no audit would count the row until then."
+        raise invalid("usage", message, f"Give the day of the run as `--date`. Today is {date.today()}.")
     terms = site.terms(task)
     name = terms.task.audit.history
     if name is None:
