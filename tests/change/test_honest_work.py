@@ -262,6 +262,21 @@ def test_a_branch_that_is_behind_is_not_blamed_for_the_bases_changes(team):
     assert codes(accepted(team.review()), "warning") == set()
 
 
+def test_labels_land_while_a_change_of_judge_is_open(team):
+    team.propose(0, "--no-baseline")
+    team.commit()
+    team.git("checkout", "-q", "main")
+    team.append("cases.csv", "hard,fail\n")
+    team.commit()
+    team.git("checkout", "-q", "change")
+    told = team.run("check", "--base", "main").text
+    assert "Since then, in the base: 1 case added. fix: Merge the base in" in " ".join(told.split())
+    team.git("merge", "-q", "--no-edit", "main")
+    team.write("next.csv", judged([*team.cases, {"id": "hard", "reference": "fail"}], reason="A better prompt"))
+    team.succeed("pin", "next")
+    accepted(team.review())
+
+
 def test_a_task_is_renamed_and_its_folder_moved(team):
     team.edit("evalgate.yaml", "  t:", "  refusal:")
     team.edit("comparisons/c.yaml", "task: t", "task: refusal")

@@ -142,7 +142,7 @@ def test_the_comparison_pins_yesterdays_cases(team):
     team.land()
     team.propose(0, "--no-baseline")
     team.edit("comparisons/next.yaml", team.git("rev-parse", "HEAD:cases.csv"), old)
-    refused(team.review(), "cases-changed", "invalid_input")
+    assert "Since then, in the base: 1 case added." in refused(team.review(), "cases-changed", "invalid_input")
 
 
 def rename_task(team):

@@ -1,7 +1,6 @@
 """Holds a change's comparison to the base's terms as well as to its own."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from msgspec import structs
 
@@ -11,11 +10,13 @@ from evalgate.change.trials import with_looks
 from evalgate.evidence.cases import read_cases
 from evalgate.evidence.library import Library
 from evalgate.gate.trial import Trial, run_trial, seal
+from evalgate.git.history import ever_held
 from evalgate.model.decision import badness
 from evalgate.model.findings import Finding, InvalidInputError, errors, finding
 from evalgate.model.project import Terms
 from evalgate.model.report import ComparisonReport, RequirementReport
 from evalgate.model.requirement import policy_requirements
+from evalgate.model.source import Source
 from evalgate.model.text import command, joined
 
 
@@ -61,20 +62,39 @@ def _ruling(item: RequirementReport) -> object:
 
 def _changed_cases(library: Library, proposal: Proposal, trial: Trial, old: Terms) -> Iterator[Finding]:
     assert trial.sources
-    based = proposal.base.folder.source(old.task.cases)
-    if based and based.key == trial.sources.cases.key:
+    own, based = trial.sources.cases, proposal.base.folder.source(old.task.cases)
+    differences = _differences(library, old, based, own) if based else ["the base's cannot be read"]
+    if not differences:
         return
-    differences = ["the base's cannot be read"]
-    with suppress(InvalidInputError):
-        if based:
-            before = read_cases(library, based, old, [])
-            differences = ["they cannot be read as the base's task reads them"]
-            diff = diff_cases(before, read_cases(library, trial.sources.cases, old, []), old.task.kind == "score")
-            differences = diff.alterations + diff.additions
-    if differences:
-        fix = (
-            "If this change edits labels, land them first in a pull request of their own. Then merge the base in, "
-            f"run the judges on any new cases, and run {command('evalgate', 'pin', trial.record.name)}."
-        )
+    repin = f"run the judges on any new cases, and run {command('evalgate', 'pin', trial.record.name)}."
+    # Told from the base's side, labels that landed meanwhile would read as removed by this change.
+    if based and _is_behind(proposal, trial, based):
+        since = _differences(library, old, own, based) or differences
+        message = f"The comparison is pinned to earlier cases. Since then, in the base: {joined(since)}."
+        fix = f"Merge the base in, {repin}"
+    else:
         message = f"The comparison's cases differ from the base's. From the base's to its own: {joined(differences)}."
-        yield finding("cases-changed", message, fix, trial.record.origin.at("cases"))
+        fix = (
+            "If this change edits labels, land them first in a pull request of their own. "
+            f"Then merge the base in, {repin}"
+        )
+    yield finding("cases-changed", message, fix, trial.record.origin.at("cases"))
+
+
+def _is_behind(proposal: Proposal, trial: Trial, based: Source) -> bool:
+    """Whether the change leaves the base's cases alone, and pins an earlier version of them."""
+    merged, pinned = proposal.head.folder.source(trial.terms.task.cases), trial.record.comparison.cases.blob
+    if not (pinned and merged and merged.key == based.key):
+        return False
+    return ever_held(proposal.base.folder.tree.repo, proposal.base_commit, pinned)
+
+
+def _differences(library: Library, terms: Terms, before: Source, after: Source) -> list[str]:
+    if before.key == after.key:
+        return []
+    try:
+        old, new = (read_cases(library, source, terms, []) for source in (before, after))
+    except InvalidInputError:
+        return ["one of the two cannot be read as the base's task reads them"]
+    diff = diff_cases(old, new, terms.task.kind == "score")
+    return diff.alterations + diff.additions
