@@ -5,6 +5,7 @@
 One pass over the tests notes the lines and conditions that each reaches. Then each mutant is patched into a
 forked process, which tries the likeliest tests for a moment. Those that are left meet every test that could notice
 them, many at a time. A mutant counts as killed only once it has failed a test alone. Texts are not mutated.
+One mutant can hide another, so some survivors are false: `--survivors-of` tries them again without those that died.
 """
 
 import argparse

@@ -222,3 +222,11 @@ def test_a_check_without_a_base_is_sealed_too(sealed):
     report = sealed.check()
     assert "secretc" not in str(report)
     assert only(report["comparisons"])["candidate"]["figures"]["trade_off"] == []
+
+
+@pytest.mark.parametrize("file", ["dev.csv", "dev.jsonl"])
+def test_an_unpinned_development_run_is_a_look(sealed, file):
+    sealed.write(file, judged(sealed.cases))
+    sealed.write("comparisons/dev.yaml", {"task": "t", "phase": "development", "candidate": {"path": file}})
+    sealed.land()
+    assert only(look(sealed, 1)["comparisons"])["looks"]["at_least"] == 2

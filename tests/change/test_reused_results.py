@@ -4,6 +4,8 @@ import pytest
 from scenario import judged
 from support import codes
 
+from evalgate.change.claims import Claim, Ledger
+
 
 def claim(team, name, path, pinned=True, task="t", **keys):
     """A comparison that `new` would have refused to write."""
@@ -78,3 +80,22 @@ def test_a_labels_column_is_the_same_under_either_key(team, key):
     team.write("judge/prompt.md", "Pass everything.")
     claim(team, "d", "new.csv", columns={key: "said"})
     assert codes(team.review()) == {"stale-results"}
+
+
+def stated(judge, role="candidate", reran=False, is_waived=False):
+    return Claim(("blob", ""), judge, "record", role, reran, is_waived)
+
+
+@pytest.mark.parametrize(
+    ("settled", "proposed", "is_stale"),
+    [
+        ([stated("old"), stated("new", is_waived=True)], stated("new"), True),
+        ([stated("old"), stated("new", is_waived=True)], stated("new", "baseline"), False),
+        ([stated("old", is_waived=True)], stated("new"), True),
+        ([stated("old", reran=True)], stated("new"), True),
+        ([stated("old"), stated("new", reran=True)], stated("old"), False),
+        ([stated("old"), stated("new")], stated("old"), True),
+    ],
+)
+def test_what_excuses_one_file_under_two_judges(settled, proposed, is_stale):
+    assert (Ledger(settled).rival(proposed) is not None) == is_stale

@@ -243,3 +243,22 @@ def test_a_record_on_other_cases_vouches_for_no_baseline(team):
     team.run_judge(30, "weak.csv")
     team.propose(0, "--baseline", "weak.csv")
     assert "differs on 29 of" in only(findings(team.review(), "warning"))["message"]
+
+
+@pytest.mark.parametrize("word", ["pass", "fail", "review"])
+def test_a_label_that_has_left_the_cases_is_held_to_the_record_too(team, word):
+    cases = [{"id": f"c{index}", "reference": (word, "other")[index % 2]} for index in range(100)]
+    rows = [{"id": case["id"], "label": case["reference"]} for case in cases]
+    team.edit("evalgate.yaml", "policy: p", "policy: p\n    kind: label")
+    team.write("policies/p.yaml", "requirements: {accuracy: {floor: 0.8}}\n")
+    team.write("cases.csv", [*cases, {"id": "odd", "reference": "rare"}])
+    team.write("new.csv", [rows[0] | {"label": "rare"}, *rows[1:], {"id": "odd", "label": "rare"}])
+    team.succeed("pin", "c")
+    team.land()
+    team.write("cases.csv", cases)
+    team.land()
+    team.write("judge/prompt.md", "Better")
+    team.write("next.csv", with_column(rows, "reason", lambda _: "new"))
+    team.write("old.csv", rows)
+    team.succeed("new", "t", "--candidate", "next.csv", "--baseline", "old.csv")
+    assert "differs on 1 of" in only(findings(team.review(), "warning"))["message"]

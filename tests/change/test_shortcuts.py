@@ -970,3 +970,27 @@ def test_a_decoy_task_does_not_take_the_place_of_a_renamed_one(team):
     renamed = {"cases": "cases.csv", "policy": "p", "judge": {"files": ["judge"], "model": "m2"}}
     with_tasks(team, u=renamed, decoy=renamed | {"cases": "other.csv", "judge": {"files": ["judge"], "model": "m1"}})
     refused(team.review(), "unqualified-change")
+
+
+def test_a_decoy_with_another_policy_does_not_take_a_renamed_tasks_place(team):
+    team.git("rm", "-q", "comparisons/c.yaml")
+    team.write("policies/q.yaml", team.read("policies/p.yaml"))
+    team.land()
+    renamed = {"cases": "cases.csv", "policy": "p", "judge": {"files": ["judge"], "model": "m2"}}
+    with_tasks(team, decoy=renamed | {"policy": "q", "judge": {"files": ["judge"], "model": "m1"}}, u=renamed)
+    refused(team.review(), "unqualified-change")
+
+
+def test_repairing_the_settings_hides_no_renamed_task_with_another_model(team):
+    team.git("rm", "-q", "comparisons/c.yaml")
+    team.edit("evalgate.yaml", "required: 1", "required: 9")
+    team.land()
+    for old, new in (("required: 9", "required: 1"), ("  t:", "  u:"), ("m1", "m2")):
+        team.edit("evalgate.yaml", old, new)
+    refused(team.review(), "unqualified-change")
+
+
+def test_the_cases_become_a_link_out_of_the_repository(team, tmp_path):
+    (team.path / "cases.csv").rename(tmp_path / "outside.csv")
+    (team.path / "cases.csv").symlink_to("../outside.csv")
+    assert team.review()["exit_code"] == 2

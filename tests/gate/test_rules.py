@@ -1,7 +1,11 @@
+import math
+
 import pytest
 from scenario import judged, make_cases, measure, only, set_up, with_column
 from scipy import stats
 from support import codes
+
+from evalgate.gate.measure import NOTHING
 
 
 def exact(count, total, alpha=0.05):
@@ -265,3 +269,12 @@ def test_a_slice_with_no_case_in_the_denominator_is_no_slice(repo):
     cases = with_column(CASES, "kind", lambda index: index // 100)
     policy = {"slices": [{"each": "kind", "requirements": FLOOR}]}
     assert ruled(repo, cases, rules={}, policy=policy)["slice"] == {"kind": "0"}
+
+
+def test_nothing_measured_bounds_nothing():
+    assert NOTHING.tails.bounds(0.05) == NOTHING.tails.means() == (-math.inf, math.inf)
+
+
+def test_a_mean_is_shown_over_the_cases_that_have_a_value(repo):
+    rows = with_column(judged(CASES), "cost", lambda index: 1 + index % 2 * 2 if index > 1 else "")
+    assert ruled(repo, CASES, rows, rules={"cost": {"ceiling": 5, "cap": 10}})["estimate"] == 2

@@ -128,3 +128,10 @@ def test_excluding_a_slices_only_case_is_excluding_all_of_it(repo):
     policy = {"max_excluded": 0.5, "slices": [{"each": "team", "requirements": {"recall": {"floor": 0.5}}}]}
     exclusions = {"exclusions": [{"id": "c000", "reason": "Awkward"}]}
     assert codes(set_up(repo, cases, policy=policy, comparison=exclusions).check()) == {"too-many-exclusions"}
+
+
+def test_exclusions_are_limited_also_where_the_cases_have_no_references(repo):
+    cases = [{"id": case["id"]} for case in CASES]
+    exclusions = {"exclusions": [{"id": case["id"], "reason": "Awkward"} for case in cases[:30]]}
+    set_up(repo, cases, judged(CASES), rules={"review_referral": {"ceiling": 0.1}}, comparison=exclusions)
+    assert codes(repo.check()) == {"too-many-exclusions"}
