@@ -3,6 +3,7 @@
 import shlex
 
 import pytest
+import yaml
 from scenario import judged, make_cases, only, set_up, with_column
 from support import Repo, as_csv, codes, findings
 
@@ -151,6 +152,19 @@ def test_new_thresholds_need_no_new_run(team):
     follow(team, fix, "new t --candidate", RESULTS="scores.csv")
     comparison = only(accepted(team.review())["comparisons"])
     assert [comparison[arm]["thresholds"]["pass_from"] for arm in ("baseline", "candidate")] == [0.5, 0.6]
+
+
+def test_a_baseline_that_names_no_thresholds_has_the_bases(team):
+    team.edit("evalgate.yaml", "m1", "m2\n      thresholds: {fail_below: 0.5, pass_from: 0.5}")
+    team.write("scores.csv", [{"id": case["id"], "score": int(case["reference"] == "pass")} for case in team.cases])
+    team.succeed("new", "t", "--candidate", "scores.csv")
+    team.land()
+    team.edit("evalgate.yaml", "pass_from: 0.5", "pass_from: 0.6")
+    team.succeed("new", "t", "--candidate", "scores.csv", "--name", "tuned")
+    record = yaml.safe_load(team.read("comparisons/tuned.yaml"))
+    del record["baseline"]["thresholds"]
+    team.write("comparisons/tuned.yaml", record)
+    assert only(accepted(team.review())["comparisons"])["baseline"]["thresholds"]["pass_from"] == 0.5
 
 
 def test_a_rerun_that_gave_an_identical_file(team):

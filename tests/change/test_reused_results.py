@@ -28,6 +28,18 @@ def test_their_record_is_deleted(team):
     assert codes(team.review()) == {"stale-results"}
 
 
+def test_their_record_is_a_development_run_that_the_change_deletes(team):
+    team.run_judge(file="trial.csv")
+    claim(team, "trial", "trial.csv")
+    team.edit("comparisons/trial.yaml", '"task"', '"phase": "development", "task"')
+    team.land()
+    replace_judge_twice(team)
+    (team.path / "comparisons/trial.yaml").unlink()
+    team.git("mv", "trial.csv", "moved.csv")
+    claim(team, "d", "moved.csv")
+    assert codes(team.review()) == {"stale-results"}
+
+
 def test_their_record_pins_a_commit(team):
     blob, commit = team.git("hash-object", "new.csv"), team.git("rev-parse", "HEAD")
     team.edit("comparisons/c.yaml", f"blob: {blob}", f"rev: {commit}")

@@ -66,6 +66,13 @@ def test_baseline_errors_cannot_shrink_a_slice_out_of_sight(repo):
     ] * 2
 
 
+def test_baseline_errors_do_not_bring_a_small_slice_into_a_paired_rule(repo):
+    old = with_column(judged(CASES), "error", lambda index: "x" if CASES[index]["language"] == "fr" else "")
+    slices = [{"each": "language", "skip_below": 20, "requirements": {"recall": {"max_regression": 0.5}}}]
+    comparison = measure(repo, CASES, judged(CASES), old, rules=FLOOR, policy={"slices": slices})
+    assert statuses(comparison)["fr"] == "skipped"
+
+
 def test_a_policy_whose_every_slice_is_skipped_checks_nothing(repo):
     comparison = sliced(repo, {"each": "language", "skip_below": 500, "requirements": FLOOR}, rules={})
     assert (comparison["decision"], only(comparison["findings"])["code"]) == ("invalid_input", "unmeasurable")
