@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
+from evalgate.audit.facts import load_subject
 from evalgate.audit.history import read_history
 from evalgate.audit.run import run_checks
-from evalgate.audit.subject import load_subject
 from evalgate.audit.window import read_window
 from evalgate.config.workspace import open_workspace
 from evalgate.model.source import Source

@@ -12,8 +12,8 @@ from collections import Counter
 
 # Each function's time, less that of the others that it calls.
 PHASES = {
-    "Reading the YAML and fingerprinting the judge": ("evalgate.config.workspace", "load_project"),
-    "Reading three tables through Git": ("evalgate.evidence.library", "read_table"),
+    "Reading the YAML and fingerprinting the judge": ("evalgate.config.workspace", "load_config"),
+    "Reading three tables through Git": ("evalgate.evidence.table_cache", "read_table"),
     "Joining and checking the evidence": ("evalgate.gate.trial", "build_cohort"),
     "Measuring every metric": ("evalgate.gate.trial", "evaluate"),
     "Displayed figures and changed cases": ("evalgate.gate.trial", "_add_displayed"),

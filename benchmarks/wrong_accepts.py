@@ -16,9 +16,9 @@ from timing import table
 from evalgate.gate.measure import measure_mean
 from evalgate.gate.rules import decide
 from evalgate.gate.values import Values
+from evalgate.model.config import Origin
 from evalgate.model.metrics import METRICS
 from evalgate.model.policy import Rules
-from evalgate.model.project import Origin
 from evalgate.model.requirement import compile_rules
 
 ALPHA, Z = 0.05, 1.6448536269514722

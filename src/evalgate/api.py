@@ -19,7 +19,7 @@ def validate(root: str | Path | None = None, *, rev: str | None = None) -> list[
     """Every error and warning in the YAML. It reads no evidence."""
     try:
         with open_workspace(None if root is None else Path(root), rev) as workspace:
-            return workspace.load().project.findings
+            return workspace.load().config.findings
     except InvalidInputError as error:
         return error.findings
 

@@ -8,17 +8,17 @@ from msgspec import Struct, structs
 from evalgate.audit.labels import Labels
 from evalgate.change.active import active_fingerprint, active_record
 from evalgate.change.trials import as_run
-from evalgate.config.workspace import Site
+from evalgate.config.workspace import Project
 from evalgate.evidence.cases import PARTITIONS
 from evalgate.evidence.cohort import Cohort, build_cohort
 from evalgate.evidence.layout import results_layout, wants
-from evalgate.evidence.library import Library
+from evalgate.evidence.mapped_table import MappedTable
 from evalgate.evidence.runs import flat
-from evalgate.evidence.sheet import Sheet
 from evalgate.evidence.sources import Sources
+from evalgate.evidence.table_cache import TableCache
 from evalgate.model.comparison import Arm, Comparison, Phase
+from evalgate.model.config import Origin, Record, Terms
 from evalgate.model.metrics import PASS, VERDICTS
-from evalgate.model.project import Origin, Record, Terms
 from evalgate.model.source import Source, file_source
 from evalgate.model.task import ResultColumns
 from evalgate.stats.arrays import Floats, Indexes, connected, mean_of_known, numbered
@@ -61,17 +61,17 @@ def beside_labels(labels: Labels, cohort: Cohort, source: Source, comparison: st
     today, runs = labels.cases, cohort.arms["candidate"]
     position = today.ids.rows_of(cohort.cases.ids)
     kept = position >= 0
-    if cohort.sheet.table.source.key != today.sheet.table.source.key:
+    if cohort.table.raw.source.key != today.table.raw.source.key:
         for name, digests in today.identity.items():
-            if before := cohort.sheet.identity(name):
+            if before := cohort.table.identity(name):
                 kept &= ~before.take(cohort.rows).differs_from(digests.take(position))
     position = position[kept]
-    names = list(cohort.lexicon.names)
+    names = list(cohort.vocabulary.names)
     references = np.full(len(position), np.nan) if today.references is None else today.references[position]
     if cohort.kind == "label":  # a label's code depends on which labels its file has
-        names += [name for name in today.lexicon.names[len(VERDICTS) :] if name not in names[len(VERDICTS) :]]
+        names += [name for name in today.vocabulary.names[len(VERDICTS) :] if name not in names[len(VERDICTS) :]]
         code_of = {name: code for code, name in enumerate(names)}
-        codes = np.array([*map(code_of.__getitem__, today.lexicon.names), np.nan])
+        codes = np.array([*map(code_of.__getitem__, today.vocabulary.names), np.nan])
         references = codes[np.nan_to_num(references, nan=-1).astype(np.intp)]
     return Answers(
         comparison=comparison,
@@ -94,30 +94,30 @@ def _joined(then: Indexes, today: Indexes) -> Indexes:
     return connected(len(today), np.tile(np.arange(len(today)), 2), np.concatenate([at[of] for at, of in first]))
 
 
-def fresh_answers(library: Library, site: Site, terms: Terms, labels: Labels, file: Path) -> Answers:
+def fresh_answers(tables: TableCache, project: Project, terms: Terms, labels: Labels, file: Path) -> Answers:
     """A run of the active judge that no comparison stores. It is held to the same evidence checks."""
-    source, stored = file_source(file), active_record(site, terms.name)
+    source, stored = file_source(file), active_record(project, terms.name)
     columns = stored.comparison.candidate.columns if stored else ResultColumns()
-    arm = Arm(path=source.name, fingerprint=active_fingerprint(site, terms.name))
+    arm = Arm(path=source.name, fingerprint=active_fingerprint(project, terms.name))
 
     def record(columns: ResultColumns, phase: Phase = "qualification") -> Record:
         comparison = Comparison(terms.name, structs.replace(arm, columns=columns), phase=phase)
-        return as_run(site, Record(source.name, comparison, Origin(source.name)))
+        return as_run(project, Record(source.name, comparison, Origin(source.name)))
 
     # The file may be laid out as the stored results are, or as the task says.
     own, usual = (results_layout(terms, record(names), "candidate") for names in (columns, ResultColumns()))
-    table = library.table(source, wants(own) + wants(usual))
+    raw = tables.table(source, wants(own) + wants(usual))
     absent = [
-        key for key, column in own.items() if column.demanded_at and not table.has(column.names[0], column.holding)
+        key for key, column in own.items() if column.demanded_at and not raw.has(column.names[0], column.column_type)
     ]
     columns = structs.replace(columns, **dict.fromkeys(absent))
-    sheet = Sheet(table, results_layout(terms, record(columns), "candidate"), [])
-    sources = Sources(labels.cases.sheet.table.source, {"candidate": source})
-    cohort = build_cohort(library, sources, terms, record(columns, _phase_covered(labels, sheet)))
+    table = MappedTable(raw, results_layout(terms, record(columns), "candidate"), [])
+    sources = Sources(labels.cases.table.raw.source, {"candidate": source})
+    cohort = build_cohort(tables, sources, terms, record(columns, _phase_covered(labels, table)))
     return beside_labels(labels, cohort, source, None)
 
 
-def _phase_covered(labels: Labels, results: Sheet) -> Phase:
+def _phase_covered(labels: Labels, results: MappedTable) -> Phase:
     """The holdout if the file has all of it, and otherwise the partitions that it touches."""
     partitions = labels.cases.partitions
     if partitions is None:

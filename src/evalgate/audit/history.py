@@ -6,12 +6,12 @@ from datetime import date
 import numpy as np
 from msgspec import Struct
 
-from evalgate.config.workspace import Site
+from evalgate.config.workspace import Project
 from evalgate.git.folder import OutsideError
 from evalgate.model.audit import HistoryRow
+from evalgate.model.config import Terms
 from evalgate.model.faulty_rows import MOST_EXAMPLES, faulty_rows
 from evalgate.model.findings import Finding, InvalidInputError, Place, invalid
-from evalgate.model.project import Terms
 from evalgate.model.source import Source
 from evalgate.model.task import Task
 from evalgate.model.text import listing, number, quote
@@ -35,14 +35,14 @@ class History(Struct, frozen=True):
     rows: list[HistoryRow]
 
 
-def history_source(site: Site, terms: Terms) -> Source | None:
+def history_source(project: Project, terms: Terms) -> Source | None:
     """None until the file exists."""
     path = terms.task.audit.history
     try:
-        resolved = path and site.folder.resolve(path)
+        resolved = path and project.folder.resolve(path)
     except OutsideError:
         resolved = path
-    source = site.folder.source(path) if path else None
+    source = project.folder.source(path) if path else None
     if resolved is not None and source is None:
         message = f"{quote(path)} is not a file inside the repository."
         raise invalid("missing-file", message, "Correct the path.", terms.task_origin.at("audit", "history"))
@@ -56,7 +56,7 @@ def read_history(source: Source, task: Task) -> History:
         raise unreadable(source, None, "The history is empty.", fix)
     if not len(table) and ".json" in source.name.lower():
         return History(source, [], [])
-    if lacking := [name for name, holding in _NEEDED if not table.has(name, holding)]:
+    if lacking := [name for name, column_type in _NEEDED if not table.has(name, column_type)]:
         message = f"The history has no {listing(lacking, last='or')}. It has {listing(table.names) or 'no columns'}."
         fix = "Name its columns `date`, `eval_score` and `human_score`."
         raise invalid("missing-column", message, fix, Place(source.name, 1))

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from evalgate.audit.answers import Answers
-from evalgate.audit.subject import Subject
+from evalgate.audit.facts import Facts
 from evalgate.gate.measure import tidy
 from evalgate.model.audit import CheckFigure, CheckSeverity, CheckStatus
 from evalgate.model.text import command, quote
@@ -33,10 +33,8 @@ def figure(name: str, key: str, limit: float, estimate: float, *bounds: float) -
     return CheckFigure(name=name, estimate=tidy(estimate), lower=lower, upper=upper, limit=tidy(limit) or 0.0, key=key)
 
 
-def no_column(subject: Subject, key: str, meaning: str) -> NotMeasuredError:
-    action = (
-        f"Add `{key}` to {quote(subject.task.cases)} with {meaning}, or name yours with `columns: {{{key}: NAME}}`."
-    )
+def no_column(facts: Facts, key: str, meaning: str) -> NotMeasuredError:
+    action = f"Add `{key}` to {quote(facts.task.cases)} with {meaning}, or name yours with `columns: {{{key}: NAME}}`."
     return NotMeasuredError(f"It needs the column `{key}` in the cases.", action, key)
 
 
@@ -44,23 +42,23 @@ def no_key(key: str, meaning: str) -> NotMeasuredError:
     return NotMeasuredError(f"It needs the key `{key}` in the task.", f"Set `{key}` to {meaning}.", key)
 
 
-def need_answers(subject: Subject) -> Answers:
-    if subject.answers is None:
-        action = f"Run the judge, then {command('evalgate', 'audit', subject.terms.name, '--results', 'FILE')}."
+def need_answers(facts: Facts) -> Answers:
+    if facts.answers is None:
+        action = f"Run the judge, then {command('evalgate', 'audit', facts.terms.name, '--results', 'FILE')}."
         raise NotMeasuredError(
             "It needs `--results`: the active judge has no usable stored results.", action, "--results"
         )
-    return subject.answers
+    return facts.answers
 
 
-def need_order(subject: Subject) -> None:
-    if subject.task.kind == "label":
+def need_order(facts: Facts) -> None:
+    if facts.task.kind == "label":
         action = "If some labels are better than others, audit them as a task of `kind: verdict` or `kind: score`."
         raise NotMeasuredError("It needs a `verdict` or a `score`, since labels have no high or low.", action, "kind")
 
 
-def need_labelled(subject: Subject) -> Mask:
-    labelled = subject.labels.is_labelled
+def need_labelled(facts: Facts) -> Mask:
+    labelled = facts.labels.is_labelled
     if not labelled.any():
-        raise no_column(subject, "reference", "each case's true answer")
+        raise no_column(facts, "reference", "each case's true answer")
     return labelled

@@ -13,18 +13,18 @@ from msgspec import Struct
 
 from evalgate.audit.answers import Answers, fresh_answers
 from evalgate.audit.appending import with_row
+from evalgate.audit.facts import keeping_sealed, stored_answers
 from evalgate.audit.history import History, history_source, read_history
 from evalgate.audit.labels import read_labels
 from evalgate.audit.standing import find_standing
-from evalgate.audit.subject import keeping_sealed, stored_answers
 from evalgate.change.active import active_fingerprint
 from evalgate.config.fingerprint import digest
-from evalgate.config.workspace import Site
-from evalgate.evidence.library import Library
+from evalgate.config.workspace import Project
+from evalgate.evidence.table_cache import TableCache
+from evalgate.files import replacing
 from evalgate.model.audit import HistoryRow
-from evalgate.model.files import replacing
+from evalgate.model.config import Terms
 from evalgate.model.findings import Place, invalid
-from evalgate.model.project import Terms
 from evalgate.model.source import Source
 from evalgate.model.text import quote
 
@@ -38,11 +38,11 @@ class Recorded(Struct, frozen=True):
     repeats: date | None
 
 
-def record(site: Site, task: str, day: date, results: Path | None) -> Recorded:
+def record(project: Project, task: str, day: date, results: Path | None) -> Recorded:
     if day > date.today() + timedelta(days=1):  # it may be tomorrow where the judge ran
         message = f"{day} is in the future, so no audit would count the row until then."
         raise invalid("usage", message, f"Give the day of the run as `--date`. Today is {date.today()}.")
-    terms = site.terms(task)
+    terms = project.terms(task)
     name = terms.task.audit.history
     if name is None:
         fix = f"Add {quote(f'audit: {{history: evidence/{task}/history.csv}}', 300)} to it."
@@ -52,9 +52,9 @@ def record(site: Site, task: str, day: date, results: Path | None) -> Recorded:
         raise invalid(
             "unmeasurable", message, "Record a task of kind `verdict` or `score`.", terms.task_origin.at("kind")
         )
-    row, cases = _measure(site, terms, day, _answers(site, terms, results))
-    with _alone(site.path()):
-        source = history_source(site, terms)
+    row, cases = _measure(project, terms, day, _answers(project, terms, results))
+    with _alone(project.path()):
+        source = history_source(project, terms)
         history = read_history(source, terms.task) if source else None
         rows = history.rows if history else []
         same_day = next((old for old in rows if old.date == day), None)
@@ -62,7 +62,7 @@ def record(site: Site, task: str, day: date, results: Path | None) -> Recorded:
             _refuse_different(name, same_day, row)
         else:
             data = _extended(name, terms, history, row, cases)
-            with replacing(site.path(name)) as file:
+            with replacing(project.path(name)) as file:
                 file.write(data)
     repeated = (old.date for old in rows if row.stored_run and old.stored_run == row.stored_run and old.date != day)
     return Recorded(name, row, cases, same_day is None, next(repeated, None))
@@ -98,18 +98,18 @@ def _scores(row: HistoryRow) -> tuple[date, float | None, float | None]:
     return row.date, row.eval_score, row.human_score
 
 
-def _answers(site: Site, terms: Terms, results: Path | None) -> Answers:
-    library = Library()
-    with keeping_sealed(site, terms):
-        labels = read_labels(library, site, terms)
+def _answers(project: Project, terms: Terms, results: Path | None) -> Answers:
+    tables = TableCache()
+    with keeping_sealed(project, terms):
+        labels = read_labels(tables, project, terms)
         if results:
-            return fresh_answers(library, site, terms, labels, results)
-        if answers := stored_answers(labels, find_standing(library, site, terms.name)):
+            return fresh_answers(tables, project, terms, labels, results)
+        if answers := stored_answers(labels, find_standing(tables, project, terms.name)):
             return answers
     raise invalid("usage", "The active judge has no usable stored results.", "Run it, and give `--results FILE`.")
 
 
-def _measure(site: Site, terms: Terms, day: date, answers: Answers) -> tuple[HistoryRow, int]:
+def _measure(project: Project, terms: Terms, day: date, answers: Answers) -> tuple[HistoryRow, int]:
     """Both means are over the same cases, or a run with errors would move the gap."""
     judge, human = answers.levels(terms.task.kind)
     both = ~np.isnan(judge) & ~np.isnan(human)
@@ -119,7 +119,7 @@ def _measure(site: Site, terms: Terms, day: date, answers: Answers) -> tuple[His
     low, high = terms.task.scale if terms.task.kind == "score" and terms.task.scale else (0, 1)
     eval_score, human_score = (min(max(round(float(scores[both].mean()), 6), low), high) for scores in (judge, human))
     run = "run-" + digest([answers.source.key, eval_score, human_score])[:12] if answers.comparison else None
-    return HistoryRow(day, eval_score, human_score, active_fingerprint(site, terms.name), run), int(both.sum())
+    return HistoryRow(day, eval_score, human_score, active_fingerprint(project, terms.name), run), int(both.sum())
 
 
 @contextmanager

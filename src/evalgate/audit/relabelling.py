@@ -2,22 +2,22 @@
 
 import numpy as np
 
-from evalgate.audit.subject import Subject
+from evalgate.audit.facts import Facts
 from evalgate.stats.arrays import Floats, Mask
 
 
-def to_relabel(subject: Subject, due: Mask, ages: Floats | None) -> tuple[list[str], str]:
+def to_relabel(facts: Facts, due: Mask, ages: Floats | None) -> tuple[list[str], str]:
     """The oldest cases that may be named, from as many units as possible, and a sentence about them.
 
     The judge's answers play no part: relabelling only where it disagrees would move the labels towards it.
     """
-    labels = subject.labels
+    labels = facts.labels
     rows = np.flatnonzero(due & ~labels.hidden)
     if ages is not None:
         rows = rows[np.argsort(np.nan_to_num(ages[rows]), kind="stable")]
     is_repeat = np.ones(len(rows), bool)
     is_repeat[np.unique(labels.units[rows], return_index=True)[1]] = False
-    chosen = rows[np.argsort(is_repeat, kind="stable")][: subject.settings.cases_to_relabel]
+    chosen = rows[np.argsort(is_repeat, kind="stable")][: facts.settings.cases_to_relabel]
     ids = labels.cases.ids.texts(chosen)
     words = f" Start with the {len(ids):,} listed." if ids else ""
     if hidden := int((due & labels.hidden).sum()):

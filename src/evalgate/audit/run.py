@@ -9,13 +9,13 @@ import numpy as np
 from evalgate.audit.answers import Answers
 from evalgate.audit.checks import CHECKS
 from evalgate.audit.distribution import distribution
+from evalgate.audit.facts import Facts, load_facts
 from evalgate.audit.outcome import NotMeasuredError
-from evalgate.audit.subject import Subject, load_subject
-from evalgate.config.workspace import Site, open_workspace
+from evalgate.config.workspace import Project, open_workspace
 from evalgate.model.audit import Audit, AuditedResults, Check, TaskAudit
+from evalgate.model.config import Terms
 from evalgate.model.decision import EXIT_CODES
 from evalgate.model.findings import InvalidInputError, invalid
-from evalgate.model.project import Terms
 from evalgate.model.text import listing
 
 
@@ -24,15 +24,15 @@ def audit(root: Path | None, tasks: Sequence[str], as_of: date, results: Path | 
     report = Audit(as_of=as_of, exit_code=0, findings=[], checks=[], tasks=[])
     try:
         with open_workspace(root) as workspace:
-            site = workspace.load().valid()
-            for terms in _chosen(site, tasks, results):
+            project = workspace.load().valid()
+            for terms in _chosen(project, tasks, results):
                 try:
-                    subject = load_subject(site, terms, as_of, results)
+                    facts = load_facts(project, terms, as_of, results)
                 except InvalidInputError as error:
                     report.findings += (item for item in error.findings if item not in report.findings)
                 else:
-                    report.checks += run_checks(subject)
-                    report.tasks.append(_describe(subject))
+                    report.checks += run_checks(facts)
+                    report.tasks.append(_describe(facts))
     except InvalidInputError as error:
         report.findings += error.findings
     if report.findings:
@@ -42,23 +42,23 @@ def audit(root: Path | None, tasks: Sequence[str], as_of: date, results: Path | 
     return report
 
 
-def _chosen(site: Site, tasks: Sequence[str], results: Path | None) -> list[Terms]:
-    names = list(dict.fromkeys(tasks or site.project.settings.tasks))
+def _chosen(project: Project, tasks: Sequence[str], results: Path | None) -> list[Terms]:
+    names = list(dict.fromkeys(tasks or project.config.settings.tasks))
     if not names:
         raise invalid("usage", "There is no task to audit.", "Add one to `evalgate.yaml`.")
     if results and len(names) > 1:
         raise invalid("usage", "`--results` holds one task's results.", f"Name {listing(names, last='or')}.")
-    return list(map(site.terms, names))
+    return list(map(project.terms, names))
 
 
-def run_checks(subject: Subject) -> Iterator[Check]:
+def run_checks(facts: Facts) -> Iterator[Check]:
     for code, (severity, run) in CHECKS.items():
         try:
-            outcome = run(subject)
+            outcome = run(facts)
         except NotMeasuredError as error:
             outcome = error.outcome
         yield Check(
-            task=subject.terms.name,
+            task=facts.terms.name,
             code=code,
             status=outcome.status,
             severity=outcome.severity or severity,
@@ -70,23 +70,23 @@ def run_checks(subject: Subject) -> Iterator[Check]:
         )
 
 
-def _describe(subject: Subject) -> TaskAudit:
+def _describe(facts: Facts) -> TaskAudit:
     return TaskAudit(
-        name=subject.terms.name,
-        description=subject.task.description,
-        model=subject.judge.model,
-        fingerprint=subject.fingerprint,
-        labelled_by=subject.task.labelled_by,
-        results=_describe_results(subject, subject.answers) if subject.answers else None,
-        trend=subject.trend,
+        name=facts.terms.name,
+        description=facts.task.description,
+        model=facts.judge.model,
+        fingerprint=facts.fingerprint,
+        labelled_by=facts.task.labelled_by,
+        results=_describe_results(facts, facts.answers) if facts.answers else None,
+        trend=facts.trend,
     )
 
 
-def _describe_results(subject: Subject, answers: Answers) -> AuditedResults:
+def _describe_results(facts: Facts, answers: Answers) -> AuditedResults:
     return AuditedResults(
         comparison=answers.comparison,
         path=answers.source.name,
         cases=len(answers.cases),
         units=int(np.count_nonzero(np.bincount(answers.units))),
-        distribution=distribution(subject.task, answers, bool(subject.labels.hidden[answers.cases].any())),
+        distribution=distribution(facts.task, answers, bool(facts.labels.hidden[answers.cases].any())),
     )

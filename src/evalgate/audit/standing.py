@@ -5,13 +5,13 @@ from msgspec import Struct
 from evalgate.change.active import latest, records_of_active_judge
 from evalgate.change.claims import Ledger, claims_of
 from evalgate.change.trials import prepare, with_looks
-from evalgate.config.workspace import Site
+from evalgate.config.workspace import Project
 from evalgate.evidence.cohort import Cohort, build_cohort
-from evalgate.evidence.library import Library
+from evalgate.evidence.table_cache import TableCache
 from evalgate.gate.evaluate import evaluate
+from evalgate.model.config import Record
 from evalgate.model.decision import Decision
 from evalgate.model.findings import Finding, InvalidInputError, errors
-from evalgate.model.project import Record
 from evalgate.model.requirement import all_requirements
 from evalgate.model.source import Source
 
@@ -33,36 +33,36 @@ class Standing(Struct, frozen=True):
     waivers: list[Record]
 
 
-def find_standing(library: Library, site: Site, task: str) -> Standing:
-    own = records_of_active_judge(site, task)
-    with_results = [record for record in own if _has_results(site, record)]
+def find_standing(tables: TableCache, project: Project, task: str) -> Standing:
+    own = records_of_active_judge(project, task)
+    with_results = [record for record in own if _has_results(project, record)]
     qualifications = [record for record in with_results if record.comparison.can_qualify]
-    ledger = Ledger(claims_of(site) if with_results else ())
-    newest = latest(site, qualifications or with_results)
-    stored = _judge(library, site, ledger, newest) if newest else None
+    ledger = Ledger(claims_of(project) if with_results else ())
+    newest = latest(project, qualifications or with_results)
+    stored = _judge(tables, project, ledger, newest) if newest else None
     judged = (
-        stored if stored and record is newest else _judge(library, site, ledger, record)
+        stored if stored and record is newest else _judge(tables, project, ledger, record)
         for record in sorted(qualifications, key=lambda record: record is not newest)
     )
     accepted = next((item.record for item in judged if item.decision == "accepted"), None)
     return Standing(stored, accepted, [record for record in own if record.comparison.waiver])
 
 
-def _has_results(site: Site, record: Record) -> bool:
+def _has_results(project: Project, record: Record) -> bool:
     """A canary names a file that exists only while it runs."""
     arm = record.comparison.candidate
-    return bool(arm.path and (record.comparison.can_qualify or arm.rev or arm.blob or site.folder.file(arm.path)))
+    return bool(arm.path and (record.comparison.can_qualify or arm.rev or arm.blob or project.folder.file(arm.path)))
 
 
-def _judge(library: Library, site: Site, ledger: Ledger, record: Record) -> Stored:
+def _judge(tables: TableCache, project: Project, ledger: Ledger, record: Record) -> Stored:
     """As `check` decides, without the figures that only a report shows."""
-    trial = with_looks(library, prepare(library, site, record, ledger.stale(site, record)), [site])
+    trial = with_looks(tables, prepare(tables, project, record, ledger.stale(project, record)), [project])
     terms, run, findings = trial.terms, trial.record, errors(trial.findings)
     decision: Decision = "invalid_input"
     results = None
     try:
         if trial.sources:
-            cohort = build_cohort(library, trial.sources, terms, run)
+            cohort = build_cohort(tables, trial.sources, terms, run)
             results = cohort, trial.sources.arms["candidate"]
             at = run.origin.at("exclusions")
             decision = evaluate(

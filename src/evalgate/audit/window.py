@@ -7,17 +7,17 @@ from itertools import pairwise
 
 from evalgate.audit.history import History
 from evalgate.change.active import active_fingerprint, active_judge
-from evalgate.config.load import load_project
-from evalgate.config.workspace import Site
+from evalgate.config.load import load_config
+from evalgate.config.workspace import Project
 from evalgate.git.dated import commits_touching
 from evalgate.git.folder import OutsideError
 from evalgate.model.audit import JudgeChange, Trend
+from evalgate.model.config import SETTINGS_FILE, Terms
 from evalgate.model.fields import as_list
 from evalgate.model.findings import InvalidInputError
-from evalgate.model.project import SETTINGS_FILE, Terms
 
 
-def read_window(site: Site, terms: Terms, history: History, as_of: date) -> Trend:
+def read_window(project: Project, terms: Terms, history: History, as_of: date) -> Trend:
     start = date.fromordinal(max(as_of.toordinal() - terms.task.audit.inflation_days, 1))
     rows = [row for row in history.rows if start <= row.date <= as_of]
     changes = [
@@ -27,30 +27,32 @@ def read_window(site: Site, terms: Terms, history: History, as_of: date) -> Tren
     ]
     # The rows cannot tell of a change if they name no judge, or if it came after the last of them.
     if not all(row.fingerprint for row in rows) or (
-        rows and rows[-1].fingerprint != active_fingerprint(site, terms.name)
+        rows and rows[-1].fingerprint != active_fingerprint(project, terms.name)
     ):
         told = {change.after for change in changes}
-        changes += (change for change in _committed_changes(site, terms.name, start, as_of) if change.after not in told)
+        changes += (
+            change for change in _committed_changes(project, terms.name, start, as_of) if change.after not in told
+        )
     return Trend(
         file=history.source.name, start=start, rows=rows, judge_changes=sorted(changes, key=lambda change: change.date)
     )
 
 
-def _committed_changes(site: Site, task: str, start: date, end: date) -> list[JudgeChange]:
-    judge, repo = active_judge(site, task), site.folder.tree.repo
+def _committed_changes(project: Project, task: str, start: date, end: date) -> list[JudgeChange]:
+    judge, repo = active_judge(project, task), project.folder.tree.repo
     if judge is None or not repo.exists:
         return []
 
     @cache
     def fingerprint(commit: str) -> str | None:
-        folder = site.folder.at_commit(commit)
+        folder = project.folder.at_commit(commit)
         with suppress(InvalidInputError, OutsideError):
-            return active_fingerprint(Site(folder, load_project(folder)), task)
+            return active_fingerprint(Project(folder, load_config(folder)), task)
         return None
 
     files = {entry.partition("#")[0] for entry in [SETTINGS_FILE, *as_list(judge.judge.files), *judge.contents]}
     paths = sorted(
-        {path for file in files for path in (site.folder.locate(file) or ".", site.folder.file(file)) if path}
+        {path for file in files for path in (project.folder.locate(file) or ".", project.folder.file(file)) if path}
     )
     return [
         JudgeChange(day, before, after)

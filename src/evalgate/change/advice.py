@@ -7,12 +7,12 @@ from msgspec import structs
 
 from evalgate.change.active import active_record
 from evalgate.change.trials import as_run, load_cohort, prepare
-from evalgate.config.workspace import Site
+from evalgate.config.workspace import Project
 from evalgate.evidence.cases import read_cases
 from evalgate.evidence.cohort import in_phase, population
 from evalgate.evidence.layout import slice_column
-from evalgate.evidence.library import Library
 from evalgate.evidence.sources import resolve_sources, tree_source
+from evalgate.evidence.table_cache import TableCache
 from evalgate.evidence.units import find_units
 from evalgate.gate.calibrate import calibrate
 from evalgate.gate.changes import classify, describe_cases
@@ -21,8 +21,8 @@ from evalgate.gate.plan import plan_requirements
 from evalgate.gate.slices import matching
 from evalgate.gate.trial import hides_cases, run_trial, shared_alpha
 from evalgate.model.advice import Calibration, Plan
+from evalgate.model.config import Record
 from evalgate.model.findings import Finding, InvalidInputError, SurroundingsError, invalid, sealed
-from evalgate.model.project import Record
 from evalgate.model.report import CaseReport
 from evalgate.model.requirement import all_requirements
 from evalgate.model.text import listing, quote
@@ -31,15 +31,15 @@ from evalgate.model.text import listing, quote
 _DISAGREEMENTS = ("new_miss", "new_false_block", "broken", "fixed", "changed")
 
 
-def plan_task(site: Site, task: str) -> Plan:
-    terms, library = site.terms(task), Library()
+def plan_task(project: Project, task: str) -> Plan:
+    terms, tables = project.terms(task), TableCache()
     findings: list[Finding] = []
     active = None
     with suppress(InvalidInputError, SurroundingsError):
-        if record := active_record(site, task):
-            active = run_trial(library, prepare(library, site, record))
+        if record := active_record(project, task):
+            active = run_trial(tables, prepare(tables, project, record))
     cases = read_cases(
-        library, tree_source(site.folder, terms.task.cases, terms.task_origin.at("cases")), terms, findings
+        tables, tree_source(project.folder, terms.task.cases, terms.task_origin.at("cases")), terms, findings
     )
     if findings:
         raise InvalidInputError(*(map(sealed, findings) if terms.is_sealed else findings))
@@ -54,19 +54,19 @@ def plan_task(site: Site, task: str) -> Plan:
     )
 
 
-def calibrate_record(site: Site, record: Record) -> Calibration:
-    terms, arm = site.terms(record.comparison.task), as_run(site, record).comparison.candidate
+def calibrate_record(project: Project, record: Record) -> Calibration:
+    terms, arm = project.terms(record.comparison.task), as_run(project, record).comparison.candidate
     if terms.task.kind != "verdict" or arm.path is None:
         message = "Thresholds are calibrated for a task of kind `verdict`, on a candidate's scores."
         raise invalid("usage", message, "Name such a comparison.", record.origin.at("task"))
-    library = Library()
-    partitions = read_cases(library, resolve_sources(site.folder, terms, record).cases, terms, []).partitions
+    tables = TableCache()
+    partitions = read_cases(tables, resolve_sources(project.folder, terms, record).cases, terms, []).partitions
     if partitions is None:
         message = "The cases have no `partition` column, so all of them are the holdout, which `calibrate` never reads."
         fix = "Add that column, and set some units aside as `calibration`."
         raise invalid("unmeasurable", message, fix, terms.task_origin.at("cases"))
     record = structs.replace(record, comparison=structs.replace(record.comparison, phase="calibration"))
-    cohort = load_cohort(site, record, by_score=True, library=library)
+    cohort = load_cohort(project, record, by_score=True, tables=tables)
     scores = cohort.arms["candidate"].scores
     if scores is None or np.isnan(scores).all():
         raise invalid(
@@ -87,11 +87,11 @@ def calibrate_record(site: Site, record: Record) -> Calibration:
 
 
 def list_cases(
-    site: Site, record: Record, kinds: list[str], where: dict[str, list[str]], most: int | None
+    project: Project, record: Record, kinds: list[str], where: dict[str, list[str]], most: int | None
 ) -> tuple[list[CaseReport], int]:
     """The first `most` of the chosen cases, by kind and then by id, and how many there are."""
-    terms = site.terms(record.comparison.task)
-    cohort = load_cohort(site, record, {f"slice:{name}": slice_column(terms, name) for name in where})
+    terms = project.terms(record.comparison.task)
+    cohort = load_cohort(project, record, {f"slice:{name}": slice_column(terms, name) for name in where})
     if hides_cases(terms, cohort):
         fix = "Look at a comparison of phase `development` instead."
         raise invalid(
@@ -100,7 +100,7 @@ def list_cases(
     inside = np.ones(len(cohort.cases), bool)
     for name, values in where.items():
         if name not in cohort.cases.columns:
-            raise InvalidInputError(cohort.sheet.missing(name, "Correct `--where`."))
+            raise InvalidInputError(cohort.table.missing(name, "Correct `--where`."))
         inside &= matching(cohort.cases.columns[name], tuple(values))
     found = classify(cohort)
     masks = {str(kind): members for kind, members in found.items()} | {"all": inside}

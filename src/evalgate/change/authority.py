@@ -9,18 +9,18 @@ from evalgate.model.text import quote
 
 
 def override(proposal: Proposal) -> list[Need]:
-    base = proposal.base.project
+    base = proposal.base.config
     return need(base, base.settings.override_approval_stage)
 
 
 def task_item(proposal: Proposal, subject: str, decision: Decision, old: str | None, new: str | None) -> Item:
     """`old` and `new` name the task in the base and after the change, where it exists."""
     needs, settings = [], []
-    for project, name in ((proposal.base.project, old), (proposal.head.project, new)):
+    for config, name in ((proposal.base.config, old), (proposal.head.config, new)):
         if name:
-            settings.append(project.settings.tasks[name].blocks_on)
-            terms = project.terms(name)
-            needs += need(project, terms.policy.required_approval_stage) if terms else []
+            settings.append(config.settings.tasks[name].blocks_on)
+            terms = config.terms(name)
+            needs += need(config, terms.policy.required_approval_stage) if terms else []
     return Item(subject, decision, needs, min(settings, key=list(LET_THROUGH).index))
 
 

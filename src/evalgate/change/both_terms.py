@@ -8,12 +8,12 @@ from evalgate.change.cases_diff import diff_cases
 from evalgate.change.proposal import Proposal
 from evalgate.change.trials import with_looks
 from evalgate.evidence.cases import read_cases
-from evalgate.evidence.library import Library
+from evalgate.evidence.table_cache import TableCache
 from evalgate.gate.trial import Trial, run_trial, seal
 from evalgate.git.history import ever_held
+from evalgate.model.config import Terms
 from evalgate.model.decision import badness
 from evalgate.model.findings import Finding, InvalidInputError, errors, finding
-from evalgate.model.project import Terms
 from evalgate.model.report import ComparisonReport, RequirementReport
 from evalgate.model.requirement import policy_requirements
 from evalgate.model.source import Source
@@ -26,13 +26,13 @@ def judge_alike(old: Terms, new: Terms) -> bool:
     return old.policy == new.policy and structs.replace(old.task, **unjudged) == structs.replace(new.task, **unjudged)
 
 
-def run_under_both(library: Library, proposal: Proposal, trial: Trial, old: Terms | None) -> ComparisonReport:
+def run_under_both(tables: TableCache, proposal: Proposal, trial: Trial, old: Terms | None) -> ComparisonReport:
     sites = [proposal.head, proposal.base]
     if old and trial.sources and trial.record.comparison.phase == "qualification":
-        trial = structs.replace(trial, findings=(*trial.findings, *_changed_cases(library, proposal, trial, old)))
-    report = run_trial(library, with_looks(library, trial, sites))
+        trial = structs.replace(trial, findings=(*trial.findings, *_changed_cases(tables, proposal, trial, old)))
+    report = run_trial(tables, with_looks(tables, trial, sites))
     if old and not judge_alike(old, trial.terms) and report.decision != "invalid_input" and policy_requirements(old):
-        report = _worse(report, run_trial(library, with_looks(library, structs.replace(trial, terms=old), sites)))
+        report = _worse(report, run_trial(tables, with_looks(tables, structs.replace(trial, terms=old), sites)))
     if any(terms and terms.is_sealed for terms in (old, trial.terms)):
         seal(report)
     return report
@@ -60,16 +60,16 @@ def _ruling(item: RequirementReport) -> object:
     return item.metric, str(item.slice), item.rule, item.limit, item.basis, item.status
 
 
-def _changed_cases(library: Library, proposal: Proposal, trial: Trial, old: Terms) -> Iterator[Finding]:
+def _changed_cases(tables: TableCache, proposal: Proposal, trial: Trial, old: Terms) -> Iterator[Finding]:
     assert trial.sources
     own, based = trial.sources.cases, proposal.base.folder.source(old.task.cases)
-    differences = _differences(library, old, based, own) if based else ["the base's cannot be read"]
+    differences = _differences(tables, old, based, own) if based else ["the base's cannot be read"]
     if not differences:
         return
     repin = f"run the judges on any new cases, and run {command('evalgate', 'pin', trial.record.name)}."
     # Told from the base's side, labels that landed meanwhile would read as removed by this change.
     if based and _is_behind(proposal, trial, based):
-        since = _differences(library, old, own, based) or differences
+        since = _differences(tables, old, own, based) or differences
         message = f"The comparison is pinned to earlier cases. Since then, in the base: {joined(since)}."
         fix = f"Merge the base in, {repin}"
     else:
@@ -89,11 +89,11 @@ def _is_behind(proposal: Proposal, trial: Trial, based: Source) -> bool:
     return ever_held(proposal.base.folder.tree.repo, proposal.base_commit, pinned)
 
 
-def _differences(library: Library, terms: Terms, before: Source, after: Source) -> list[str]:
+def _differences(tables: TableCache, terms: Terms, before: Source, after: Source) -> list[str]:
     if before.key == after.key:
         return []
     try:
-        old, new = (read_cases(library, source, terms, []) for source in (before, after))
+        old, new = (read_cases(tables, source, terms, []) for source in (before, after))
     except InvalidInputError:
         return ["one of the two cannot be read as the base's task reads them"]
     diff = diff_cases(old, new, terms.task.kind == "score")

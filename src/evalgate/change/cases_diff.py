@@ -31,7 +31,7 @@ def diff_cases(old: Cases, new: Cases, is_score: bool) -> CasesDiff:
     alterations = {"removed": len(old) - len(before)} | dict(_relabellings(was, became, old, new, is_score))
     old_groups, new_groups = (cases.groups.keys if cases.groups else 0 * cases.rows for cases in (old, new))
     alterations["regrouped"] = int(np.count_nonzero(old_groups[before] != new_groups[after]))
-    for key in dict.fromkeys(["partition", *(key for key in old.sheet.names if key.startswith("slice:"))]):
+    for key in dict.fromkeys(["partition", *(key for key in old.table.names if key.startswith("slice:"))]):
         words = (
             "moved to another partition" if key == "partition" else f"given another {quote(key.removeprefix('slice:'))}"
         )
@@ -53,11 +53,11 @@ def _relabellings(was: Floats, became: Floats, old: Cases, new: Cases, is_score:
         yield "given another reference score", int((labelled & ~(np.abs(was - became) <= 1e-9)).sum())
         return
     # The same label can have another code once the set of labels differs.
-    names = [*new.lexicon.names, "unresolved"]
+    names = [*new.vocabulary.names, "unresolved"]
     pairs = was[labelled] * len(names) + np.nan_to_num(became[labelled], nan=len(names) - 1)
     moves: Counter[str] = Counter()
     for pair, count in zip(*np.unique(pairs.astype(np.int64), return_counts=True), strict=True):
-        first, second = old.lexicon.names[pair // len(names)], names[pair % len(names)]
+        first, second = old.vocabulary.names[pair // len(names)], names[pair % len(names)]
         if first != second:
             shown = [name if name in ("pass", "fail", "unresolved") else quote(name) for name in (first, second)]
             moves[

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from evalgate.config.fingerprint import run_part
-from evalgate.config.workspace import Site
+from evalgate.config.workspace import Project
 from evalgate.evidence.sources import pinned_blob
 from evalgate.model.comparison import Arm, Role
+from evalgate.model.config import Record
 from evalgate.model.findings import Finding, finding
-from evalgate.model.project import Record
 from evalgate.model.text import command, quote
 from evalgate.tables.cells import header_key
 
@@ -27,9 +27,9 @@ class Claim(Struct, frozen=True):
     is_waived: bool
 
 
-def results_of(site: Site, record: Record, arm: Arm) -> Results | None:
-    blob = pinned_blob(site.folder, arm.path, arm) if arm.path else None
-    task = site.project.settings.tasks.get(record.comparison.task)
+def results_of(project: Project, record: Record, arm: Arm) -> Results | None:
+    blob = pinned_blob(project.folder, arm.path, arm) if arm.path else None
+    task = project.config.settings.tasks.get(record.comparison.task)
     if not (blob and task):
         return (blob, "") if blob else None
     keys = ["score"] if arm.thresholds else ["label", "verdict"] if task.kind == "label" else [task.kind]
@@ -39,10 +39,10 @@ def results_of(site: Site, record: Record, arm: Arm) -> Results | None:
     return blob, "" if name in ("verdict", "label", "score") else name
 
 
-def claims_of(site: Site, records: Iterable[Record] | None = None) -> Iterator[Claim]:
-    for record in site.project.records.values() if records is None else records:
+def claims_of(project: Project, records: Iterable[Record] | None = None) -> Iterator[Claim]:
+    for record in project.config.records.values() if records is None else records:
         for role, arm in record.comparison.arms.items():
-            if arm.fingerprint and (results := results_of(site, record, arm)):
+            if arm.fingerprint and (results := results_of(project, record, arm)):
                 is_waived = record.comparison.waiver is not None
                 yield Claim(results, run_part(arm.fingerprint), record.name, role, arm.reran, is_waived)
 
@@ -71,8 +71,8 @@ class Ledger:
             rivals = (other for other in rivals if not (other.reran or other.is_waived))
         return next(rivals, None)
 
-    def stale(self, site: Site, record: Record) -> Iterator[Finding]:
-        for claim in claims_of(site, [record]):
+    def stale(self, project: Project, record: Record) -> Iterator[Finding]:
+        for claim in claims_of(project, [record]):
             if rival := self.rival(claim):
                 cause = f"{quote(rival.record)} has the same file as its {rival.role}, under {quote(rival.judge)}"
                 yield stale_results(

@@ -14,20 +14,20 @@ from evalgate.config.checks import check_record
 from evalgate.config.document import read_document
 from evalgate.config.edit import block
 from evalgate.config.pins import pin_keys, with_pins
-from evalgate.config.workspace import Site
+from evalgate.config.workspace import Project
 from evalgate.model.comparison import Comparison
+from evalgate.model.config import Record
 from evalgate.model.findings import InvalidInputError, errors, invalid
-from evalgate.model.project import Record
 from evalgate.model.text import command, quote
 from evalgate.tables.cells import header_key
 
 _SCHEMA_FILE = ".evalgate/comparison.schema.json"
 
 
-def stored_path(site: Site, file: Path) -> str:
+def stored_path(project: Project, file: Path) -> str:
     """A file named on the command line, as a path from the folder of evalgate.yaml."""
-    top = site.folder.tree.repo.top.resolve()
-    if not file.is_file() and site.folder.file(file.as_posix()):
+    top = project.folder.tree.repo.top.resolve()
+    if not file.is_file() and project.folder.file(file.as_posix()):
         return file.as_posix()
     if not file.is_file():
         raise invalid("missing-file", f"There is no file {quote(file)}.", "Check the path.")
@@ -36,12 +36,12 @@ def stored_path(site: Site, file: Path) -> str:
         raise invalid(
             "usage", f"{quote(file)} is outside the repository.", "Copy it inside, so that it can be committed."
         )
-    return site.folder.relative(located.relative_to(top).as_posix())
+    return project.folder.relative(located.relative_to(top).as_posix())
 
 
 def choose_name(pinner: Pinner, given: str | None, candidate: str | None) -> str:
     """Results that are saved under one path each time get numbered names."""
-    records, merged = pinner.site.project.records, pinner.base.project.records if pinner.base else {}
+    records, merged = pinner.project.config.records, pinner.base.config.records if pinner.base else {}
     if given is not None and not re.fullmatch(r"\w[\w.-]{0,99}", given):
         raise invalid("usage", f"{quote(given)} cannot name a file.", "Use letters, digits, `-` and `_`.")
     stem = re.sub(r"\.\w+(\.gz)?$", "", PurePosixPath(candidate or "waiver").name, flags=re.IGNORECASE)
@@ -49,7 +49,7 @@ def choose_name(pinner: Pinner, given: str | None, candidate: str | None) -> str
     name = given or next(
         name for number in count(1) if (name := f"{stem}-{number}" if number > 1 else stem) not in merged
     )
-    if name in records or pinner.site.path(f"comparisons/{name}.yaml").exists():
+    if name in records or pinner.project.path(f"comparisons/{name}.yaml").exists():
         fix = f"To update it after a new run, use {command('evalgate', 'pin', name)}. Or choose another `--name`."
         raise invalid("usage", f"The comparison {quote(name)} already exists.", fix)
     return name
@@ -57,15 +57,15 @@ def choose_name(pinner: Pinner, given: str | None, candidate: str | None) -> str
 
 def default_baseline(pinner: Pinner, task: str, qualifying: str | None) -> dict[str, Any] | None:
     """`qualifying` is the path of the results that are to qualify the judge, if any."""
-    blob = pinner.site.folder.blob(qualifying) if qualifying else None
-    arm = stored_baseline(pinner.site, pinner.base, task, blob) if pinner.base else None
+    blob = pinner.project.folder.blob(qualifying) if qualifying else None
+    arm = stored_baseline(pinner.project, pinner.base, task, blob) if pinner.base else None
     return pin_keys(structs.replace(arm, reran=False)) if arm else None
 
 
-def inherited_columns(site: Site, task: str, path: str) -> dict[str, str]:
+def inherited_columns(project: Project, task: str, path: str) -> dict[str, str]:
     """The name that the task's earlier results have for their ids, if this file has it too."""
-    names = [name for record in site.project.records_of(task) if (name := record.comparison.candidate.columns.id)]
-    if names and (source := site.folder.source(path)):
+    names = [name for record in project.config.records_of(task) if (name := record.comparison.candidate.columns.id)]
+    if names and (source := project.folder.source(path)):
         from evalgate.tables.stream import Stream
         from evalgate.tables.table import batches
 
@@ -78,13 +78,13 @@ def inherited_columns(site: Site, task: str, path: str) -> dict[str, str]:
 
 def draft(pinner: Pinner, name: str, keys: dict[str, Any], reran: bool = False) -> bytes:
     """The pinned YAML of a new comparison with these keys."""
-    site, file = pinner.site, f"comparisons/{name}.yaml"
-    schema = f"# yaml-language-server: $schema=../{_SCHEMA_FILE}\n" if site.path(_SCHEMA_FILE).exists() else ""
+    project, file = pinner.project, f"comparisons/{name}.yaml"
+    schema = f"# yaml-language-server: $schema=../{_SCHEMA_FILE}\n" if project.path(_SCHEMA_FILE).exists() else ""
     text = (schema + block({key: value for key, value in keys.items() if value is not None})).encode()
     document = read_document(text, file, Comparison)
     if document.value is None or document.findings:
         raise InvalidInputError(*document.findings)
     record = Record(name, document.value, document.origin, is_draft=True)
-    if found := errors(check_record(site.folder, site.project, record, is_whole=True)):
+    if found := errors(check_record(project.folder, project.config, record, is_whole=True)):
         raise InvalidInputError(*found)
     return with_pins(text, record, pinner.pin(record, reran))

@@ -6,15 +6,15 @@ from contextlib import suppress
 import numpy as np
 
 from evalgate.change.claims import results_of
-from evalgate.config.workspace import Site
+from evalgate.config.workspace import Project
 from evalgate.evidence.cases import Cases, read_cases
 from evalgate.evidence.cohort import in_phase
 from evalgate.evidence.layout import results_layout, wants
-from evalgate.evidence.library import Library
-from evalgate.evidence.sheet import Sheet
+from evalgate.evidence.mapped_table import MappedTable
 from evalgate.evidence.sources import pinned_source
+from evalgate.evidence.table_cache import TableCache
+from evalgate.model.config import Record, Terms
 from evalgate.model.findings import NOWHERE, Finding, InvalidInputError, finding, sealed
-from evalgate.model.project import Record, Terms
 from evalgate.model.report import Looks
 from evalgate.model.source import Source
 from evalgate.model.text import listing
@@ -34,39 +34,39 @@ def sharing_units(cases: Cases, others: Cases, among: Mask) -> Mask:
 
 def find_leaks(old: Cases, new: Cases) -> list[Finding]:
     leaked = in_phase(new, "qualification") & sharing_units(new, old, ~in_phase(old, "qualification"))
-    before = len(new.sheet.findings)
+    before = len(new.table.findings)
     fix = "Move them back. A holdout takes only units that no one has tuned on."
-    new.sheet.flag("holdout-leak", new.rows[leaked], "moved into the holdout from another partition", fix, noun="case")
-    return list(map(sealed, new.sheet.findings[before:]))
+    new.table.flag("holdout-leak", new.rows[leaked], "moved into the holdout from another partition", fix, noun="case")
+    return list(map(sealed, new.table.findings[before:]))
 
 
-def count_looks(library: Library, terms: Terms, cases: Source, stored: Iterable[tuple[Site, Record]]) -> Looks:
+def count_looks(tables: TableCache, terms: Terms, cases: Source, stored: Iterable[tuple[Project, Record]]) -> Looks:
     """The distinct candidates, among the stored comparisons, that have results on this holdout's units."""
     assert terms.policy.holdout
-    holdout = read_cases(library, cases, terms, [])
+    holdout = read_cases(tables, cases, terms, [])
     seen: dict[object, str] = {}
-    for site, record in stored:
+    for project, record in stored:
         arm = record.comparison.candidate
         if arm.path is None:
             continue
-        candidate = results_of(site, record, arm) or record.name, arm.thresholds, arm.compose
+        candidate = results_of(project, record, arm) or record.name, arm.thresholds, arm.compose
         if candidate not in seen and _has_looked(
-            library, site, record, site.project.terms(record.comparison.task) or terms, holdout
+            tables, project, record, project.config.terms(record.comparison.task) or terms, holdout
         ):
             seen[candidate] = record.name
     return Looks(len(seen), terms.policy.holdout.max_looks, sorted(seen.values()))
 
 
-def _has_looked(library: Library, site: Site, record: Record, terms: Terms, holdout: Cases) -> bool:
+def _has_looked(tables: TableCache, project: Project, record: Record, terms: Terms, holdout: Cases) -> bool:
     comparison = record.comparison
     with suppress(InvalidInputError):
-        cases = pinned_source(site.folder, terms.task.cases, comparison.cases, NOWHERE, record.name)
+        cases = pinned_source(project.folder, terms.task.cases, comparison.cases, NOWHERE, record.name)
         results = pinned_source(
-            site.folder, comparison.candidate.path or "", comparison.candidate, NOWHERE, record.name
+            project.folder, comparison.candidate.path or "", comparison.candidate, NOWHERE, record.name
         )
         layout = {"id": results_layout(terms, record, "candidate")["id"]}
-        ids = Sheet(library.table(results, wants(layout)), layout, []).ids
-        then = read_cases(library, cases, terms, [])
+        ids = MappedTable(tables.table(results, wants(layout)), layout, []).ids
+        then = read_cases(tables, cases, terms, [])
         sealed_now = in_phase(holdout, "qualification")
         judged = sharing_units(holdout, then, ids.rows_of(then.ids) >= 0) | (ids.rows_of(holdout.ids) >= 0)
         return bool((judged & sealed_now).any())

@@ -1,13 +1,13 @@
 """Which faults of the configuration concern a change. One that the base already has blocks only what needs it."""
 
 from evalgate.change.proposal import Proposal
+from evalgate.model.config import SETTINGS_FILE, Record
 from evalgate.model.findings import Finding, errors, finding
-from evalgate.model.project import SETTINGS_FILE, Record
 from evalgate.model.text import listing
 
 
 def configuration_findings(proposal: Proposal, records: list[Record]) -> list[Finding]:
-    inherited, found = set(proposal.base.project.findings), proposal.head.project.findings
+    inherited, found = set(proposal.base.config.findings), proposal.head.config.findings
     needed = {record.origin.file for record in records} | _needed_policies(proposal, records)
     relevant = [
         item
@@ -29,7 +29,7 @@ def configuration_findings(proposal: Proposal, records: list[Record]) -> list[Fi
 
 def _needed_policies(proposal: Proposal, records: list[Record]) -> set[str]:
     """The policy files of the tasks that are judged, edited, or given other cases."""
-    old, head = proposal.base.project.settings.tasks, proposal.head.project
+    old, head = proposal.base.config.settings.tasks, proposal.head.config
     judged = {record.comparison.task for record in records}
     return {
         head.policy_files[task.policy]

@@ -7,9 +7,9 @@ from evalgate.change.proposal import Proposal
 from evalgate.config.fingerprint import JudgeState, read_judge, run_part
 from evalgate.git.folder import Folder
 from evalgate.model.comparison import Arm
+from evalgate.model.config import Record
 from evalgate.model.fields import as_list
 from evalgate.model.findings import Finding, finding
-from evalgate.model.project import Record
 from evalgate.model.text import command, joined, listing, quote
 
 _SETTINGS = ("model", "thresholds", "compose")
@@ -81,7 +81,7 @@ def unqualified(proposal: Proposal, change: JudgeChange, records: list[Record]) 
         f"The judge of {quote(change.task)} changed ({joined(change.edits)}), "
         "and no comparison in this change qualifies it."
     )
-    origin = proposal.head.project.origin
+    origin = proposal.head.config.origin
     if change.new is None or change.successor is None:
         fix = "Restore the task and qualify the new judge, or drop its protection in a pull request of its own first."
         return finding("unqualified-change", message, fix, origin.at("tasks", change.successor or change.task))

@@ -7,9 +7,9 @@ import msgspec
 from evalgate.change.proposal import Proposal
 from evalgate.change.settle import LET_THROUGH
 from evalgate.model.audit_settings import DESCRIPTIVE_KEYS
+from evalgate.model.config import SETTINGS_FILE, Config, Terms
 from evalgate.model.fields import as_list
 from evalgate.model.findings import Finding, Place, finding
-from evalgate.model.project import SETTINGS_FILE, Project, Terms
 from evalgate.model.requirement import Requirement, describe_slice, policy_requirements
 from evalgate.model.text import listing, number, percent, quote
 from evalgate.tables.cells import header_key, word_key
@@ -37,9 +37,9 @@ def _edit(name: str, old: object, new: object) -> str:
 
 
 def project_loosenings(proposal: Proposal) -> Iterator[Finding]:
-    old, new = proposal.base.project, proposal.head.project
+    old, new = proposal.base.config, proposal.head.config
     if proposal.is_moved:
-        places = (site.folder.locate(SETTINGS_FILE) for site in (proposal.base, proposal.head))
+        places = (project.folder.locate(SETTINGS_FILE) for project in (proposal.base, proposal.head))
         yield loosened(_edit("the gate's settings move:", *places), new.origin.at())
     for name in old.settings.tasks:
         successor = proposal.successors.get(name)
@@ -50,7 +50,7 @@ def project_loosenings(proposal: Proposal) -> Iterator[Finding]:
     yield from _record_loosenings(proposal)
 
 
-def _approval_loosenings(old: Project, new: Project) -> Iterator[Finding]:
+def _approval_loosenings(old: Config, new: Config) -> Iterator[Finding]:
     before, after = old.settings.override_approval_stage, new.settings.override_approval_stage
     if before in old.settings.approval_stages and before != after:
         yield loosened(_edit("`override_approval_stage`", before, after), new.origin.at("override_approval_stage"))
@@ -68,7 +68,7 @@ def _approval_loosenings(old: Project, new: Project) -> Iterator[Finding]:
 
 def _record_loosenings(proposal: Proposal) -> Iterator[Finding]:
     """Stored comparisons are the memory of stale results, spent looks and waivers."""
-    base, head = proposal.base.project, proposal.head.project
+    base, head = proposal.base.config, proposal.head.config
     for name, old in base.records.items():
         new = head.records.get(name)
         if (new and proposal.is_same(old, new)) or any(item.file == old.origin.file for item in base.findings):

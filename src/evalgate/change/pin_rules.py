@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from evalgate.change.proposal import Proposal
 from evalgate.git.history import ever_held, is_ancestor
 from evalgate.model.comparison import Pin
+from evalgate.model.config import Record
 from evalgate.model.findings import Finding, finding
-from evalgate.model.project import Record
 from evalgate.model.text import command, quote
 
 
@@ -14,7 +14,7 @@ def check_pins(proposal: Proposal, record: Record) -> Iterator[Finding]:
     comparison, folder = record.comparison, proposal.head.folder
     repo, repin = folder.tree.repo, command("evalgate", "pin", record.name)
     files: dict[str, tuple[str | None, Pin]] = {role: (arm.path, arm) for role, arm in comparison.arms.items()}
-    files["cases"] = proposal.head.project.settings.tasks[comparison.task].cases, comparison.cases
+    files["cases"] = proposal.head.config.settings.tasks[comparison.task].cases, comparison.cases
     for key, (path, pin) in files.items():
         if path is None:
             continue
@@ -47,7 +47,7 @@ def _outlives_merge(proposal: Proposal, path: str, blob: str) -> bool:
     base = proposal.base
     # Asking the base's files and records first saves a walk through its history.
     pins = (
-        pin for old in base.project.records.values() for pin in (old.comparison.cases, *old.comparison.arms.values())
+        pin for old in base.config.records.values() for pin in (old.comparison.cases, *old.comparison.arms.values())
     )
     if base.folder.blob(path) == blob or any(pin.blob == blob for pin in pins):
         return True

@@ -7,23 +7,23 @@ from itertools import product
 
 from msgspec import Struct, structs
 
-from evalgate.config.load import load_project
-from evalgate.config.workspace import Site, Workspace
+from evalgate.config.load import load_config
+from evalgate.config.workspace import Project, Workspace
 from evalgate.git.folder import Folder, OutsideError
 from evalgate.git.history import merge_base, named_commit
 from evalgate.git.merged import MergedTree
 from evalgate.git.tree import CommitTree, Tree
 from evalgate.model.comparison import Arm, Comparison, Pin
+from evalgate.model.config import SETTINGS_FILE, Config, Origin, Record
 from evalgate.model.fields import as_list
 from evalgate.model.findings import errors, invalid
-from evalgate.model.project import SETTINGS_FILE, Origin, Project, Record
 from evalgate.model.task import Settings, Task
 from evalgate.model.text import quote
 
 
 class Proposal(Struct, frozen=True, dict=True):
-    base: Site
-    head: Site
+    base: Project
+    head: Project
     base_commit: str
     merge_base: str
     # From the top of the repository.
@@ -36,7 +36,7 @@ class Proposal(Struct, frozen=True, dict=True):
     @cached_property
     def successors(self) -> dict[str, str]:
         """What each of the base's tasks is called after the change. A deleted task has no entry."""
-        old, new = self.base.project.settings.tasks, self.head.project.settings.tasks
+        old, new = self.base.config.settings.tasks, self.head.config.settings.tasks
         successors = {name: name for name in old if name in new}
         gone, added = [name for name in old if name not in new], [name for name in new if name not in old]
         # The likest pairs first, so that a deleted task cannot take the place of a renamed one.
@@ -60,7 +60,7 @@ class Proposal(Struct, frozen=True, dict=True):
 
     def is_edited(self, record: Record) -> bool:
         """A record that only follows its task's new name or folder is still the same record."""
-        old = self.base.project.records.get(record.name)
+        old = self.base.config.records.get(record.name)
         if old is None or not self.is_same(old, record):
             return True
         is_carried = self.is_moved or old.comparison.task != record.comparison.task
@@ -76,7 +76,7 @@ class Proposal(Struct, frozen=True, dict=True):
     def in_scope(self, record: Record) -> bool:
         if self.is_edited(record):
             return True
-        task = self.head.project.settings.tasks.get(record.comparison.task)
+        task = self.head.config.settings.tasks.get(record.comparison.task)
         files: list[tuple[str | None, Pin]] = [(arm.path, arm) for arm in record.comparison.arms.values()]
         files.append((task.cases if task else None, record.comparison.cases))
         return any(path and not (pin.rev or pin.blob) and self.touches(path) for path, pin in files)
@@ -126,17 +126,17 @@ def _only_in(tree: Tree, other: Tree, paths: list[str]) -> Folder | None:
     )
 
 
-def _load(folder: Folder | None, otherwise: Folder) -> Site:
+def _load(folder: Folder | None, otherwise: Folder) -> Project:
     return (
-        Site(folder, load_project(folder))
+        Project(folder, load_config(folder))
         if folder
-        else Site(otherwise, Project(Settings(1, {}), Origin(SETTINGS_FILE)))
+        else Project(otherwise, Config(Settings(1, {}), Origin(SETTINGS_FILE)))
     )
 
 
-def _mended(base: Site, head: Site) -> Site:
+def _mended(base: Project, head: Project) -> Project:
     """What the base cannot say, the change says for it. Its judges' files stay protected that way."""
-    old, new = base.project, head.project
+    old, new = base.config, head.config
     flawed = {item.file for item in errors(old.findings)}
     if not flawed:
         return base
@@ -150,4 +150,4 @@ def _mended(base: Site, head: Site) -> Site:
         repaired = new.settings.tasks.get(name, task).policy
         if task.policy not in policies and (policy := old.policies.get(repaired) or new.policies.get(repaired)):
             policies[task.policy] = policy
-    return Site(base.folder, structs.replace(old, settings=settings, policies=policies))
+    return Project(base.folder, structs.replace(old, settings=settings, policies=policies))

@@ -19,10 +19,10 @@ from evalgate.change.proposal import Proposal
 from evalgate.change.settle import Item, settle, waive
 from evalgate.change.task_edits import review_task
 from evalgate.change.trials import as_run, prepare, unnamed_waiver
-from evalgate.evidence.library import Library
+from evalgate.evidence.table_cache import TableCache
 from evalgate.gate.trial import Trial, with_judge_defaults
+from evalgate.model.config import Record, Terms
 from evalgate.model.findings import Finding, InvalidInputError, errors, finding
-from evalgate.model.project import Record, Terms
 from evalgate.model.report import ChangeReport, ComparisonReport, Report, invalid_report
 from evalgate.model.reviews import Reviews
 from evalgate.model.text import command, joined, quote
@@ -46,8 +46,8 @@ def check_change(proposal: Proposal, names: Sequence[str], read_reviews: Callabl
 
 class _Review:
     def __init__(self, proposal: Proposal) -> None:
-        self._proposal, self._library = proposal, Library()
-        self._base, self._head = proposal.base.project, proposal.head.project
+        self._proposal, self._library = proposal, TableCache()
+        self._base, self._head = proposal.base.config, proposal.head.config
         self.edits: list[str] = []
 
     def run(self, names: Sequence[str], read_reviews: Callable[[], Reviews]) -> Report:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct, structs
 
+from evalgate.model.config import Config
 from evalgate.model.decision import EXIT_CODES, Decision, worst
 from evalgate.model.findings import Finding
-from evalgate.model.project import Project
 from evalgate.model.report import ApprovalReport, ComparisonReport, Report
 from evalgate.model.reviews import Reviews
 from evalgate.model.task import BlocksOn
@@ -37,8 +37,8 @@ class Item(Struct):
     report: ComparisonReport | None = None
 
 
-def need(project: Project, name: str | None) -> list[Need]:
-    stage = project.settings.approval_stages.get(name or "")
+def need(config: Config, name: str | None) -> list[Need]:
+    stage = config.settings.approval_stages.get(name or "")
     # A broken base may demand more approvals than it lists approvers, which must not block its repair.
     return [Need(name, frozenset(stage.logins), min(stage.required, len(stage.logins)))] if name and stage else []
 

@@ -25,7 +25,7 @@ def run(
 
     emit = emitter(page_renderers(calibration_page), shown, outputs)
     with open_workspace(root) as workspace:
-        site = workspace.load().valid()
-        result = calibrate_record(site, site.record(name))
+        project = workspace.load().valid()
+        result = calibrate_record(project, project.record(name))
     emit(result)
     raise typer.Exit(0 if result.meets_policy else EXIT_CODES["inconclusive"])

@@ -68,6 +68,6 @@ def run(
             raise invalid("usage", f"{quote(condition)} names no slice.", "Write `--where COLUMN=VALUE`.")
         values.setdefault(column, []).append(value)
     with open_workspace(root) as workspace:
-        site = workspace.load().valid()
-        cases, total = list_cases(site, site.record(name), list(kinds or []), values, limit)
+        project = workspace.load().valid()
+        cases, total = list_cases(project, project.record(name), list(kinds or []), values, limit)
     emit(cases)

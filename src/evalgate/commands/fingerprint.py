@@ -20,9 +20,9 @@ def run(
     from evalgate.config.workspace import open_workspace
 
     with open_workspace(root, rev) as workspace:
-        site = workspace.load().valid()
-        terms = site.terms(task)
-        if (fingerprint := active_fingerprint(site, task)) is None:
+        project = workspace.load().valid()
+        terms = project.terms(task)
+        if (fingerprint := active_fingerprint(project, task)) is None:
             fix = "Add `judge: {files: [PATH]}` to it."
             raise invalid("missing-key", f"The task {quote(task)} names no judge.", fix, terms.task_origin.at())
     print(fingerprint)

@@ -13,7 +13,7 @@ from evalgate.model.text import one_line, quote
 from evalgate.render.inline import plain
 
 if TYPE_CHECKING:
-    from evalgate.starter.request import Question
+    from evalgate.init.request import Question
 
 
 def _option(flag: str, metavar: str, about: str) -> Any:
@@ -66,10 +66,10 @@ def run(
 
     Example: evalgate init --cases labels.csv --candidate results.jsonl --judge prompts/judge.md
     """
-    from evalgate.starter.request import Request, name_the_flags
-    from evalgate.starter.start import start
-    from evalgate.starter.summary import summary
-    from evalgate.starter.thresholds import single_threshold
+    from evalgate.init.request import Request, name_the_flags
+    from evalgate.init.start import start
+    from evalgate.init.summary import summary
+    from evalgate.init.thresholds import single_threshold
 
     cuts = [cut for cut in (fail_below, fail_from) if cut is not None]
     _check_numbers(cuts, scale)

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from evalgate.commands.shared import PinBaseOption, ReranOption, RootOption, TaskArgument, say
-from evalgate.model.files import replacing
+from evalgate.files import replacing
 from evalgate.model.findings import invalid
 from evalgate.model.text import command, quote
 
@@ -40,15 +40,15 @@ def run(
     if expires and waive is None:
         raise invalid("usage", "Only a waiver expires.", "Add `--waive REASON`, or remove `--expires`.")
     with open_workspace(root) as workspace:
-        site = workspace.load().valid()
-        settings = site.terms(task).task
-        pinner = Pinner.against(site, base)
-        new: dict[str, Any] = {"path": stored_path(site, candidate)} if candidate else {}
-        columns = inherited_columns(site, task, new["path"]) if candidate else {}
+        project = workspace.load().valid()
+        settings = project.terms(task).task
+        pinner = Pinner.against(project, base)
+        new: dict[str, Any] = {"path": stored_path(project, candidate)} if candidate else {}
+        columns = inherited_columns(project, task, new["path"]) if candidate else {}
         if column:
             columns["score" if settings.judge and settings.judge.thresholds else settings.kind] = column
         new |= {"columns": columns} if columns else {}
-        old = {"path": stored_path(site, baseline)} if baseline else None
+        old = {"path": stored_path(project, baseline)} if baseline else None
         if candidate and not (baseline or no_baseline or systems):
             old = default_baseline(pinner, task, new["path"] if phase in (None, "qualification") else None)
         name = choose_name(pinner, name, new.get("path"))
@@ -63,7 +63,7 @@ def run(
         }
         content = draft(pinner, name, keys, reran)
     file = f"comparisons/{name}.yaml"
-    with replacing(site.path(file)) as stream:
+    with replacing(project.path(file)) as stream:
         stream.write(content)
     against = f", against {quote(old['path'])}" if old else ", with no baseline" if candidate else ""
     say(f"Wrote {quote(file)}{against}.")

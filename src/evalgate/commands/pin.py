@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from evalgate.commands.shared import PinBaseOption, ReranOption, RootOption, say
-from evalgate.model.files import replacing
+from evalgate.files import replacing
 from evalgate.model.text import quote
 
 
@@ -24,15 +24,15 @@ def run(
     from evalgate.config.workspace import open_workspace
 
     with open_workspace(root) as workspace:
-        site = workspace.load().valid()
-        pinner = Pinner.against(site, base)
-        records = list(map(site.record, names) if names else pinner.open_records())
+        project = workspace.load().valid()
+        pinner = Pinner.against(project, base)
+        records = list(map(project.record, names) if names else pinner.open_records())
         # Nothing is written until every file has worked out.
-        stored = {record.origin.file: site.path(record.origin.file).read_bytes() for record in records}
+        stored = {record.origin.file: project.path(record.origin.file).read_bytes() for record in records}
         edited = {r.origin.file: with_pins(stored[r.origin.file], r, pinner.pin(r, reran)) for r in records}
     for file, content in edited.items():
         if content != stored[file]:
-            with replacing(site.path(file)) as stream:
+            with replacing(project.path(file)) as stream:
                 stream.write(content)
         say(f"{'Pinned' if content != stored[file] else 'Already pinned:'} {quote(file)}")
     if not records:

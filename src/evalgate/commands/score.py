@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from evalgate.commands.shared import Format, FormatOption, OutputOption, emitter, page_renderers
+from evalgate.files import write_text
 from evalgate.model.decision import EXIT_CODES
-from evalgate.model.files import write_text
 from evalgate.model.findings import invalid
 from evalgate.model.text import listing, quote
 from evalgate.scorers.isolation import repository_out_of_reach

@@ -8,7 +8,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from evalgate.model.files import write_text
+from evalgate.files import write_text
 from evalgate.model.findings import invalid
 from evalgate.model.text import listing, quote
 from evalgate.render.blocks import Block, Heading

@@ -7,10 +7,10 @@ from evalgate.config.rule_checks import check_fit, check_limit, check_rule_sets
 from evalgate.config.useless import useless_judges
 from evalgate.git.folder import Folder, OutsideError
 from evalgate.model.comparison import Arm
+from evalgate.model.config import Config, Origin, Record, Terms
 from evalgate.model.fields import as_list
 from evalgate.model.findings import Finding, InvalidInputError, Place, finding
 from evalgate.model.metrics import fits_systems
-from evalgate.model.project import Origin, Project, Record, Terms
 from evalgate.model.requirement import compile_policy, compile_rules
 from evalgate.model.task import Judge, Task
 from evalgate.model.text import joined, quote, suggestion
@@ -25,14 +25,14 @@ def dangling(sort: str, name: str, known: list[str], at: Place, creating: str) -
         yield finding("dangling-name", f"There is no {sort} {quote(name)}.", fix, at)
 
 
-def _declared(project: Project, section: str) -> list[str]:
+def _declared(config: Config, section: str) -> list[str]:
     """The names under a section of evalgate.yaml, those with errors included."""
-    return [str(path[1]) for path in project.origin.positions if len(path) == 2 and path[0] == section]
+    return [str(path[1]) for path in config.origin.positions if len(path) == 2 and path[0] == section]
 
 
-def check_stages(project: Project) -> Iterator[Finding]:
-    for name, stage in project.settings.approval_stages.items():
-        origin = project.origin.within("approval_stages", name)
+def check_stages(config: Config) -> Iterator[Finding]:
+    for name, stage in config.settings.approval_stages.items():
+        origin = config.origin.within("approval_stages", name)
         people = len(stage.logins)
         if stage.required > people:
             message = f"The stage needs {stage.required} approvals, and lists only {people}."
@@ -40,9 +40,9 @@ def check_stages(project: Project) -> Iterator[Finding]:
         elif people == 1:
             message = f"The stage {quote(name)} has one approver, whose own pull requests nobody can approve."
             yield finding("single-approver", message, "List a second approver.", origin.at("approvers"), "warning")
-    uses = [(project.settings.override_approval_stage, project.origin.at("override_approval_stage"))]
-    uses += [(p.required_approval_stage, at.at("required_approval_stage")) for p, at in project.policies.values()]
-    known = _declared(project, "approval_stages")
+    uses = [(config.settings.override_approval_stage, config.origin.at("override_approval_stage"))]
+    uses += [(p.required_approval_stage, at.at("required_approval_stage")) for p, at in config.policies.values()]
+    known = _declared(config, "approval_stages")
     for used, place in uses:
         if used is not None:
             yield from dangling("approval stage", used, known, place, "add it under `approval_stages`")
@@ -153,11 +153,11 @@ def check_strength(terms: Terms, records: list[Record]) -> Iterator[Finding]:
         )
 
 
-def check_record(folder: Folder, project: Project, record: Record, is_whole: bool) -> Iterator[Finding]:
+def check_record(folder: Folder, config: Config, record: Record, is_whole: bool) -> Iterator[Finding]:
     comparison, origin = record.comparison, record.origin
-    task = project.settings.tasks.get(comparison.task)
-    if task is None and project.origin.positions:
-        known = _declared(project, "tasks")
+    task = config.settings.tasks.get(comparison.task)
+    if task is None and config.origin.positions:
+        known = _declared(config, "tasks")
         yield from dangling("task", comparison.task, known, origin.at("task"), "delete this comparison")
     for key, pin in [("cases", comparison.cases), *comparison.arms.items()]:
         if pin.rev and pin.blob:

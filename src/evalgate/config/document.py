@@ -11,8 +11,8 @@ import msgspec
 from evalgate.config.nodes import Node, decode, parse
 from evalgate.config.schemas import Schema, strict_schema
 from evalgate.config.slips import comma_in_number, missing_space
+from evalgate.model.config import KeyPath, Origin
 from evalgate.model.findings import Code, Finding, InvalidInputError, Place, finding
-from evalgate.model.project import KeyPath, Origin
 from evalgate.model.text import quote, suggestion
 
 Shape = TypeVar("Shape")

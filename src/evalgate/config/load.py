@@ -11,9 +11,9 @@ from evalgate.config.rule_checks import check_policy
 from evalgate.git.folder import Folder, OutsideError
 from evalgate.model import limits
 from evalgate.model.comparison import Comparison
+from evalgate.model.config import SETTINGS_FILE, Config, Origin, Record
 from evalgate.model.findings import Finding, Place, errors, finding
 from evalgate.model.policy import Policy
-from evalgate.model.project import SETTINGS_FILE, Origin, Project, Record
 from evalgate.model.task import Settings
 from evalgate.model.text import quote
 
@@ -55,45 +55,45 @@ def _read_all(
     return documents
 
 
-def load_project(folder: Folder) -> Project:
+def load_config(folder: Folder) -> Config:
     """Reads all that can be read, and gathers every finding instead of stopping at the first."""
     settings = _read(folder, SETTINGS_FILE, folder.file(SETTINGS_FILE), Settings)
-    project = Project(settings.value or Settings(1, {}), settings.origin)
+    config = Config(settings.value or Settings(1, {}), settings.origin)
     findings = list(settings.findings)
 
     policies = _read_all(folder, "policies", Policy, findings)
     for name, policy in policies.items():
-        project.policy_files[name] = policy.origin.file
+        config.policy_files[name] = policy.origin.file
         if policy.value is not None:
-            project.policies[name] = policy.value, policy.origin
+            config.policies[name] = policy.value, policy.origin
             findings += check_policy(policy.value, policy.origin, is_whole=not policy.findings)
-    findings += checks.check_stages(project)
-    project.sealed_tasks = _sealed_tasks(folder, project)
+    findings += checks.check_stages(config)
+    config.sealed_tasks = _sealed_tasks(folder, config)
 
     for name, stored in _read_all(folder, "comparisons", Comparison, findings).items():
         if stored.value is not None:
-            project.records[name] = Record(name, stored.value, stored.origin)
-            findings += checks.check_record(folder, project, project.records[name], is_whole=not stored.findings)
+            config.records[name] = Record(name, stored.value, stored.origin)
+            findings += checks.check_record(folder, config, config.records[name], is_whole=not stored.findings)
 
     flawed = {item.file for item in errors(findings)}
-    for name, task in project.settings.tasks.items():
-        origin = project.origin.within("tasks", name)
+    for name, task in config.settings.tasks.items():
+        origin = config.origin.within("tasks", name)
         findings += checks.check_task(folder, name, task, origin)
         creating = f"create {quote(f'policies/{task.policy}.yaml')}"
         findings += checks.dangling("policy", task.policy, list(policies), origin.at("policy"), creating)
-        if terms := project.terms(name):
+        if terms := config.terms(name):
             findings += checks.check_terms(terms)
             if terms.policy_origin.file not in flawed:
-                findings += checks.check_strength(terms, project.records_of(name))
+                findings += checks.check_strength(terms, config.records_of(name))
 
-    project.findings = sorted(dict.fromkeys(findings), key=_reading_order)
-    return project
+    config.findings = sorted(dict.fromkeys(findings), key=_reading_order)
+    return config
 
 
-def _sealed_tasks(folder: Folder, project: Project) -> set[str]:
+def _sealed_tasks(folder: Folder, config: Config) -> set[str]:
     """Those whose cases any task seals, under whatever path or link."""
-    tasks = project.settings.tasks
-    sealing = [name for name in tasks if (terms := project.terms(name)) and terms.policy.holdout]
+    tasks = config.settings.tasks
+    sealing = [name for name in tasks if (terms := config.terms(name)) and terms.policy.holdout]
     files = {name: folder.file(task.cases) or task.cases for name, task in tasks.items()} if sealing else {}
     return {name for name, file in files.items() if file in map(files.get, sealing)}
 

@@ -9,8 +9,8 @@ import msgspec
 from evalgate.config.document import read_document
 from evalgate.config.edit import rewrite
 from evalgate.model.comparison import Comparison, Pin
+from evalgate.model.config import Record
 from evalgate.model.findings import InvalidInputError, invalid
-from evalgate.model.project import Record
 
 
 def pin_keys(pin: Pin) -> dict[str, Any]:

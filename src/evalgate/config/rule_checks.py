@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
+from evalgate.model.config import Origin
 from evalgate.model.findings import Finding, finding
 from evalgate.model.metrics import METRICS, RULES, Metric
 from evalgate.model.policy import Policy, Rules
-from evalgate.model.project import Origin
 from evalgate.model.requirement import Requirement, compile_policy
 from evalgate.model.task import Task
 from evalgate.model.text import listing, number, quote

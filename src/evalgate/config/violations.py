@@ -8,8 +8,8 @@ from jsonschema import Draft202012Validator, FormatChecker, ValidationError
 from evalgate.config.schemas import Schema
 from evalgate.config.slips import comma_in_number, missing_space
 from evalgate.model.comparison import OBJECT_ID
+from evalgate.model.config import KeyPath, Origin
 from evalgate.model.findings import Finding, finding
-from evalgate.model.project import KeyPath, Origin
 from evalgate.model.text import joined, number, quote, suggestion
 
 _TYPES = {

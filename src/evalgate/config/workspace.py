@@ -7,14 +7,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from evalgate.config.load import load_project
+from evalgate.config.load import load_config
 from evalgate.git.folder import Folder
 from evalgate.git.history import named_commit
 from evalgate.git.repo import Repo
 from evalgate.git.tree import CommitTree, Tree
 from evalgate.git.working import working_tree
+from evalgate.model.config import SETTINGS_FILE, Config, Record, Terms
 from evalgate.model.findings import InvalidInputError, errors, invalid
-from evalgate.model.project import SETTINGS_FILE, Project, Record, Terms
 from evalgate.model.text import quote, suggestion
 
 
@@ -43,20 +43,20 @@ class Workspace(Struct, frozen=True):
         fix = "Give its folder with `--root`, or run `evalgate init --cases FILE --candidate FILE`."
         return invalid("missing-file", f"There is no `evalgate.yaml` {where}.", fix)
 
-    def load(self) -> "Site":
+    def load(self) -> "Project":
         if (folder := self.find()) is None:
             raise self.not_found()
-        return Site(folder, load_project(folder))
+        return Project(folder, load_config(folder))
 
 
-class Site(Struct, frozen=True):
+class Project(Struct, frozen=True):
     """A project, and the folder that it was read from."""
 
     folder: Folder
-    project: Project
+    config: Config
 
-    def valid(self) -> "Site":
-        if found := errors(self.project.findings):
+    def valid(self) -> "Project":
+        if found := errors(self.config.findings):
             raise InvalidInputError(*found)
         return self
 
@@ -65,13 +65,13 @@ class Site(Struct, frozen=True):
         return self.folder.tree.repo.top / self.folder.locate(file)
 
     def terms(self, task: str) -> Terms:
-        if terms := self.project.terms(task):
+        if terms := self.config.terms(task):
             return terms
-        raise invalid("usage", f"There is no task {quote(task)}.", suggestion(task, self.project.settings.tasks))
+        raise invalid("usage", f"There is no task {quote(task)}.", suggestion(task, self.config.settings.tasks))
 
     def record(self, name: str) -> Record:
         """Takes a comparison's name, or the path of its file."""
-        records = self.project.records
+        records = self.config.records
         bare = posixpath.splitext(name.replace("\\", "/").rpartition("comparisons/")[2])[0]
         if found := records.get(name) or (records.get(bare) if name.lower().endswith((".yaml", ".yml")) else None):
             return found

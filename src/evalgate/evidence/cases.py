@@ -6,11 +6,11 @@ import numpy as np
 from msgspec import Struct
 
 from evalgate.evidence.layout import Layout, cases_layout, wants
-from evalgate.evidence.lexicon import UNKNOWN, Lexicon
-from evalgate.evidence.library import Library
-from evalgate.evidence.sheet import Sheet
+from evalgate.evidence.mapped_table import MappedTable
+from evalgate.evidence.table_cache import TableCache
+from evalgate.evidence.vocabulary import UNKNOWN, Vocabulary
+from evalgate.model.config import Terms
 from evalgate.model.findings import Finding, InvalidInputError
-from evalgate.model.project import Terms
 from evalgate.model.source import Source
 from evalgate.model.task import IDENTITIES
 from evalgate.model.text import number, quote
@@ -27,10 +27,10 @@ HOLDOUT = PARTITIONS.index("holdout")
 class Cases(Struct, frozen=True):
     """All partitions. `rows` leads from a case back to its row in the sheet."""
 
-    sheet: Sheet
+    table: MappedTable
     rows: Indexes
     ids: Ids
-    lexicon: Lexicon
+    vocabulary: Vocabulary
     # NaN where unresolved; None if the file has no such column.
     references: Floats | None
     groups: Ids | None
@@ -42,34 +42,34 @@ class Cases(Struct, frozen=True):
         return len(self.rows)
 
     def words(self, key: str) -> Words | None:
-        column = self.sheet.words(key)
+        column = self.table.words(key)
         return column and column.take(self.rows)
 
 
 def read_cases(
-    library: Library, source: Source, terms: Terms, findings: list[Finding], extra: Layout | None = None
+    tables: TableCache, source: Source, terms: Terms, findings: list[Finding], extra: Layout | None = None
 ) -> Cases:
     """Adds to `findings`, and raises only where nothing more could be checked."""
     layout = cases_layout(terms, extra)
-    sheet = Sheet(library.table(source, wants(layout)), layout, findings)
-    sheet.flag_blank_ids()
-    twice = sheet.ids.is_repeat
-    sheet.flag("duplicate-case", twice, "the id of an earlier case", "Give each case its own id, or remove the copy.")
-    raters = [key for key in sheet.names if key.startswith("reference:")]
-    labelled = [column for key in raters if terms.task.kind == "label" and (column := sheet.words(key))]
-    lexicon = Lexicon(terms.task, labelled)
-    references = _references(sheet, raters, terms, lexicon)
-    partitions = _partitions(sheet)
-    identity = {name: digests for name in IDENTITIES if (digests := sheet.identity(name))}
-    if twice.any() or sheet.ids.is_blank.any():
+    table = MappedTable(tables.table(source, wants(layout)), layout, findings)
+    table.flag_blank_ids()
+    twice = table.ids.is_repeat
+    table.flag("duplicate-case", twice, "the id of an earlier case", "Give each case its own id, or remove the copy.")
+    raters = [key for key in table.names if key.startswith("reference:")]
+    labelled = [column for key in raters if terms.task.kind == "label" and (column := table.words(key))]
+    vocabulary = Vocabulary(terms.task, labelled)
+    references = _references(table, raters, terms, vocabulary)
+    partitions = _partitions(table)
+    identity = {name: digests for name in IDENTITIES if (digests := table.identity(name))}
+    if twice.any() or table.ids.is_blank.any():
         raise InvalidInputError(*findings)
-    rows = sheet.ids.by_key
-    groups = sheet.table.ids(sheet.names["group"]) if "group" in sheet.names else None
+    rows = table.ids.by_key
+    groups = table.raw.ids(table.names["group"]) if "group" in table.names else None
     return Cases(
-        sheet,
+        table,
         rows,
-        sheet.ids.take(rows),
-        lexicon,
+        table.ids.take(rows),
+        vocabulary,
         None if references is None else references[rows],
         groups.take(rows) if groups and not groups.is_blank.all() else None,
         None if partitions is None else partitions[rows],
@@ -77,31 +77,31 @@ def read_cases(
     )
 
 
-def _references(sheet: Sheet, raters: list[str], terms: Terms, lexicon: Lexicon) -> Floats | None:
+def _references(table: MappedTable, raters: list[str], terms: Terms, vocabulary: Vocabulary) -> Floats | None:
     if not raters:
         return None
     if terms.task.kind == "score":
-        return mean_of_known(np.stack([_reference_scores(sheet, key, terms) for key in raters], axis=1))
+        return mean_of_known(np.stack([_reference_scores(table, key, terms) for key in raters], axis=1))
     votes = []
     for key in raters:
-        if words := sheet.words(key):
-            codes = words.mapped(lexicon.reference)
-            problem = f"a word in {quote(sheet.names[key])} that is not known"
-            sheet.flag("unreadable-value", codes == UNKNOWN, problem, lexicon.remedy(True), words.text)
+        if words := table.words(key):
+            codes = words.mapped(vocabulary.reference)
+            problem = f"a word in {quote(table.names[key])} that is not known"
+            table.flag("unreadable-value", codes == UNKNOWN, problem, vocabulary.remedy(True), words.text)
             votes.append(np.where(codes == UNKNOWN, np.nan, codes))
     return votes[0] if len(votes) == 1 else plurality(np.stack(votes, axis=1))[0]
 
 
-def _reference_scores(sheet: Sheet, key: str, terms: Terms) -> Floats:
-    scores = sheet.numbers(key)
+def _reference_scores(table: MappedTable, key: str, terms: Terms) -> Floats:
+    scores = table.numbers(key)
     if scores is None:
-        return np.full(len(sheet.table), np.nan)
+        return np.full(len(table.raw), np.nan)
     low, high = terms.task.scale or (-math.inf, math.inf)
     outside = (scores < low) | (scores > high)
     if outside.any():
-        problem = f"a {quote(sheet.names[key])} outside the scale {number(low)} to {number(high)}"
+        problem = f"a {quote(table.names[key])} outside the scale {number(low)} to {number(high)}"
         fix = "Correct the value or the task's `scale`, or leave the cell empty."
-        sheet.flag("unreadable-value", outside, problem, fix, lambda row: f"{scores[row]:g}")
+        table.flag("unreadable-value", outside, problem, fix, lambda row: f"{scores[row]:g}")
     return scores
 
 
@@ -114,11 +114,11 @@ def plurality(votes: Floats) -> tuple[Floats, Indexes]:
     return np.where(is_alone, winner, np.nan), most
 
 
-def _partitions(sheet: Sheet) -> Floats | None:
-    words = sheet.words("partition")
+def _partitions(table: MappedTable) -> Floats | None:
+    words = table.words("partition")
     if words is None:
         return None
     codes = words.mapped(lambda text: PARTITIONS.index(key) if (key := word_key(text)) in PARTITIONS else UNKNOWN)
     fix = "Write `development`, `calibration` or `holdout` in every row, or rename the column."
-    sheet.flag("unreadable-value", codes == UNKNOWN, "no known partition", fix, words.text)
+    table.flag("unreadable-value", codes == UNKNOWN, "no known partition", fix, words.text)
     return codes

@@ -6,18 +6,18 @@ from msgspec import Struct
 from evalgate.evidence.cases import HOLDOUT, PARTITIONS, Cases, read_cases
 from evalgate.evidence.identity import Identities
 from evalgate.evidence.layout import Layout, cases_layout, results_layout, wants
-from evalgate.evidence.lexicon import Lexicon
-from evalgate.evidence.library import Library
+from evalgate.evidence.mapped_table import MappedTable
 from evalgate.evidence.outcomes import outcome_key
 from evalgate.evidence.results import read_runs
 from evalgate.evidence.runs import Runs
-from evalgate.evidence.sheet import Sheet
 from evalgate.evidence.sources import Sources
+from evalgate.evidence.table_cache import TableCache
 from evalgate.evidence.units import ask_about_grouping, find_units, flag_partition_leaks
+from evalgate.evidence.vocabulary import Vocabulary
 from evalgate.model.comparison import Phase, Role
+from evalgate.model.config import Record, Terms
 from evalgate.model.findings import Example, Finding, InvalidInputError, errors, finding, invalid, sealed
 from evalgate.model.metrics import Kind
-from evalgate.model.project import Record, Terms
 from evalgate.model.report import UnitRule
 from evalgate.model.task import IDENTITIES, ResultColumns
 from evalgate.model.text import plural, quote
@@ -51,25 +51,25 @@ class Cohort(Struct, frozen=True, kw_only=True):
     arms: dict[Role, Runs]
     kind: Kind
     scale: tuple[float, float] | None
-    lexicon: Lexicon
+    vocabulary: Vocabulary
     compares_systems: bool
     has_references: bool
     compared_identity: list[str]
     partition: str | None
     # The cases file, and each case's row in it.
-    sheet: Sheet
+    table: MappedTable
     rows: Indexes
     warnings: list[Finding]
 
 
-def announce(library: Library, sources: Sources, terms: Terms, record: Record, extra: Layout | None = None) -> None:
-    library.expect(sources.cases, wants(cases_layout(terms, extra)))
+def announce(tables: TableCache, sources: Sources, terms: Terms, record: Record, extra: Layout | None = None) -> None:
+    tables.expect(sources.cases, wants(cases_layout(terms, extra)))
     for role, source in sources.arms.items():
-        library.expect(source, wants(results_layout(terms, record, role)))
+        tables.expect(source, wants(results_layout(terms, record, role)))
 
 
 def build_cohort(
-    library: Library,
+    tables: TableCache,
     sources: Sources,
     terms: Terms,
     record: Record,
@@ -80,9 +80,9 @@ def build_cohort(
     """`extra` adds columns of the cases. `by_score` reads scores even where no thresholds are set."""
     findings: list[Finding] = []
     try:
-        announce(library, sources, terms, record, extra)
-        cases = read_cases(library, sources.cases, terms, findings, extra)
-        return _join(library, sources, terms, record, cases, by_score)
+        announce(tables, sources, terms, record, extra)
+        cases = read_cases(tables, sources.cases, terms, findings, extra)
+        return _join(tables, sources, terms, record, cases, by_score)
     except InvalidInputError as error:
         found = list(dict.fromkeys(findings + error.findings))
         raise InvalidInputError(*(map(sealed, found) if terms.is_sealed else found)) from None
@@ -96,8 +96,8 @@ def in_phase(cases: Cases, phase: Phase) -> Mask:
     return np.equal(cases.partitions, HOLDOUT if phase == "qualification" else PARTITIONS.index(phase))
 
 
-def _join(library: Library, sources: Sources, terms: Terms, record: Record, cases: Cases, by_score: bool) -> Cohort:
-    comparison, findings = record.comparison, cases.sheet.findings
+def _join(tables: TableCache, sources: Sources, terms: Terms, record: Record, cases: Cases, by_score: bool) -> Cohort:
+    comparison, findings = record.comparison, cases.table.findings
     compares_systems = comparison.purpose == "system_comparison"
     planned = in_phase(cases, comparison.phase)
     excluded = planned & _exclusions(cases, record)
@@ -111,31 +111,33 @@ def _join(library: Library, sources: Sources, terms: Terms, record: Record, case
         message = f"The phase `{comparison.phase}` reads the {partition} cases, and there are none."
         raise invalid("unmeasurable", message, "Add such cases, or choose another phase.", record.origin.at("phase"))
 
-    sheets: dict[Role, tuple[Sheet, str]] = {}
+    arm_tables: dict[Role, tuple[MappedTable, str]] = {}
     for role, source in sources.arms.items():
         layout = results_layout(terms, record, role)
         try:
-            sheet = Sheet(library.table(source, wants(layout)), layout, findings)
+            table = MappedTable(tables.table(source, wants(layout)), layout, findings)
             reads_scores = (by_score and role == "candidate") or comparison.arms[role].thresholds is not None
-            sheets[role] = sheet, outcome_key(sheet, cases, terms, reads_scores, record.origin.at(role))
+            arm_tables[role] = table, outcome_key(table, cases, terms, reads_scores, record.origin.at(role))
         except InvalidInputError as error:
             findings += error.findings
-    lexicon = cases.lexicon
+    vocabulary = cases.vocabulary
     if terms.task.kind == "label" and cases.references is None and not terms.task.values:
-        lexicon = Lexicon(terms.task, [words for sheet, key in sheets.values() if (words := sheet.words(key))])
+        vocabulary = Vocabulary(
+            terms.task, [words for table, key in arm_tables.values() if (words := table.words(key))]
+        )
 
     identities = Identities(cases, compares_systems, terms.policy.verify_identity)
     arms = {
         role: runs
-        for role, (sheet, key) in sheets.items()
-        if (runs := read_runs(sheet, key, role, comparison.arms[role], terms, cases, lexicon, measured, identities))
+        for role, (table, key) in arm_tables.items()
+        if (runs := read_runs(table, key, role, comparison.arms[role], terms, cases, vocabulary, measured, identities))
     }
     units, unit_rule = find_units(cases, cases.identity | identities.known)
     flag_partition_leaks(cases, units)
     if errors(findings):
         raise InvalidInputError
 
-    warnings = _unused_columns(terms, record, [cases.sheet, *(sheet for sheet, _ in sheets.values())])
+    warnings = _unused_columns(terms, record, [cases.table, *(table for table, _ in arm_tables.values())])
     if not cases.groups and np.array_equal(units, np.arange(len(cases))):
         warnings += ask_about_grouping(cases, terms.task_origin.at("columns"))
     return Cohort(
@@ -146,12 +148,12 @@ def _join(library: Library, sources: Sources, terms: Terms, record: Record, case
         arms=arms,
         kind=terms.task.kind,
         scale=terms.task.scale,
-        lexicon=lexicon,
+        vocabulary=vocabulary,
         compares_systems=compares_systems,
         has_references=cases.references is not None and not compares_systems,
         compared_identity=[name for name in IDENTITIES if name in identities.compared],
         partition=partition,
-        sheet=cases.sheet,
+        table=cases.table,
         rows=cases.rows[measured],
         warnings=warnings,
     )
@@ -161,7 +163,7 @@ def population(cases: Cases, members: Mask) -> Population:
     references = np.full(members.sum(), np.nan) if cases.references is None else cases.references[members]
     columns = {
         key.removeprefix("slice:"): words.take(members)
-        for key in cases.sheet.names
+        for key in cases.table.names
         if key.startswith("slice:") and (words := cases.words(key))
     }
     return Population(cases.ids.take(members), references, columns)
@@ -174,7 +176,7 @@ def _exclusions(cases: Cases, record: Record) -> Mask:
     excluded[rows[rows >= 0]] = True
     if unknown := np.flatnonzero(rows < 0).tolist():
         places = [record.origin.at("exclusions", index) for index in unknown[:5]]
-        cases.sheet.findings.append(
+        cases.table.findings.append(
             Finding(
                 code="unplanned-case",
                 severity="error",
@@ -191,7 +193,7 @@ def _exclusions(cases: Cases, record: Record) -> Mask:
     return excluded
 
 
-def _unused_columns(terms: Terms, record: Record, sheets: list[Sheet]) -> list[Finding]:
+def _unused_columns(terms: Terms, record: Record, arm_tables: list[MappedTable]) -> list[Finding]:
     return [
         finding(
             "unused-column",
@@ -202,7 +204,7 @@ def _unused_columns(terms: Terms, record: Record, sheets: list[Sheet]) -> list[F
         )
         for key in ResultColumns.__struct_fields__
         if (name := getattr(terms.task.columns, key))
-        and len(sheets) > 1
-        and not any(sheet.names.get(key) == name for sheet in sheets)
+        and len(arm_tables) > 1
+        and not any(table.names.get(key) == name for table in arm_tables)
         and not all(getattr(arm.columns, key) for arm in record.comparison.arms.values())
     ]

@@ -4,8 +4,8 @@ import numpy as np
 
 from evalgate.config.fingerprint import run_part
 from evalgate.evidence.cases import Cases
-from evalgate.evidence.lexicon import UNKNOWN
-from evalgate.evidence.sheet import Sheet
+from evalgate.evidence.mapped_table import MappedTable
+from evalgate.evidence.vocabulary import UNKNOWN
 from evalgate.model.task import IDENTITIES
 from evalgate.model.text import quote
 from evalgate.stats.arrays import Indexes, Mask
@@ -21,12 +21,12 @@ class Identities:
         self.known = {name: digests for name, digests in cases.identity.items() if name in self._names}
         self.compared: set[str] = set()
 
-    def check(self, sheet: Sheet, used: Mask, case_of_used: Indexes) -> None:
+    def check(self, table: MappedTable, used: Mask, case_of_used: Indexes) -> None:
         rows = np.flatnonzero(used)
         judged = "output" if "output" in self._names and "output" in self._cases.identity else "input"
         verified = np.zeros(len(rows), bool)
         for name in self._names:
-            if (column := sheet.identity(name, used)) is None:
+            if (column := table.identity(name, used)) is None:
                 continue
             claimed, known = column.take(rows), self.known.get(name)
             if name == judged and name in self._cases.identity:
@@ -38,11 +38,11 @@ class Identities:
                 known = self.known[name] = known.filled_from(by_case) if known else by_case
             problem = f"another `{name}` than the same case has elsewhere"
             fix = "Run the judge again on the stored cases. Texts must be equal to the last space."
-            sheet.flag("identity-mismatch", rows[claimed.differs_from(known.take(case_of_used))], problem, fix)
+            table.flag("identity-mismatch", rows[claimed.differs_from(known.take(case_of_used))], problem, fix)
         if self._is_demanded:
             problem = f"no `{judged}` to compare with the case's, which `verify_identity` demands"
             fix = f"Give both the cases and the results `{judged}` or `{judged}_sha256`."
-            sheet.flag("identity-mismatch", rows[~verified], problem, fix)
+            table.flag("identity-mismatch", rows[~verified], problem, fix)
 
 
 def _by_case(claimed: Digests, case: Indexes, cases: int) -> Digests:
@@ -52,30 +52,32 @@ def _by_case(claimed: Digests, case: Indexes, cases: int) -> Digests:
     return Digests(exact, with_lf)
 
 
-def check_carried_references(sheet: Sheet, cases: Cases, is_score: bool, used: Mask, case_of_used: Indexes) -> None:
-    if cases.references is None or "reference" not in sheet.names:
+def check_carried_references(
+    table: MappedTable, cases: Cases, is_score: bool, used: Mask, case_of_used: Indexes
+) -> None:
+    if cases.references is None or "reference" not in table.names:
         return
     if is_score:
-        numbers = sheet.table.numbers("reference")
+        numbers = table.raw.numbers("reference")
         assert numbers is not None
         carried = np.where(numbers.unreadable, -np.inf, numbers.values)[used]
     else:
-        words = sheet.words("reference")
+        words = table.words("reference")
         assert words is not None
-        carried = words.take(used).mapped(cases.lexicon.reference)
+        carried = words.take(used).mapped(cases.vocabulary.reference)
         carried[carried == UNKNOWN] = -np.inf
     if not np.isfinite(carried).any():  # some tools keep a model answer under this name
         return
     differs = np.abs(carried - cases.references[case_of_used]) > 1e-6
     fix = "If the labels were corrected on purpose, remove the `reference` column from the results."
-    sheet.flag("identity-mismatch", np.flatnonzero(used)[differs], "another `reference` than the case has", fix)
+    table.flag("identity-mismatch", np.flatnonzero(used)[differs], "another `reference` than the case has", fix)
 
 
-def check_fingerprints(sheet: Sheet, claimed: str | None, used: Mask) -> None:
-    words = sheet.words("fingerprint")
+def check_fingerprints(table: MappedTable, claimed: str | None, used: Mask) -> None:
+    words = table.words("fingerprint")
     if words is None or not (filled := used & ~words.is_blank).any():
         return
     expected = run_part(claimed or words.take(filled).distinct()[0])
     differs = words.mapped(lambda text: run_part(text) != expected) > 0
     fix = "These rows come from another judge. Run the judge again, and pin the new results."
-    sheet.flag("fingerprint-mismatch", differs & filled, f"another fingerprint than {quote(expected)}", fix, words.text)
+    table.flag("fingerprint-mismatch", differs & filled, f"another fingerprint than {quote(expected)}", fix, words.text)

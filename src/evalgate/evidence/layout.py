@@ -3,19 +3,19 @@
 from msgspec import Struct
 
 from evalgate.model.comparison import Arm, Role
+from evalgate.model.config import Record, Terms
 from evalgate.model.fields import as_list
 from evalgate.model.findings import Place
-from evalgate.model.project import Record, Terms
 from evalgate.model.requirement import slice_columns
 from evalgate.model.task import IDENTITIES
 from evalgate.tables.cells import header_key
-from evalgate.tables.table import Holding, Want
+from evalgate.tables.table import ColumnType, Want
 
-_SHARED: dict[str, Holding] = {"id": "ids"}
+_SHARED: dict[str, ColumnType] = {"id": "ids"}
 _SHARED |= dict.fromkeys(IDENTITIES, "text_digests")
 _SHARED |= {f"{name}_sha256": "hex_digests" for name in IDENTITIES}
-_CASES: dict[str, Holding] = _SHARED | {"group": "ids", "partition": "words"}
-_RESULTS: dict[str, Holding] = _SHARED | {"reason": "texts"}
+_CASES: dict[str, ColumnType] = _SHARED | {"group": "ids", "partition": "words"}
+_RESULTS: dict[str, ColumnType] = _SHARED | {"reason": "texts"}
 _RESULTS |= dict.fromkeys(("verdict", "label", "error", "final", "order", "model", "fingerprint"), "words")
 _RESULTS |= dict.fromkeys(("score", "repeat", "attempt", "cost", "latency", "workflow_latency"), "numbers")
 
@@ -24,7 +24,7 @@ class Column(Struct, frozen=True):
     """The names that it may have, in order. With `demanded_at`, the file must have one of them."""
 
     names: tuple[str, ...]
-    holding: Holding
+    column_type: ColumnType
     demanded_at: Place | None = None
 
 
@@ -32,21 +32,21 @@ Layout = dict[str, Column]
 
 
 def wants(layout: Layout) -> list[Want]:
-    return [(name, column.holding) for column in layout.values() for name in column.names]
+    return [(name, column.column_type) for column in layout.values() for name in column.names]
 
 
-def _columns(standard: dict[str, Holding], mapped: dict[str, str | None], demanded: dict[str, Place]) -> Layout:
+def _columns(standard: dict[str, ColumnType], mapped: dict[str, str | None], demanded: dict[str, Place]) -> Layout:
     """The task's names serve three files, so a file that lacks one may use the standard name."""
     # `verdict: output` makes that column no identity. Showing, grouping or naming by a column takes nothing away.
     taken = {header_key(name) for key, name in mapped.items() if name and key not in ("reason", "group", "id")}
     layout = {}
-    for key, holding in standard.items():
+    for key, column_type in standard.items():
         names = as_list(mapped.get(key)) + ([] if key in demanded or key in taken else [key])
-        layout[key] = Column(tuple(names), holding, demanded.get(key))
+        layout[key] = Column(tuple(names), column_type, demanded.get(key))
     return layout
 
 
-def _reference_holding(terms: Terms) -> Holding:
+def _reference_type(terms: Terms) -> ColumnType:
     return "numbers" if terms.task.kind == "score" else "words"
 
 
@@ -61,7 +61,7 @@ def cases_layout(terms: Terms, extra: Layout | None = None) -> Layout:
     layout = _columns(_CASES, mapped, {key: origin.at(key) for key in ("group", "partition") if mapped[key]})
     for index, name in enumerate(reference_names(terms)):
         demanded_at = origin.at("reference") if columns.reference else None
-        layout[f"reference:{index}"] = Column((name,), _reference_holding(terms), demanded_at)
+        layout[f"reference:{index}"] = Column((name,), _reference_type(terms), demanded_at)
     for name in slice_columns(terms.policy):
         layout[f"slice:{name}"] = slice_column(terms, name)
     return layout | (extra or {})
@@ -79,4 +79,4 @@ def results_layout(terms: Terms, record: Record, role: Role) -> Layout:
     own = {key: getattr(arm.columns, key) for key in _RESULTS}
     mapped = {key: own[key] or getattr(terms.task.columns, key) for key in _RESULTS}
     demanded = {key: record.origin.at(role, "columns", key) for key in _RESULTS if own[key]}
-    return _columns(_RESULTS, mapped, demanded) | {"reference": Column(("reference",), _reference_holding(terms))}
+    return _columns(_RESULTS, mapped, demanded) | {"reference": Column(("reference",), _reference_type(terms))}

@@ -3,8 +3,8 @@
 import numpy as np
 
 from evalgate.evidence.cohort import Cohort
-from evalgate.evidence.library import Library
 from evalgate.evidence.runs import flat
+from evalgate.evidence.table_cache import TableCache
 from evalgate.stats.arrays import Floats, Mask
 from evalgate.tables.table import Want
 
@@ -19,8 +19,8 @@ class Overlap:
         self.cases = len(self._own)
         self._is_whole = self.cases == len(old.cases)
         # Labels are numbered by the cases that have them.
-        codes = {name: code for code, name in enumerate(new.lexicon.names)}
-        self._recoded = np.array([*(codes.get(name, -1) for name in old.lexicon.names), np.nan])
+        codes = {name: code for code, name in enumerate(new.vocabulary.names)}
+        self._recoded = np.array([*(codes.get(name, -1) for name in old.vocabulary.names), np.nan])
 
     @property
     def changed(self) -> int:
@@ -42,13 +42,13 @@ class Overlap:
         # Spreadsheets round a number's last digits.
         return np.asarray((~np.isclose(new, old, rtol=1e-9, atol=0) & ~np.isnan(old)).any(axis=1))
 
-    def is_copy(self, library: Library) -> bool:
+    def is_copy(self, tables: TableCache) -> bool:
         """Whether no cell of the new rows, such as a reason or a time, shows that the judge ran again."""
         if not self._is_whole or self.changed:
             return False
-        names = library.table(self._new.source, []).names
+        names = tables.table(self._new.source, []).names
         wanted: list[Want] = [(name, "text_digests") for name in names]
-        new, old = (library.table(runs.source, wanted) for runs in (self._new, self._old))
+        new, old = (tables.table(runs.source, wanted) for runs in (self._new, self._old))
         rows = self._new.rows[self._own].ravel()
         for name in names:
             cells, earlier = new.digests(name, "text_digests"), old.digests(name, "text_digests")

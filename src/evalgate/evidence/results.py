@@ -7,13 +7,13 @@ import numpy as np
 from evalgate.evidence.cases import Cases
 from evalgate.evidence.execution import Execution, arrange
 from evalgate.evidence.identity import Identities, check_carried_references, check_fingerprints
-from evalgate.evidence.lexicon import Lexicon
+from evalgate.evidence.mapped_table import MappedTable
 from evalgate.evidence.outcomes import is_cases_file, read_outcomes, read_words
 from evalgate.evidence.runs import Runs
-from evalgate.evidence.sheet import Sheet
+from evalgate.evidence.vocabulary import Vocabulary
 from evalgate.model.comparison import Arm, Role
+from evalgate.model.config import Terms
 from evalgate.model.findings import errors
-from evalgate.model.project import Terms
 from evalgate.model.text import quote
 from evalgate.stats.arrays import Floats, Indexes, Mask
 from evalgate.tables.cells import BLANKS
@@ -22,12 +22,12 @@ from evalgate.tables.cells import BLANKS
 _AMOUNTS: dict[str, np.ufunc] = {"cost": np.add, "latency": np.add, "workflow_latency": np.fmax}
 
 
-def cover(sheet: Sheet, cases: Cases, measured: Mask, role: Role) -> tuple[Mask, Indexes]:
+def cover(table: MappedTable, cases: Cases, measured: Mask, role: Role) -> tuple[Mask, Indexes]:
     """The rows that belong to measured cases, and those rows' cases. Flags what is extra or missing."""
-    sheet.flag_blank_ids()
-    case = cases.ids.rows_of(sheet.ids)
+    table.flag_blank_ids()
+    case = cases.ids.rows_of(table.ids)
     fix = "Remove the row, or add the case first. Ids are text: `007` is not `7`."
-    sheet.flag("unplanned-case", (case < 0) & ~sheet.ids.is_blank, "an id that is not among the cases", fix)
+    table.flag("unplanned-case", (case < 0) & ~table.ids.is_blank, "an id that is not among the cases", fix)
     used = (case >= 0) & measured[case]
     lacking = measured.copy()
     lacking[case[used]] = False
@@ -38,63 +38,63 @@ def cover(sheet: Sheet, cases: Cases, measured: Mask, role: Role) -> tuple[Mask,
             "Set `baseline: {path: COPY}`, and pin again. "
             "Where it cannot run, add a row with an `error`. Without paired rules, you can drop the baseline."
         )
-    problem = f"no result in the {role}'s version of {quote(sheet.file)}"
-    cases.sheet.flag("missing-result", cases.rows[lacking], problem, fix, noun="case")
+    problem = f"no result in the {role}'s version of {quote(table.file)}"
+    cases.table.flag("missing-result", cases.rows[lacking], problem, fix, noun="case")
     return used, case[used]
 
 
 def read_runs(
-    sheet: Sheet,
+    table: MappedTable,
     key: str,
     role: Role,
     arm: Arm,
     terms: Terms,
     cases: Cases,
-    lexicon: Lexicon,
+    vocabulary: Vocabulary,
     measured: Mask,
     identities: Identities,
 ) -> Runs | None:
     """None once any evidence is known to be invalid. The checks still run, so that all is reported at once."""
-    used, case = cover(sheet, cases, measured, role)
+    used, case = cover(table, cases, measured, role)
     if not used.any():
         return None
-    identities.check(sheet, used, case)
-    if not is_cases_file(sheet, cases):
-        check_carried_references(sheet, cases, terms.task.kind == "score", used, case)
-    check_fingerprints(sheet, arm.fingerprint, used)
-    outcomes, scores = read_outcomes(sheet, key, terms, lexicon, arm.thresholds, used)
-    amounts = {column: values for column in _AMOUNTS if (values := _amounts(sheet, column, used)) is not None}
-    execution = arrange(sheet, used, (np.cumsum(measured) - 1)[case], int(measured.sum()))
+    identities.check(table, used, case)
+    if not is_cases_file(table, cases):
+        check_carried_references(table, cases, terms.task.kind == "score", used, case)
+    check_fingerprints(table, arm.fingerprint, used)
+    outcomes, scores = read_outcomes(table, key, terms, vocabulary, arm.thresholds, used)
+    amounts = {column: values for column in _AMOUNTS if (values := _amounts(table, column, used)) is not None}
+    execution = arrange(table, used, (np.cumsum(measured) - 1)[case], int(measured.sum()))
     if execution and arm.compose and execution.shape[1:] == (1, 1):
         fix = "Store every vote, and number them in a `repeat` column."
-        sheet.flag("incomplete-execution", used, f"no other run to take a `{arm.compose}` vote with", fix)
-    if execution is None or errors(sheet.findings):
+        table.flag("incomplete-execution", used, f"no other run to take a `{arm.compose}` vote with", fix)
+    if execution is None or errors(table.findings):
         return None
-    rows, models = execution.last_rows, sheet.words("model")
+    rows, models = execution.last_rows, table.words("model")
     runs = Runs(
         outcomes=None if outcomes is None else outcomes[rows],
         scores=None if scores is None else scores[rows],
         amounts={column: execution.over_chains(_AMOUNTS[column], values) for column, values in amounts.items()},
-        source=sheet.table.source,
+        source=table.raw.source,
         rows=rows.astype(np.int32),
         orders=execution.orders,
         compose=arm.compose if outcomes is not None else None,
         has_attempts=execution.has_attempts,
         spend=_spend(amounts.get("cost")),
         models=[name for name in models.take(used).distinct() if name not in BLANKS] if models else [],
-        reasons=sheet.texts("reason"),
+        reasons=table.texts("reason"),
     )
-    _check_final(sheet, runs, execution, lexicon, used)
+    _check_final(table, runs, execution, vocabulary, used)
     return runs
 
 
-def _amounts(sheet: Sheet, column: str, used: Mask) -> Floats | None:
-    values = sheet.numbers(column, used)
+def _amounts(table: MappedTable, column: str, used: Mask) -> Floats | None:
+    values = table.numbers(column, used)
     if values is None or np.isnan(values[used]).all():
         return None
-    problem = f"a {quote(sheet.names[column])} that is negative or beyond belief"
+    problem = f"a {quote(table.names[column])} that is negative or beyond belief"
     fix = "Leave the cell empty if the value is unknown."
-    sheet.flag(
+    table.flag(
         "unreadable-value", ((values < 0) | (values > 1e18)) & used, problem, fix, lambda row: f"{values[row]:g}"
     )
     return values
@@ -105,16 +105,16 @@ def _spend(costs: Floats | None) -> float | None:
     return math.fsum(costs.data) if costs is not None and (np.abs(costs) <= 1e18).all() else None
 
 
-def _check_final(sheet: Sheet, runs: Runs, execution: Execution, lexicon: Lexicon, used: Mask) -> None:
-    words = sheet.words("final")
+def _check_final(table: MappedTable, runs: Runs, execution: Execution, vocabulary: Vocabulary, used: Mask) -> None:
+    words = table.words("final")
     if words is None or runs.decided is None:
         return
-    before = len(sheet.findings)
-    stored = read_words(sheet, "final", lexicon, used)[execution.rows]
-    if len(sheet.findings) > before:
+    before = len(table.findings)
+    stored = read_words(table, "final", vocabulary, used)[execution.rows]
+    if len(table.findings) > before:
         return
     derived = np.broadcast_to(runs.decided, execution.shape).ravel()[execution.run_of_row]
     agrees = (stored == derived) | (np.isnan(stored) & np.isnan(derived)) | words.is_blank[execution.rows]
     fix = "The last attempt decides, and `escalate` is review. Correct the rows, or the arm's thresholds or compose."
     problem = "a `final` that does not follow from its results"
-    sheet.flag("outcome-mismatch", execution.rows[~agrees], problem, fix, words.text)
+    table.flag("outcome-mismatch", execution.rows[~agrees], problem, fix, words.text)

@@ -5,8 +5,8 @@ from msgspec import Struct
 from evalgate.git.folder import Folder
 from evalgate.git.tree import blob_source
 from evalgate.model.comparison import Pin, Role
+from evalgate.model.config import Record, Terms
 from evalgate.model.findings import Finding, InvalidInputError, Place, invalid
-from evalgate.model.project import Record, Terms
 from evalgate.model.source import Source
 from evalgate.model.text import command, quote
 

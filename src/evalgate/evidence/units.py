@@ -55,12 +55,12 @@ def flag_partition_leaks(cases: Cases, units: Indexes) -> None:
         leaking = np.isin(units, units[cases.partitions != cases.partitions[units]])
         problem = "a group, or an input, that is also in another partition"
         fix = "Keep all the cases of one unit in one partition."
-        cases.sheet.flag("partition-leak", cases.rows[leaking], problem, fix, noun="case")
+        cases.table.flag("partition-leak", cases.rows[leaking], problem, fix, noun="case")
 
 
 def ask_about_grouping(cases: Cases, at: Place) -> list[Finding]:
-    used = {header_key(name) for key, name in cases.sheet.names.items() if not key.startswith("slice:")}
-    names = (name for name in cases.sheet.table.names if header_key(name) not in used)
+    used = {header_key(name) for key, name in cases.table.names.items() if not key.startswith("slice:")}
+    names = (name for name in cases.table.raw.names if header_key(name) not in used)
     return [
         finding(
             "possible-grouping",

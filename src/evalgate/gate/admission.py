@@ -120,7 +120,7 @@ def _too_many_excluded(
                 f"`{metric.name}`{describe_slice(part.where)}, and the policy allows {percent(policy.max_excluded)}."
             )
             fix = "Exclude fewer, or remove the cases or raise `max_excluded` in a pull request of its own."
-            rows = cohort.sheet.ids.rows_of(cohort.excluded.ids.take(dropped))
+            rows = cohort.table.ids.rows_of(cohort.excluded.ids.take(dropped))
             yield _with_rows(finding("too-many-exclusions", message, fix, at), cohort, rows)
 
 
@@ -137,11 +137,11 @@ def _too_many_unresolved(
                 f"or tied reference, and the policy allows {percent(policy.max_unresolved_references)}."
             )
             rows = cohort.rows[unresolved]
-            at = Place(cohort.sheet.file, int(cohort.sheet.table.lines[rows.min()]))
+            at = Place(cohort.table.file, int(cohort.table.raw.lines[rows.min()]))
             yield _with_rows(
                 finding("too-many-unresolved", message, "Label them, or settle the ties.", at), cohort, rows
             )
 
 
 def _with_rows(item: Finding, cohort: Cohort, rows: Indexes) -> Finding:
-    return structs.replace(item, count=len(rows), examples=cohort.sheet.examples(rows))
+    return structs.replace(item, count=len(rows), examples=cohort.table.examples(rows))

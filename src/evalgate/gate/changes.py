@@ -77,7 +77,7 @@ def describe_cases(
     cohort: Cohort, kinds: dict[ChangeKind, Mask], rows: Indexes, longest: int | None
 ) -> list[CaseReport]:
     def word(value: float) -> str:
-        return f"{value:.4g}" if cohort.kind == "score" and not math.isnan(value) else cohort.lexicon.name(value)
+        return f"{value:.4g}" if cohort.kind == "score" and not math.isnan(value) else cohort.vocabulary.name(value)
 
     def told(runs: Runs) -> list[tuple[str, str | None]]:
         """Each case's answers, and the reasons of its runs."""

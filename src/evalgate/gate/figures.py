@@ -20,7 +20,7 @@ def describe_cohort(cohort: Cohort) -> CohortReport:
     resolved = references[~np.isnan(references)]
     has_classes = cohort.kind != "score" and cohort.has_references
     counts = np.bincount(resolved.astype(np.intp)) if has_classes else np.zeros(0)
-    named = {cohort.lexicon.name(code): int(count) for code, count in enumerate(counts) if count}
+    named = {cohort.vocabulary.name(code): int(count) for code, count in enumerate(counts) if count}
     return CohortReport(
         cases=len(references),
         units=int(np.count_nonzero(sizes)),
@@ -78,7 +78,7 @@ def _percentiles(amounts: Floats | None) -> Percentiles | None:
 
 
 def _confusion(outcomes: Floats, cohort: Cohort) -> dict[str, dict[str, int]] | None:
-    names = [*cohort.lexicon.names, "error"]
+    names = [*cohort.vocabulary.names, "error"]
     if len(names) > _MOST_LABELS:
         return None
     resolved = ~np.isnan(cohort.cases.references)

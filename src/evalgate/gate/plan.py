@@ -10,7 +10,7 @@ from evalgate.gate.rules import units_needed
 from evalgate.gate.slices import Part, Slicer
 from evalgate.gate.values import Values, denominator
 from evalgate.model.advice import PlannedRequirement
-from evalgate.model.project import Terms
+from evalgate.model.config import Terms
 from evalgate.model.requirement import Requirement, policy_requirements, slice_fields
 from evalgate.stats.arrays import Floats, Indexes
 

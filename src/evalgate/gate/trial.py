@@ -5,16 +5,16 @@ from msgspec import Struct, structs
 
 from evalgate.config.fingerprint import digest, run_part
 from evalgate.evidence.cohort import Cohort, build_cohort
-from evalgate.evidence.library import Library
 from evalgate.evidence.sources import Sources
+from evalgate.evidence.table_cache import TableCache
 from evalgate.gate.changes import describe_changes
 from evalgate.gate.evaluate import evaluate
 from evalgate.gate.figures import between_arms, describe_arm, describe_cohort
 from evalgate.gate.measure import tidy
 from evalgate.model.comparison import Arm
+from evalgate.model.config import Record, Terms
 from evalgate.model.findings import Finding, InvalidInputError, errors, finding, invalid, sealed
 from evalgate.model.policy import Policy
-from evalgate.model.project import Record, Terms
 from evalgate.model.report import ArmReport, ComparisonReport, FileReport, Looks
 from evalgate.model.requirement import all_requirements
 from evalgate.model.source import Source
@@ -56,13 +56,13 @@ def with_judge_defaults(record: Record, judge: Judge, fingerprints: list[str | N
     return structs.replace(record, comparison=structs.replace(record.comparison, **arms))
 
 
-def run_trial(library: Library, trial: Trial) -> ComparisonReport:
+def run_trial(tables: TableCache, trial: Trial) -> ComparisonReport:
     """What the evidence says. Waivers and approvals come later."""
     report = _unmeasured(trial)
     report.findings += _check_fixed_judge(trial.record)
     if trial.sources and not errors(report.findings):
         try:
-            _measure(report, library, trial, trial.sources)
+            _measure(report, tables, trial, trial.sources)
         except InvalidInputError as error:
             report.findings += error.findings
     if trial.terms.is_sealed:
@@ -70,9 +70,9 @@ def run_trial(library: Library, trial: Trial) -> ComparisonReport:
     return report
 
 
-def _measure(report: ComparisonReport, library: Library, trial: Trial, sources: Sources) -> None:
+def _measure(report: ComparisonReport, tables: TableCache, trial: Trial, sources: Sources) -> None:
     terms, record = trial.terms, trial.record
-    cohort = build_cohort(library, sources, terms, record)
+    cohort = build_cohort(tables, sources, terms, record)
     _refuse_replaced_model(trial, cohort.arms["candidate"].models)
     requirements = all_requirements(terms, record)
     evaluation = evaluate(requirements, cohort, terms.policy, trial.alpha, record.origin.at("exclusions"))

@@ -9,7 +9,7 @@ from evalgate.model.decision import EXIT_CODES, Decision
 from evalgate.model.findings import Finding
 from evalgate.model.metrics import Claim, Kind, Rule
 from evalgate.model.policy import Basis
-from evalgate.model.requirement import Form, Source
+from evalgate.model.requirement import Form, Owner
 from evalgate.model.task import Thresholds
 
 Status = Literal["met", "failed", "inconclusive", "skipped"]
@@ -76,7 +76,7 @@ class RequirementReport(Struct, kw_only=True):
     unanswered: int = 0
     candidate: Figure
     baseline: Figure | None = None
-    source: Source
+    source: Owner
     file: str | None
     line: int | None
     column: int | None

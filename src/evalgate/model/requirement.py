@@ -5,15 +5,15 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
+from evalgate.model.config import Origin, Record, Terms
 from evalgate.model.fields import as_list
 from evalgate.model.findings import Place
 from evalgate.model.metrics import METRICS, RULES, Metric, Rule
 from evalgate.model.policy import Basis, Policy, Rules
-from evalgate.model.project import Origin, Record, Terms
 from evalgate.model.text import listing, number, percent, quote
 
 Form = Literal["level", "difference", "ratio"]
-Source = Literal["policy", "base_policy", "comparison"]
+Owner = Literal["policy", "base_policy", "comparison"]
 Where = tuple[tuple[str, tuple[str, ...]], ...]
 
 
@@ -24,7 +24,7 @@ class Requirement(Struct, frozen=True, kw_only=True):
     basis: Basis
     cap: float | None
     support: int
-    source: Source
+    source: Owner
     place: Place
     where: Where = ()
     each: str | None = None
@@ -58,7 +58,7 @@ class Requirement(Struct, frozen=True, kw_only=True):
         return 2 if self.rule == "max_shift" else 1
 
 
-def compile_rules(rules: dict[str, Rules], origin: Origin, support: int, source: Source) -> Iterator[Requirement]:
+def compile_rules(rules: dict[str, Rules], origin: Origin, support: int, source: Owner) -> Iterator[Requirement]:
     for name, given in rules.items():
         for rule in RULES:
             if (limit := getattr(given, rule)) is not None:

@@ -8,11 +8,11 @@ from pathlib import Path
 from markupsafe import Markup
 from msgspec import Struct
 
-from evalgate.model.templates import load_template
 from evalgate.model.text import one_line
 from evalgate.render import inline
 from evalgate.render.blocks import Block, Details, Heading
 from evalgate.render.charts import Drawn, Gallery, Heat, Plot, Tone
+from evalgate.templates import load_template
 
 _TEMPLATES = Path(__file__).with_name("templates")
 

@@ -24,8 +24,8 @@ from evalgate.tables.texts import LengthsBuilder, Texts
 from evalgate.tables.words import Words, WordsBuilder
 
 # How a column is held.
-Holding = Literal["ids", "words", "numbers", "text_digests", "hex_digests", "texts", "lengths"]
-Want = tuple[str, Holding]
+ColumnType = Literal["ids", "words", "numbers", "text_digests", "hex_digests", "texts", "lengths"]
+Want = tuple[str, ColumnType]
 
 _LISTED_NAMES = 1000
 _TRUSTED_ROWS = 500_000
@@ -36,7 +36,7 @@ class _Builder(Protocol):
     def finish(self) -> object: ...
 
 
-_BUILDERS: dict[Holding, type[_Builder]] = {
+_BUILDERS: dict[ColumnType, type[_Builder]] = {
     "ids": IdsBuilder,
     "words": WordsBuilder,
     "numbers": NumbersBuilder,
@@ -58,8 +58,8 @@ class Table(Struct, frozen=True):
     def __len__(self) -> int:
         return len(self.lines)
 
-    def has(self, name: str, holding: Holding) -> bool:
-        return self.columns[header_key(name), holding] is not None
+    def has(self, name: str, column_type: ColumnType) -> bool:
+        return self.columns[header_key(name), column_type] is not None
 
     def ids(self, name: str) -> Ids | None:
         return cast(Ids | None, self.columns[header_key(name), "ids"])
@@ -70,8 +70,8 @@ class Table(Struct, frozen=True):
     def numbers(self, name: str) -> Numbers | None:
         return cast(Numbers | None, self.columns[header_key(name), "numbers"])
 
-    def digests(self, name: str, holding: Literal["text_digests", "hex_digests"]) -> Digests | None:
-        return cast(Digests | None, self.columns[header_key(name), holding])
+    def digests(self, name: str, column_type: Literal["text_digests", "hex_digests"]) -> Digests | None:
+        return cast(Digests | None, self.columns[header_key(name), column_type])
 
     def texts(self, name: str) -> Texts | None:
         return cast(Texts | None, self.columns[header_key(name), "texts"])
@@ -113,7 +113,7 @@ def _format_batches(stream: Stream, expected: Collection[str]) -> Iterator[Batch
 
 
 def read_table(source: Source, wanted: Iterable[Want]) -> Table:
-    wants = list(dict.fromkeys((header_key(name), holding) for name, holding in wanted))
+    wants = list(dict.fromkeys((header_key(name), column_type) for name, column_type in wanted))
     keys = dict.fromkeys(key for key, _ in wants)
     builders: dict[Want, _Builder] = {}
     names: dict[str, None] = {}

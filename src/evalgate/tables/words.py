@@ -15,25 +15,25 @@ from evalgate.tables.cells import BLANKS, as_text, unguard_formula
 class Words(Struct, frozen=True):
     codes: Indexes
     # By code. The spellings of an empty cell come first.
-    vocabulary: list[str]
+    texts: list[str]
 
     @property
     def is_blank(self) -> Mask:
         return self.codes < len(BLANKS)
 
     def text(self, row: int) -> str:
-        return self.vocabulary[int(self.codes[row])]
+        return self.texts[int(self.codes[row])]
 
     def take(self, rows: Indexes | Mask) -> "Words":
-        return Words(self.codes[rows], self.vocabulary)
+        return Words(self.codes[rows], self.texts)
 
     def distinct(self) -> list[str]:
         """The texts that occur, the blank ones included, in sorted order."""
-        return sorted(self.vocabulary[code] for code in np.flatnonzero(np.bincount(self.codes)).tolist())
+        return sorted(self.texts[code] for code in np.flatnonzero(np.bincount(self.codes)).tolist())
 
     def mapped(self, meaning: Callable[[str], float]) -> Floats:
         """Each row's meaning, worked out once for each distinct text."""
-        return np.fromiter(map(meaning, self.vocabulary), np.float64)[self.codes]
+        return np.fromiter(map(meaning, self.texts), np.float64)[self.codes]
 
 
 def cell_texts(cells: Cells) -> Cells:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from evalgate.model.files import replacing
+from evalgate.files import replacing
 from evalgate.model.findings import invalid
 from evalgate.model.text import quote
 from evalgate.tables.cells import guard_formula

@@ -14,11 +14,11 @@ from evalgate.audit.checks import (
     stale_labels,
     verbosity_bias,
 )
+from evalgate.audit.facts import Facts
 from evalgate.audit.outcome import Outcome
-from evalgate.audit.subject import Subject
 from evalgate.model.audit import CheckCode, CheckSeverity
 
-CHECKS: dict[CheckCode, tuple[CheckSeverity, Callable[[Subject], Outcome]]] = {
+CHECKS: dict[CheckCode, tuple[CheckSeverity, Callable[[Facts], Outcome]]] = {
     "model-not-pinned": ("high", model_not_pinned.run),
     "human-concordance": ("high", human_concordance.run),
     "metric-inflation": ("high", metric_inflation.run),

@@ -2,22 +2,22 @@
 
 import numpy as np
 
+from evalgate.audit.facts import Facts
 from evalgate.audit.outcome import Outcome, figure, no_column, no_key
-from evalgate.audit.subject import Subject
 from evalgate.model.text import joined, plural, quote
 from evalgate.tables.cells import word_key
 
 _MOST_NAMED = 30
 
 
-def run(subject: Subject) -> Outcome:
-    labels, needed = subject.labels, subject.settings.min_feature_units
-    features = {word_key(name): name for name in subject.settings.features}
+def run(facts: Facts) -> Outcome:
+    labels, needed = facts.labels, facts.settings.min_feature_units
+    features = {word_key(name): name for name in facts.settings.features}
     if not features:
         raise no_key("audit.features", "what the product does today, as in the cases' `feature` column")
     words = labels.cases.words("feature")
     if words is None:
-        raise no_column(subject, "feature", "the feature that each case covers")
+        raise no_column(facts, "feature", "the feature that each case covers")
     positions = {key: position for position, key in enumerate(features)}
     feature = words.mapped(lambda text: positions.get(word_key(text), -1)).astype(np.int64)
     # A case with no label tests nothing, unless the task has no labels at all.

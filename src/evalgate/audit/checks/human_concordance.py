@@ -2,16 +2,16 @@
 
 import numpy as np
 
+from evalgate.audit.facts import Facts
 from evalgate.audit.outcome import NotMeasuredError, Outcome, figure, need_answers, need_labelled
-from evalgate.audit.subject import Subject
 from evalgate.model.text import command, number, plural
 from evalgate.stats.arrays import mean_of_known
 from evalgate.stats.concordance import bounded_kappa, bounded_rank_correlation
 
 
-def run(subject: Subject) -> Outcome:
-    need_labelled(subject)
-    answers, limit, is_score = (need_answers(subject), subject.settings.min_concordance, subject.task.kind == "score")
+def run(facts: Facts) -> Outcome:
+    need_labelled(facts)
+    answers, limit, is_score = (need_answers(facts), facts.settings.min_concordance, facts.task.kind == "score")
     runs = answers.scores if is_score else answers.outcomes
     assert runs is not None
     labelled = ~np.isnan(answers.references)
@@ -26,22 +26,20 @@ def run(subject: Subject) -> Outcome:
 
     if is_score:
         name = "rank correlation"
-        estimate, if_rerun, upper = bounded_rank_correlation(
-            mean_of_known(runs[both]), references, units, subject.alpha
-        )
+        estimate, if_rerun, upper = bounded_rank_correlation(mean_of_known(runs[both]), references, units, facts.alpha)
     else:
         name = "kappa"
-        estimate, if_rerun, upper = bounded_kappa(runs[both], references, units, subject.alpha)
+        estimate, if_rerun, upper = bounded_kappa(runs[both], references, units, facts.alpha)
     # A case with no answer could have gone either way.
     lost = broken / int(labelled.sum())
     lower, upper = if_rerun * (1 - lost) - lost, upper * (1 - lost) + lost
     measured = figure(name, "min_concordance", limit, estimate, lower, upper)
     message = (
-        f"The judge's {name} with the {subject.references} is **{estimate:.2f}**, and could be as low as {lower:.2f} "
+        f"The judge's {name} with the {facts.references} is **{estimate:.2f}**, and could be as low as {lower:.2f} "
         f"({plural(len(references), 'case')} in {plural(len(np.unique(units)), 'unit')}"
         f"{f', and {broken:,} with no answer' if broken else ''}). It must be over {number(limit)}."
     )
-    if lower > limit and subject.task.labelled_by == "model":
+    if lower > limit and facts.task.labelled_by == "model":
         action = "Have people label the cases, and set `labelled_by: human`."
         raise NotMeasuredError(f"It needs `labelled_by: human`. {message}", action, "labelled_by", figure=measured)
     if lower > limit:
@@ -52,6 +50,6 @@ def run(subject: Subject) -> Outcome:
         action = "Label more independent cases, and judge them: the agreement may be enough, but these do not show it."
     else:
         action = "Read where the judge differs, correct the rubric or the labels, and qualify it again."
-        if answers.comparison and not is_score and not subject.labels.hidden[answers.cases].any():
+        if answers.comparison and not is_score and not facts.labels.hidden[answers.cases].any():
             action += f" {command('evalgate', 'cases', answers.comparison, '--kind', 'wrong')} lists the cases."
     return Outcome("finding", message, action, measured)

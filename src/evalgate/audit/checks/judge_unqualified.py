@@ -2,19 +2,19 @@
 
 from datetime import date
 
+from evalgate.audit.facts import Facts
 from evalgate.audit.outcome import Outcome, no_key
-from evalgate.audit.subject import Subject
 from evalgate.model.text import command, listing, quote
 
 
-def run(subject: Subject) -> Outcome:
-    standing = subject.standing
-    if standing.accepted and subject.fingerprint is None:
+def run(facts: Facts) -> Outcome:
+    standing = facts.standing
+    if standing.accepted and facts.fingerprint is None:
         raise no_key("judge", f"the judge's `files` and `model`, which tie {quote(standing.accepted.name)} to it")
     if standing.accepted:
         return Outcome("ok", f"{quote(standing.accepted.name)} qualifies the active judge under today's policy.")
 
-    qualify = command("evalgate", "new", subject.terms.name, "--candidate", "RESULTS")
+    qualify = command("evalgate", "new", facts.terms.name, "--candidate", "RESULTS")
     action = f"Run the judge on today's cases, and qualify it: {qualify}."
     waivers = [
         (waiver.expires or date.max, record.name, waiver.reason)
@@ -24,7 +24,7 @@ def run(subject: Subject) -> Outcome:
     if waivers:
         # A waiver with no end must not hide a later one that has run out.
         expires, name, reason = max([waiver for waiver in waivers if waiver[0] != date.max] or waivers)
-        is_expired = expires < subject.as_of
+        is_expired = expires < facts.as_of
         term = "has no end" if expires == date.max else f"{'expired' if is_expired else 'expires'} on {expires}"
         message = f"The judge runs on the waiver {quote(name)}, which {term}: {quote(reason)}."
         return Outcome("finding", message, action, severity="high" if is_expired else None)

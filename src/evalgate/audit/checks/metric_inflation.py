@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from evalgate.audit.facts import Facts
 from evalgate.audit.outcome import NotMeasuredError, Outcome, figure, no_key
-from evalgate.audit.subject import Subject
 from evalgate.model.audit import HistoryRow, Trend
 from evalgate.model.text import command, joined, number, plural, quote
 from evalgate.stats.arrays import Floats
@@ -12,9 +12,9 @@ from evalgate.stats.trend import change_over
 _SHARE_OF_SCALE = 0.05
 
 
-def run(subject: Subject) -> Outcome:
-    settings, trend = subject.settings, subject.trend
-    record = command("evalgate", "record", subject.terms.name, "--date", "DATE", "--results", "FILE")
+def run(facts: Facts) -> Outcome:
+    settings, trend = facts.settings, facts.trend
+    record = command("evalgate", "record", facts.terms.name, "--date", "DATE", "--results", "FILE")
     keep_recording = f"After each new run of the judge, use {record}."
     if settings.history is None:
         raise no_key("audit.history", f"a path such as `history.csv`, and fill that with {record}")
@@ -25,16 +25,16 @@ def run(subject: Subject) -> Outcome:
     rows, days = _measurements(trend.rows), settings.inflation_days
     if len(rows) < settings.min_history_dates:
         message = (
-            f"It needs {settings.min_history_dates} dates from {trend.start} to {subject.as_of}, each with a new "
+            f"It needs {settings.min_history_dates} dates from {trend.start} to {facts.as_of}, each with a new "
             f"`eval_score` and `human_score`. The history has {len(rows)}.{_changes(trend)}"
         )
         raise NotMeasuredError(message, keep_recording, "date", "eval_score", "human_score")
 
     dates, judge, human = np.array([(row.date.toordinal(), row.eval_score, row.human_score) for row in rows]).T
-    margin = settings.inflation_margin or _SHARE_OF_SCALE * _width(subject, np.concatenate([judge, human]))
-    growth = change_over(days, dates, subject.leniency * (judge - human), subject.alpha)
+    margin = settings.inflation_margin or _SHARE_OF_SCALE * _width(facts, np.concatenate([judge, human]))
+    growth = change_over(days, dates, facts.leniency * (judge - human), facts.alpha)
     measured = figure("growth of the gap", "inflation_margin", margin, *growth)
-    judge_moved, human_moved = (change_over(days, dates, scores, subject.alpha)[0] for scores in (judge, human))
+    judge_moved, human_moved = (change_over(days, dates, scores, facts.alpha)[0] for scores in (judge, human))
 
     def signed(value: float) -> str:
         return f"{value:+z.{3 if margin < 0.1 else 2}f}"
@@ -73,10 +73,10 @@ def _measurements(rows: list[HistoryRow]) -> list[HistoryRow]:
     return list(first.values())
 
 
-def _width(subject: Subject, scores: Floats) -> float:
+def _width(facts: Facts, scores: Floats) -> float:
     """A task that is not scored records pass rates, unless its history is on the judge's own scale."""
-    rates = [] if subject.task.kind == "score" else [(0.0, 1.0)]
-    for low, high in [*rates, *filter(None, [subject.task.scale])]:
+    rates = [] if facts.task.kind == "score" else [(0.0, 1.0)]
+    for low, high in [*rates, *filter(None, [facts.task.scale])]:
         if low <= scores.min() and scores.max() <= high:
             return high - low
     raise no_key("audit.inflation_margin", "the growth that matters, since the history is on an unknown scale")

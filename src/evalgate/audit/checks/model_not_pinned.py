@@ -2,8 +2,8 @@
 
 import re
 
+from evalgate.audit.facts import Facts
 from evalgate.audit.outcome import Outcome, no_key
-from evalgate.audit.subject import Subject
 from evalgate.model.text import listing, quote
 
 _MONTH, _DAY = r"(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
@@ -25,11 +25,11 @@ def _is_same(first: str, second: str) -> bool:
     return longer == shorter or longer.endswith((f":{shorter}", f"/{shorter}"))
 
 
-def run(subject: Subject) -> Outcome:
-    model, answered = subject.judge.model, subject.answers.models if subject.answers else []
+def run(facts: Facts) -> Outcome:
+    model, answered = facts.judge.model, facts.answers.models if facts.answers else []
 
     def is_listed(name: str) -> bool:
-        return any(_is_same(name, listed) for listed in subject.settings.pinned_models)
+        return any(_is_same(name, listed) for listed in facts.settings.pinned_models)
 
     def is_pinned(name: str) -> bool:
         return not _MOVING.search(name.casefold()) and (bool(_VERSIONED.search(name.casefold())) or is_listed(name))

@@ -2,8 +2,8 @@
 
 import re
 
+from evalgate.audit.facts import Facts
 from evalgate.audit.outcome import NotMeasuredError, Outcome, no_key
-from evalgate.audit.subject import Subject
 from evalgate.model.text import quote
 
 # The words that start a part of a model's name. Providers are left out: each also serves others' models.
@@ -43,9 +43,9 @@ def _stem(model: str) -> str:
     return names[0] if names else model.casefold()
 
 
-def run(subject: Subject) -> Outcome:
-    settings, answered = subject.settings, subject.answers.models if subject.answers else []
-    judge = subject.judge.model or (answered[0] if len(answered) == 1 else settings.judge_family)
+def run(facts: Facts) -> Outcome:
+    settings, answered = facts.settings, facts.answers.models if facts.answers else []
+    judge = facts.judge.model or (answered[0] if len(answered) == 1 else settings.judge_family)
     application = settings.application_model or settings.application_family
     if application is None:
         raise no_key("audit.application_model", "the model whose outputs are judged")

@@ -2,17 +2,17 @@
 
 import math
 
+from evalgate.audit.facts import Facts
 from evalgate.audit.outcome import Outcome, figure, need_labelled, no_column
 from evalgate.audit.relabelling import to_relabel
-from evalgate.audit.subject import Subject
 from evalgate.model.text import percent, plural
 
 
-def run(subject: Subject) -> Outcome:
-    settings, days, today = subject.settings, subject.labels.reviewed_on, subject.as_of.toordinal()
+def run(facts: Facts) -> Outcome:
+    settings, days, today = facts.settings, facts.labels.reviewed_on, facts.as_of.toordinal()
     if days is None:
-        raise no_column(subject, "labelled_at", "the date of each label's last review")
-    labelled = need_labelled(subject)
+        raise no_column(facts, "labelled_at", "the date of each label's last review")
+    labelled = need_labelled(facts)
     is_fresh = labelled & (today - settings.label_days <= days) & (days <= today)
     fresh, total, later = int(is_fresh.sum()), int(labelled.sum()), int((labelled & (days > today)).sum())
     measured = figure("share of fresh labels", "min_fresh_labels", settings.min_fresh_labels, fresh / total)
@@ -21,10 +21,10 @@ def run(subject: Subject) -> Outcome:
         f"{plural(settings.label_days, 'day')}. At least {percent(settings.min_fresh_labels)} must be."
     )
     if later:
-        message += f" {plural(later, 'date')} after {subject.as_of} did not count."
+        message += f" {plural(later, 'date')} after {facts.as_of} did not count."
     lacking = math.ceil(round(settings.min_fresh_labels * total, 6)) - fresh
     if lacking <= 0:
         return Outcome("ok", message, figure=measured)
-    cases, start = to_relabel(subject, labelled & ~is_fresh, days)
+    cases, start = to_relabel(facts, labelled & ~is_fresh, days)
     action = f"Review {plural(lacking, 'more label')}, the oldest first, and update `labelled_at`.{start}"
     return Outcome("finding", message, action, measured, cases=cases)

@@ -2,28 +2,28 @@
 
 import numpy as np
 
+from evalgate.audit.facts import Facts
 from evalgate.audit.outcome import NotMeasuredError, Outcome, figure, need_answers, need_labelled, need_order, no_column
-from evalgate.audit.subject import Subject
 from evalgate.model.text import number
 from evalgate.stats.concordance import bounded_rank_correlation
 
 
-def run(subject: Subject) -> Outcome:
-    need_order(subject)
-    if subject.labels.lengths is None or np.isnan(subject.labels.lengths).all():
-        raise no_column(subject, "output_length", "the length of each output (an `output` column serves too)")
-    need_labelled(subject)
-    answers, limit = need_answers(subject), subject.settings.max_length_correlation
-    judge, references = answers.levels(subject.task.kind)
-    lead, lengths = subject.leniency * (judge - references), subject.labels.lengths[answers.cases]
+def run(facts: Facts) -> Outcome:
+    need_order(facts)
+    if facts.labels.lengths is None or np.isnan(facts.labels.lengths).all():
+        raise no_column(facts, "output_length", "the length of each output (an `output` column serves too)")
+    need_labelled(facts)
+    answers, limit = need_answers(facts), facts.settings.max_length_correlation
+    judge, references = answers.levels(facts.task.kind)
+    lead, lengths = facts.leniency * (judge - references), facts.labels.lengths[answers.cases]
     known = ~np.isnan(lead) & ~np.isnan(lengths)
     if not known.any() or np.ptp(lengths[known]) == 0:
         message = "It needs an `output_length` that varies among the cases with an answer and a reference."
         raise NotMeasuredError(message, "Add both short and long outputs.", "output_length")
-    estimate, lower, upper = bounded_rank_correlation(lengths[known], lead[known], answers.units[known], subject.alpha)
+    estimate, lower, upper = bounded_rank_correlation(lengths[known], lead[known], answers.units[known], facts.alpha)
     measured = figure("rank correlation", "max_length_correlation", limit, estimate, lower, upper)
     message = (
-        f"An output's length and the judge's lead over the {subject.references} have a rank correlation of "
+        f"An output's length and the judge's lead over the {facts.references} have a rank correlation of "
         f"**{estimate:.2f}** ({lower:.2f} to {upper:.2f}). The limit is {number(limit)}."
     )
     if lower > limit:

@@ -53,7 +53,7 @@ class Record(Struct, frozen=True):
     is_draft: bool = False
 
 
-class Project(Struct):
+class Config(Struct):
     """Holds what could be read. `findings` tells what could not."""
 
     settings: Settings

@@ -10,14 +10,14 @@ from evalgate.tables.cells import header_key
 from evalgate.tables.table import Table, Want, read_table
 
 
-class Library:
+class TableCache:
     def __init__(self) -> None:
         self._wanted: dict[str, dict[Want, None]] = defaultdict(dict)
         self._tables: dict[str, Table] = {}
 
     def expect(self, source: Source, wanted: Iterable[Want]) -> None:
         """Announces columns, so that the first read of the file takes them along."""
-        self._wanted[source.key].update(((header_key(name), holding), None) for name, holding in wanted)
+        self._wanted[source.key].update(((header_key(name), column_type), None) for name, column_type in wanted)
 
     def table(self, source: Source, wanted: Iterable[Want]) -> Table:
         self.expect(source, wanted)

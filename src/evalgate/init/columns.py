@@ -7,11 +7,11 @@ from itertools import chain
 import numpy as np
 from msgspec import Struct
 
+from evalgate.init import names
+from evalgate.init.request import Ask, Question, Request
+from evalgate.init.survey import Survey, plain_name
 from evalgate.model.findings import invalid
 from evalgate.model.text import listing, quote
-from evalgate.starter import names
-from evalgate.starter.request import Ask, Question, Request
-from evalgate.starter.survey import Survey, plain_name
 from evalgate.tables.cells import header_key, word_key
 
 _MOST_LABELS = 200

@@ -14,7 +14,7 @@ UNKNOWN = -1.0
 _NO_ANSWER = {"review": REVIEW, "escalate": REVIEW, "error": math.nan, "none": math.nan}
 
 
-class Lexicon:
+class Vocabulary:
     """Verdicts have their fixed codes. A label task's labels follow them, in sorted order."""
 
     def __init__(self, task: Task, labelled: Iterable[Words]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from evalgate.evidence.library import Library
+from evalgate.evidence.table_cache import TableCache
 from evalgate.model.findings import Place, invalid
 from evalgate.model.source import Source
 from evalgate.model.text import quote, suggestion
@@ -16,7 +16,7 @@ from evalgate.stats.arrays import Floats
 from evalgate.tables.cells import BLANKS, as_text, header_key, word_key
 from evalgate.tables.ids import Ids
 from evalgate.tables.stream import Stream
-from evalgate.tables.table import Holding, Table, batches
+from evalgate.tables.table import ColumnType, Table, batches
 from evalgate.tables.words import Words
 
 _SAMPLED_ROWS = 200
@@ -43,9 +43,9 @@ def _leaves(name: str, cells: list[Any], depth: int = 1) -> Iterator[tuple[str, 
 class Survey:
     """Names and samples come from the top of the table. All else comes from the whole of it."""
 
-    def __init__(self, source: Source, library: Library, expected: Iterable[str]) -> None:
+    def __init__(self, source: Source, tables: TableCache, expected: Iterable[str]) -> None:
         """`expected` holds names that tell the header from a title above it."""
-        self.source, self._library = source, library
+        self.source, self._tables = source, tables
         top: dict[str, list[Any]] = {}
         rows = 0
         with closing(batches(Stream(source), set(map(header_key, expected)))) as parts:
@@ -85,12 +85,12 @@ class Survey:
         message = f"{quote(self.source.name)} has no column {quote(name)}, given as `{flag}`."
         raise invalid("missing-column", message, suggestion(name, self.names))
 
-    def expect(self, names: Iterable[str], holding: Holding) -> None:
+    def expect(self, names: Iterable[str], column_type: ColumnType) -> None:
         """Announces columns, so that one pass over the file reads them all."""
-        self._library.expect(self.source, ((name, holding) for name in names))
+        self._tables.expect(self.source, ((name, column_type) for name in names))
 
-    def _read(self, name: str, holding: Holding) -> Table:
-        return self._library.table(self.source, [(name, holding)])
+    def _read(self, name: str, column_type: ColumnType) -> Table:
+        return self._tables.table(self.source, [(name, column_type)])
 
     def cells(self, name: str) -> Words:
         found = self._read(name, "words").words(name)

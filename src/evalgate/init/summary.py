@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from evalgate.init.hosting import UNKNOWN_ACTION
+from evalgate.init.policy import Limit
+from evalgate.init.start import Started
 from evalgate.model.fields import as_list
 from evalgate.model.metrics import METRICS
 from evalgate.model.text import command, joined, listing, number, percent, plural, quote
-from evalgate.starter.hosting import UNKNOWN_ACTION
-from evalgate.starter.policy import Limit
-from evalgate.starter.start import Started
 
 
 def _shown(path: Path) -> str:

@@ -18,16 +18,16 @@ from evalgate.tables.texts import Texts
 from evalgate.tables.words import Words
 
 
-class Sheet:
-    def __init__(self, table: Table, layout: Layout, findings: list[Finding]) -> None:
-        self.table, self.layout, self.findings = table, layout, findings
-        self.file = table.source.name
+class MappedTable:
+    def __init__(self, raw: Table, layout: Layout, findings: list[Finding]) -> None:
+        self.raw, self.layout, self.findings = raw, layout, findings
+        self.file = raw.source.name
         # The file's own name for each column that it has.
         self.names: dict[str, str] = {}
         for key, column in layout.items():
-            if name := next((name for name in column.names if table.has(name, column.holding)), None):
+            if name := next((name for name in column.names if raw.has(name, column.column_type)), None):
                 self.names[key] = name
-        if not len(table):
+        if not len(raw):
             raise InvalidInputError(
                 finding("unreadable-table", "The table has no rows.", "Export it again.", Place(self.file))
             )
@@ -41,24 +41,24 @@ class Sheet:
             missing.append(self.missing(name, "Name the column of case ids with `columns: {id: NAME}`."))
         if missing:
             raise InvalidInputError(*missing)
-        self.ids = cast(Ids, table.ids(self.names["id"]))
+        self.ids = cast(Ids, raw.ids(self.names["id"]))
 
     def missing(self, name: str, fix: str, at: Place | None = None) -> Finding:
         item = finding(
             "missing-column", f"{quote(self.file)} has no column {quote(name)}.", fix, at or Place(self.file, 1)
         )
         # In a file with no header these are a case's cells, so they stand where sealing removes them.
-        return structs.replace(item, examples=(Example(self.file, None, value=", ".join(self.table.names)[:400]),))
+        return structs.replace(item, examples=(Example(self.file, None, value=", ".join(self.raw.names)[:400]),))
 
     def words(self, key: str) -> Words | None:
-        return self.table.words(self.names[key]) if key in self.names else None
+        return self.raw.words(self.names[key]) if key in self.names else None
 
     def texts(self, key: str) -> Texts | None:
-        return self.table.texts(self.names[key]) if key in self.names else None
+        return self.raw.texts(self.names[key]) if key in self.names else None
 
     def numbers(self, key: str, among: Mask | bool = True) -> Floats | None:
         """None also for a column that is wholly empty."""
-        column = self.table.numbers(self.names[key]) if key in self.names else None
+        column = self.raw.numbers(self.names[key]) if key in self.names else None
         if column is None:
             return None
         problem = f"a {quote(self.names[key])} that is not a number, or could be read two ways"
@@ -69,8 +69,8 @@ class Sheet:
     def identity(self, name: str, among: Mask | bool = True) -> Digests | None:
         """The digests of an identity column, whether the file has its text or its SHA-256."""
         hashed = f"{name}_sha256"
-        texts = self.table.digests(self.names[name], "text_digests") if name in self.names else None
-        hashes = self.table.digests(self.names[hashed], "hex_digests") if hashed in self.names else None
+        texts = self.raw.digests(self.names[name], "text_digests") if name in self.names else None
+        hashes = self.raw.digests(self.names[hashed], "hex_digests") if hashed in self.names else None
         if hashes:
             problem = f"a {quote(self.names[hashed])} that is not a SHA-256"
             self.flag("unreadable-value", hashes.unreadable & among, problem, "Write all 64 hexadecimal digits.")
@@ -99,7 +99,7 @@ class Sheet:
     def examples(self, rows: Indexes, value: Callable[[int], str | None] = lambda _: None) -> tuple[Example, ...]:
         first = np.sort(rows)[:MOST_EXAMPLES]
         named = zip(first.tolist(), self.ids.texts(first), strict=True)
-        return tuple(self.table.example(row, name or None, value(row)) for row, name in named)
+        return tuple(self.raw.example(row, name or None, value(row)) for row, name in named)
 
     def flag_blank_ids(self) -> None:
         self.flag("unreadable-value", self.ids.is_blank, "no id", "Give every row an id, or remove it.")

@@ -12,23 +12,23 @@ from evalgate.change.drafting import choose_name, draft
 from evalgate.change.pinning import Pinner
 from evalgate.change.stored import check_stored
 from evalgate.config.workspace import open_workspace
-from evalgate.evidence.library import Library
+from evalgate.evidence.table_cache import TableCache
 from evalgate.git.folder import Folder
+from evalgate.init import hosting, names, placing
+from evalgate.init.columns import Evidence, find_evidence
+from evalgate.init.drafts import Draft, draft_task, task_name
+from evalgate.init.meaning import find_meaning
+from evalgate.init.request import Ask, Request
+from evalgate.init.survey import Survey
+from evalgate.init.texts import render
 from evalgate.model.comparison import Arm
+from evalgate.model.config import SETTINGS_FILE
 from evalgate.model.findings import Finding, InvalidInputError, errors, invalid
-from evalgate.model.project import SETTINGS_FILE
 from evalgate.model.report import ComparisonReport
 from evalgate.model.reviews import Reviews
 from evalgate.model.source import file_source
 from evalgate.model.task import Judge
 from evalgate.model.text import quote
-from evalgate.starter import hosting, names, placing
-from evalgate.starter.columns import Evidence, find_evidence
-from evalgate.starter.drafts import Draft, draft_task, task_name
-from evalgate.starter.meaning import find_meaning
-from evalgate.starter.request import Ask, Request
-from evalgate.starter.survey import Survey
-from evalgate.starter.texts import render
 
 
 class Started(Struct, frozen=True, kw_only=True):
@@ -99,13 +99,13 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str]) -> Started:
 
 def _surveys(request: Request) -> tuple[Survey, Survey, Survey | None]:
     """One file has one survey, however it was named."""
-    library, known = Library(), dict[str, Survey]()
+    tables, known = TableCache(), dict[str, Survey]()
     given = [*request.reference, request.column, request.baseline_column, *request.columns.values()]
 
     def survey(file: Path) -> Survey:
         source = file_source(file)
         if source.key not in known:
-            known[source.key] = Survey(source, library, [*names.HEADER_WORDS, *filter(None, given)])
+            known[source.key] = Survey(source, tables, [*names.HEADER_WORDS, *filter(None, given)])
         return known[source.key]
 
     baseline = request.baseline or (request.candidate if request.baseline_column else None)

@@ -13,16 +13,16 @@ from evalgate.audit.labels import Labels, read_labels, sealing_tasks
 from evalgate.audit.standing import Standing, find_standing
 from evalgate.audit.window import read_window
 from evalgate.change.active import active_fingerprint
-from evalgate.config.workspace import Site
-from evalgate.evidence.library import Library
+from evalgate.config.workspace import Project
+from evalgate.evidence.table_cache import TableCache
 from evalgate.model.audit import Trend
 from evalgate.model.audit_settings import AuditSettings
+from evalgate.model.config import Terms
 from evalgate.model.findings import InvalidInputError, sealed
-from evalgate.model.project import Terms
 from evalgate.model.task import Judge, Task
 
 
-class Subject(Struct, frozen=True, kw_only=True):
+class Facts(Struct, frozen=True, kw_only=True):
     terms: Terms
     as_of: date
     fingerprint: str | None
@@ -63,11 +63,11 @@ class Subject(Struct, frozen=True, kw_only=True):
 
 
 @contextmanager
-def keeping_sealed(site: Site, terms: Terms) -> Iterator[None]:
+def keeping_sealed(project: Project, terms: Terms) -> Iterator[None]:
     try:
         yield
     except InvalidInputError as error:
-        if sealing_tasks(site, terms):
+        if sealing_tasks(project, terms):
             raise InvalidInputError(*map(sealed, error.findings)) from None
         raise
 
@@ -84,15 +84,17 @@ def stored_answers(labels: Labels, standing: Standing) -> Answers | None:
     return answers if len(answers.cases) else None
 
 
-def load_subject(site: Site, terms: Terms, as_of: date, results: Path | None) -> Subject:
-    library, source = Library(), history_source(site, terms)
-    trend = read_window(site, terms, read_history(source, terms.task), as_of) if source else None
-    with keeping_sealed(site, terms):
-        labels = read_labels(library, site, terms)
-        standing = find_standing(library, site, terms.name)
-        answers = fresh_answers(library, site, terms, labels, results) if results else stored_answers(labels, standing)
-    fingerprint = active_fingerprint(site, terms.name)
-    return Subject(
+def load_facts(project: Project, terms: Terms, as_of: date, results: Path | None) -> Facts:
+    tables, source = TableCache(), history_source(project, terms)
+    trend = read_window(project, terms, read_history(source, terms.task), as_of) if source else None
+    with keeping_sealed(project, terms):
+        labels = read_labels(tables, project, terms)
+        standing = find_standing(tables, project, terms.name)
+        answers = (
+            fresh_answers(tables, project, terms, labels, results) if results else stored_answers(labels, standing)
+        )
+    fingerprint = active_fingerprint(project, terms.name)
+    return Facts(
         terms=terms,
         as_of=as_of,
         fingerprint=fingerprint,

@@ -6,8 +6,8 @@ from importlib import metadata
 
 from evalgate.git.folder import Folder
 from evalgate.git.repo import Repo
+from evalgate.model.config import SETTINGS_FILE
 from evalgate.model.findings import invalid
-from evalgate.model.project import SETTINGS_FILE
 from evalgate.model.text import quote
 
 UNKNOWN_ACTION = "OWNER/evalgate@REF"

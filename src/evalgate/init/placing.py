@@ -10,10 +10,10 @@ from pathlib import Path
 
 from evalgate.config.fingerprint import entry_contents
 from evalgate.config.workspace import Workspace
+from evalgate.files import replacing
 from evalgate.git.folder import Folder, OutsideError
-from evalgate.model.files import replacing
+from evalgate.model.config import SETTINGS_FILE
 from evalgate.model.findings import invalid
-from evalgate.model.project import SETTINGS_FILE
 from evalgate.model.text import quote
 
 _OWN_FOLDERS = ("policies", "comparisons")

@@ -3,13 +3,13 @@
 import re
 
 from evalgate.evidence.cases import PARTITIONS
+from evalgate.init import names
+from evalgate.init.columns import Answers, Evidence
+from evalgate.init.request import Ask, Question, Request
+from evalgate.init.survey import plain_name
 from evalgate.model.findings import invalid
 from evalgate.model.task import Columns
 from evalgate.model.text import plural, quote, suggestion
-from evalgate.starter import names
-from evalgate.starter.columns import Answers, Evidence
-from evalgate.starter.request import Ask, Question, Request
-from evalgate.starter.survey import plain_name
 from evalgate.tables.cells import header_key
 
 # Fewer than this are more likely kinds of case than clusters of cases.

@@ -10,14 +10,14 @@ from evalgate.evidence.cohort import Cohort
 from evalgate.gate.evaluate import Evaluation, evaluate
 from evalgate.gate.slices import matching
 from evalgate.gate.trial import shared_alpha
+from evalgate.init.useless import Useless
+from evalgate.model.config import Origin
 from evalgate.model.findings import invalid
 from evalgate.model.metrics import METRICS, Kind, Metric
 from evalgate.model.policy import Basis, Policy, Rules, Slice
-from evalgate.model.project import Origin
 from evalgate.model.report import RequirementReport
 from evalgate.model.requirement import compile_policy
 from evalgate.model.text import joined, number, percent, quote
-from evalgate.starter.useless import Useless
 from evalgate.stats.arrays import Floats
 
 _METRICS: dict[Kind, list[str]] = {
@@ -55,7 +55,7 @@ def find_limits(cohort: Cohort, with_slices: Callable[[], Cohort], is_fitted: bo
     known = references[~np.isnan(references)]
     if cohort.kind != "score" and len(np.unique(known)) < 2:
         found = (
-            f"Every case is labelled {quote(cohort.lexicon.name(known[0]))}" if len(known) else "No case has a label"
+            f"Every case is labelled {quote(cohort.vocabulary.name(known[0]))}" if len(known) else "No case has a label"
         )
         raise invalid(
             "unmeasurable", f"{found}, so no judge can be told from a constant.", "Label cases of both sorts."

@@ -7,13 +7,13 @@ import numpy as np
 from msgspec import Struct
 
 from evalgate.config.checks import OUTCOME_WORDS
+from evalgate.init import names
+from evalgate.init.columns import Answers, Evidence
+from evalgate.init.request import Ask, Question, Request
+from evalgate.init.survey import Survey, plain_name
 from evalgate.model.findings import Place, invalid
 from evalgate.model.metrics import Kind
 from evalgate.model.text import command, listing, number, quote
-from evalgate.starter import names
-from evalgate.starter.columns import Answers, Evidence
-from evalgate.starter.request import Ask, Question, Request
-from evalgate.starter.survey import Survey, plain_name
 from evalgate.tables.cells import word_key
 
 # Only words that mean the same in every task. `true`, `yes` and `1` do not.
@@ -189,14 +189,14 @@ def _scale(evidence: Evidence, ask: Ask) -> tuple[float, float]:
         found.append(numbers)
     labels, scores = np.concatenate(found[:-1]), found[-1]
     least, most = labels.min(), labels.max()
-    holding = [(low, high) for low, high in _USUAL_SCALES if low <= least and most <= high]
-    for low, high in holding[:1]:
+    column_type = [(low, high) for low, high in _USUAL_SCALES if low <= least and most <= high]
+    for low, high in column_type[:1]:
         # Labels that stay in the lower part of a scale, or scores below 1, suggest a different one.
         is_used = most > (low + high) * 0.7 and (high == 1 or scores.max() > 1)
         if is_used and np.mean((scores < low) | (scores > high)) <= _MOST_OUTSIDE:
             return low, high
     seen = math.floor(min(least, scores.min())), math.ceil(max(most, scores.max()))
-    options = [*holding, seen] if seen[0] < seen[1] and seen not in holding else holding
+    options = [*column_type, seen] if seen[0] < seen[1] and seen not in column_type else column_type
     text = (
         f"The labels run from {number(least)} to {number(most)}, and the judge's scores from "
         f"{number(scores.min())} to {number(scores.max())}. What scale do they share?"

@@ -8,20 +8,20 @@ from msgspec import Struct, structs
 
 from evalgate.evidence.cohort import Cohort, build_cohort
 from evalgate.evidence.layout import slice_column
-from evalgate.evidence.library import Library
 from evalgate.evidence.sources import Sources
+from evalgate.evidence.table_cache import TableCache
+from evalgate.init.columns import Answers, Evidence
+from evalgate.init.further_columns import beside_answers, further_columns, slice_candidates
+from evalgate.init.meaning import Meaning
+from evalgate.init.policy import Limits, find_limits
+from evalgate.init.request import Ask, Request
+from evalgate.init.thresholds import fit_threshold
 from evalgate.model.comparison import Arm, Comparison, Phase
+from evalgate.model.config import Origin, Record, Terms
 from evalgate.model.findings import invalid
 from evalgate.model.policy import Policy
-from evalgate.model.project import Origin, Record, Terms
 from evalgate.model.task import Columns, Judge, ResultColumns, Task, Thresholds
 from evalgate.model.text import quote
-from evalgate.starter.columns import Answers, Evidence
-from evalgate.starter.further_columns import beside_answers, further_columns, slice_candidates
-from evalgate.starter.meaning import Meaning
-from evalgate.starter.policy import Limits, find_limits
-from evalgate.starter.request import Ask, Request
-from evalgate.starter.thresholds import fit_threshold
 from evalgate.tables.cells import header_key
 
 _BLAND_NAMES = re.compile(r"(cases?|labels?|data(set)?|evidence|evals?|sheet|book|tmp|downloads|desktop)\d*|")
@@ -66,7 +66,7 @@ def draft_task(name: str, evidence: Evidence, meaning: Meaning, request: Request
         values=dict(meaning.values),
         scale=meaning.scale,
     )
-    bench = _Bench(Terms(name, task, Policy(), Origin(""), Origin("")), evidence, Library())
+    bench = _Bench(Terms(name, task, Policy(), Origin(""), Origin("")), evidence, TableCache())
     candidate = _arm(new, evidence, meaning, columns)
     baseline = _arm(old, evidence, meaning, columns) if old else None
     thresholds, fitted_on = request.thresholds, None
@@ -100,7 +100,7 @@ def _arm(arm: Answers, evidence: Evidence, meaning: Meaning, shared: dict[str, A
 class _Bench(Struct, frozen=True):
     terms: Terms
     evidence: Evidence
-    library: Library
+    tables: TableCache
 
     def cohort(
         self, arms: list[tuple[Answers, Arm]], phase: Phase = "qualification", slices: list[str] | None = None
@@ -108,7 +108,7 @@ class _Bench(Struct, frozen=True):
         comparison = Comparison(self.terms.name, arms[0][1], arms[1][1] if arms[1:] else None, phase=phase)
         files = dict(zip(comparison.arms, (answers.survey.source for answers, _ in arms), strict=True))
         return build_cohort(
-            self.library,
+            self.tables,
             Sources(self.evidence.cases.source, files),
             self.terms,
             Record(self.terms.name, comparison, Origin("")),

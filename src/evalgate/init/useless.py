@@ -20,7 +20,7 @@ class Useless:
         if cohort.kind == "label":
             counts = np.bincount(known.astype(np.intp))
             self._best = float(counts.max() / len(known))
-            self.name = f"one that always answers {quote(cohort.lexicon.name(float(counts.argmax())))}"
+            self.name = f"one that always answers {quote(cohort.vocabulary.name(float(counts.argmax())))}"
         elif cohort.kind == "score":
             self._best = float(np.abs(known - np.median(known)).mean())
             self.name = f"one that always scores {number(float(np.median(known)))}"

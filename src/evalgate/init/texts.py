@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 
 from evalgate.config.edit import inline
+from evalgate.init.policy import Limit
 from evalgate.model.metrics import METRICS
-from evalgate.model.templates import load_template
 from evalgate.model.text import number, one_line, percent
-from evalgate.starter.policy import Limit
+from evalgate.templates import load_template
 
 
 def _plain(value: object) -> Any:
