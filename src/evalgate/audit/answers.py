@@ -111,7 +111,7 @@ def fresh_answers(tables: TableCache, project: Project, terms: Terms, labels: La
         key for key, column in own.items() if column.demanded_at and not raw.has(column.names[0], column.column_type)
     ]
     columns = structs.replace(columns, **dict.fromkeys(absent))
-    table = MappedTable(raw, results_layout(terms, record(columns), "candidate"), [])
+    table = MappedTable(raw, results_layout(terms, record(columns), "candidate"), [], terms.is_sealed)
     sources = Sources(labels.cases.table.raw.source, {"candidate": source})
     cohort = build_cohort(tables, sources, terms, record(columns, _phase_covered(labels, table)))
     return beside_labels(labels, cohort, source, None)

@@ -1,7 +1,5 @@
 """Everything that is known of one task's judge. The checks read this, and no file."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
@@ -9,7 +7,7 @@ from msgspec import Struct
 
 from evalgate.audit.answers import Answers, beside_labels, fresh_answers
 from evalgate.audit.history import history_source, read_history
-from evalgate.audit.labels import Labels, read_labels, sealing_tasks
+from evalgate.audit.labels import Labels, read_labels
 from evalgate.audit.standing import Standing, find_standing
 from evalgate.audit.window import read_window
 from evalgate.change.active import active_fingerprint
@@ -18,7 +16,7 @@ from evalgate.evidence.table_cache import TableCache
 from evalgate.model.audit import Trend
 from evalgate.model.audit_settings import AuditSettings
 from evalgate.model.config import Terms
-from evalgate.model.findings import InvalidInputError, sealed
+from evalgate.model.findings import InvalidInputError
 from evalgate.model.task import Judge, Task
 
 
@@ -62,16 +60,6 @@ class Facts(Struct, frozen=True, kw_only=True):
         return {"human": "human labels", "model": "model labels"}.get(self.task.labelled_by or "", "references")
 
 
-@contextmanager
-def keeping_sealed(project: Project, terms: Terms) -> Iterator[None]:
-    try:
-        yield
-    except InvalidInputError as error:
-        if sealing_tasks(project, terms):
-            raise InvalidInputError(*map(sealed, error.findings)) from None
-        raise
-
-
 def stored_answers(labels: Labels, standing: Standing) -> Answers | None:
     stored = standing.latest
     if stored is None:
@@ -87,12 +75,9 @@ def stored_answers(labels: Labels, standing: Standing) -> Answers | None:
 def load_facts(project: Project, terms: Terms, as_of: date, results: Path | None) -> Facts:
     tables, source = TableCache(), history_source(project, terms)
     trend = read_window(project, terms, read_history(source, terms.task), as_of) if source else None
-    with keeping_sealed(project, terms):
-        labels = read_labels(tables, project, terms)
-        standing = find_standing(tables, project, terms.name)
-        answers = (
-            fresh_answers(tables, project, terms, labels, results) if results else stored_answers(labels, standing)
-        )
+    labels = read_labels(tables, project, terms)
+    standing = find_standing(tables, project, terms.name)
+    answers = fresh_answers(tables, project, terms, labels, results) if results else stored_answers(labels, standing)
     fingerprint = active_fingerprint(project, terms.name)
     return Facts(
         terms=terms,

@@ -42,7 +42,7 @@ class Labels(Struct, frozen=True):
         return np.zeros(len(self.cases), bool) if references is None else ~np.isnan(references)
 
 
-def sealing_tasks(project: Project, terms: Terms) -> list[Terms]:
+def _sealing_tasks(project: Project, terms: Terms) -> list[Terms]:
     """The tasks that seal these cases' holdout, by whatever path or link they name the file."""
     file = project.folder.file(terms.task.cases)
     tasks = map(project.terms, project.config.settings.tasks)
@@ -68,7 +68,7 @@ def read_labels(tables: TableCache, project: Project, terms: Terms) -> Labels:
     if findings:
         raise InvalidInputError(*findings)
     hidden = np.zeros(len(cases), bool)
-    for other in sealing_tasks(project, terms):
+    for other in _sealing_tasks(project, terms):
         theirs = cases if other.name == terms.name else read_cases(tables, source, other, [])
         hidden[theirs.rows[in_phase(theirs, "qualification")]] = True
     days, lengths = (None if values is None else values[cases.rows] for values in (days, lengths))

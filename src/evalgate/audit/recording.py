@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from evalgate.audit.answers import Answers, fresh_answers
 from evalgate.audit.appending import with_row
-from evalgate.audit.facts import keeping_sealed, stored_answers
+from evalgate.audit.facts import stored_answers
 from evalgate.audit.history import History, history_source, read_history
 from evalgate.audit.labels import read_labels
 from evalgate.audit.standing import find_standing
@@ -100,12 +100,11 @@ def _scores(row: HistoryRow) -> tuple[date, float | None, float | None]:
 
 def _answers(project: Project, terms: Terms, results: Path | None) -> Answers:
     tables = TableCache()
-    with keeping_sealed(project, terms):
-        labels = read_labels(tables, project, terms)
-        if results:
-            return fresh_answers(tables, project, terms, labels, results)
-        if answers := stored_answers(labels, find_standing(tables, project, terms.name)):
-            return answers
+    labels = read_labels(tables, project, terms)
+    if results:
+        return fresh_answers(tables, project, terms, labels, results)
+    if answers := stored_answers(labels, find_standing(tables, project, terms.name)):
+        return answers
     raise invalid("usage", "The active judge has no usable stored results.", "Run it, and give `--results FILE`.")
 
 

@@ -51,7 +51,7 @@ def read_cases(
 ) -> Cases:
     """Adds to `findings`, and raises only where nothing more could be checked."""
     layout = cases_layout(terms, extra)
-    table = MappedTable(tables.table(source, wants(layout)), layout, findings)
+    table = MappedTable(tables.table(source, wants(layout)), layout, findings, terms.is_sealed)
     table.flag_blank_ids()
     twice = table.ids.is_repeat
     table.flag("duplicate-case", twice, "the id of an earlier case", "Give each case its own id, or remove the copy.")

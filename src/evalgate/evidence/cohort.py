@@ -16,7 +16,8 @@ from evalgate.evidence.units import ask_about_grouping, find_units, flag_partiti
 from evalgate.evidence.vocabulary import Vocabulary
 from evalgate.model.comparison import Phase, Role
 from evalgate.model.config import Record, Terms
-from evalgate.model.findings import Example, Finding, InvalidInputError, errors, finding, invalid, sealed
+from evalgate.model.faulty_rows import MOST_EXAMPLES
+from evalgate.model.findings import Example, Finding, InvalidInputError, errors, finding, invalid
 from evalgate.model.metrics import Kind
 from evalgate.model.report import UnitRule
 from evalgate.model.task import IDENTITIES, ResultColumns
@@ -56,6 +57,8 @@ class Cohort(Struct, frozen=True, kw_only=True):
     has_references: bool
     compared_identity: list[str]
     partition: str | None
+    # These are the cases of a sealed holdout: nothing may name them, or help to tune on them.
+    is_sealed: bool
     # The cases file, and each case's row in it.
     table: MappedTable
     rows: Indexes
@@ -84,8 +87,7 @@ def build_cohort(
         cases = read_cases(tables, sources.cases, terms, findings, extra)
         return _join(tables, sources, terms, record, cases, by_score)
     except InvalidInputError as error:
-        found = list(dict.fromkeys(findings + error.findings))
-        raise InvalidInputError(*(map(sealed, found) if terms.is_sealed else found)) from None
+        raise InvalidInputError(*dict.fromkeys(findings + error.findings)) from None
 
 
 def in_phase(cases: Cases, phase: Phase) -> Mask:
@@ -115,7 +117,7 @@ def _join(tables: TableCache, sources: Sources, terms: Terms, record: Record, ca
     for role, source in sources.arms.items():
         layout = results_layout(terms, record, role)
         try:
-            table = MappedTable(tables.table(source, wants(layout)), layout, findings)
+            table = MappedTable(tables.table(source, wants(layout)), layout, findings, terms.is_sealed)
             reads_scores = (by_score and role == "candidate") or comparison.arms[role].thresholds is not None
             arm_tables[role] = table, outcome_key(table, cases, terms, reads_scores, record.origin.at(role))
         except InvalidInputError as error:
@@ -153,6 +155,8 @@ def _join(tables: TableCache, sources: Sources, terms: Terms, record: Record, ca
         has_references=cases.references is not None and not compares_systems,
         compared_identity=[name for name in IDENTITIES if name in identities.compared],
         partition=partition,
+        # Without a partition column, every case is the holdout.
+        is_sealed=terms.is_sealed and partition in (None, "holdout"),
         table=cases.table,
         rows=cases.rows[measured],
         warnings=warnings,
@@ -175,7 +179,10 @@ def _exclusions(cases: Cases, record: Record) -> Mask:
     rows = cases.ids.rows_of(Ids.of(names))
     excluded[rows[rows >= 0]] = True
     if unknown := np.flatnonzero(rows < 0).tolist():
-        places = [record.origin.at("exclusions", index) for index in unknown[:5]]
+        examples = []
+        for index in unknown[:MOST_EXAMPLES]:
+            name = None if cases.table.is_sealed else names[index]
+            examples.append(Example(record.origin.file, record.origin.at("exclusions", index).line, name))
         cases.table.findings.append(
             Finding(
                 code="unplanned-case",
@@ -183,11 +190,9 @@ def _exclusions(cases: Cases, record: Record) -> Mask:
                 message=f"{plural(len(unknown), 'exclusion names', 'exclusions name')} no case.",
                 fix="Correct the id, or remove the exclusion.",
                 file=record.origin.file,
-                line=places[0].line,
+                line=examples[0].line,
                 count=len(unknown),
-                examples=tuple(
-                    Example(record.origin.file, at.line, names[i]) for i, at in zip(unknown, places, strict=False)
-                ),
+                examples=tuple(examples),
             )
         )
     return excluded

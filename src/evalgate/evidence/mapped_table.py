@@ -19,8 +19,9 @@ from evalgate.tables.words import Words
 
 
 class MappedTable:
-    def __init__(self, raw: Table, layout: Layout, findings: list[Finding]) -> None:
-        self.raw, self.layout, self.findings = raw, layout, findings
+    def __init__(self, raw: Table, layout: Layout, findings: list[Finding], is_sealed: bool = True) -> None:
+        """A sealed table gives only the line numbers of its faulty rows, never an id or a cell."""
+        self.raw, self.layout, self.findings, self.is_sealed = raw, layout, findings, is_sealed
         self.file = raw.source.name
         # The file's own name for each column that it has.
         self.names: dict[str, str] = {}
@@ -47,8 +48,9 @@ class MappedTable:
         item = finding(
             "missing-column", f"{quote(self.file)} has no column {quote(name)}.", fix, at or Place(self.file, 1)
         )
-        # In a file with no header these are a case's cells, so they stand where sealing removes them.
-        return structs.replace(item, examples=(Example(self.file, None, value=", ".join(self.raw.names)[:400]),))
+        # In a file with no header, the names are a case's cells.
+        names = None if self.is_sealed else ", ".join(self.raw.names)[:400]
+        return structs.replace(item, examples=(Example(self.file, None, value=names),))
 
     def words(self, key: str) -> Words | None:
         return self.raw.words(self.names[key]) if key in self.names else None
@@ -98,6 +100,8 @@ class MappedTable:
 
     def examples(self, rows: Indexes, value: Callable[[int], str | None] = lambda _: None) -> tuple[Example, ...]:
         first = np.sort(rows)[:MOST_EXAMPLES]
+        if self.is_sealed:
+            return tuple(self.raw.example(row) for row in first.tolist())
         named = zip(first.tolist(), self.ids.texts(first), strict=True)
         return tuple(self.raw.example(row, name or None, value(row)) for row, name in named)
 

@@ -76,6 +76,9 @@ def describe_changes(cohort: Cohort) -> Changes:
 def describe_cases(
     cohort: Cohort, kinds: dict[ChangeKind, Mask], rows: Indexes, longest: int | None
 ) -> list[CaseReport]:
+    if cohort.is_sealed:
+        return []
+
     def word(value: float) -> str:
         return f"{value:.4g}" if cohort.kind == "score" and not math.isnan(value) else cohort.vocabulary.name(value)
 

@@ -52,7 +52,7 @@ def describe_arm(runs: Runs, cohort: Cohort) -> ArmFigures:
         figures.scores = Histogram([tidy(edge) or 0.0 for edge in edges], counts.tolist())
         if cohort.has_references and cohort.kind == "score":
             figures.rank_correlation = tidy(rank_correlation(mean_of_known(flat(runs.scores)), references))
-        elif cohort.has_references:
+        elif cohort.has_references and not cohort.is_sealed:  # the curve would let thresholds be tuned on the holdout
             figures.trade_off = _trade_off(flat(runs.scores), references)
     return figures
 
