@@ -15,7 +15,10 @@ def test_records_of_earlier_judges_are_not_held_to_todays_policy(team):
     team.edit("policies/p.yaml", "{floor: 0.9}", "{floor: 0.9, max_regression: 0.05}")
     report = team.check()
     assert (report["decision"], names(report), codes(report, "note")) == ("accepted", ["next"], {"past-records"})
-    assert codes(team.check("c")) == {"unmeasurable"}
+    first = team.check("c")["comparisons"][0]
+    assert [item["rule"] for item in first["requirements"] if item["skip_reason"] == "first_judge"] == [
+        "max_regression"
+    ]
 
 
 def test_a_failed_try_that_has_not_merged_still_decides(team):

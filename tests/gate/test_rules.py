@@ -233,8 +233,6 @@ def test_weight_unit_makes_units_weigh_the_same(repo):
 @pytest.mark.parametrize(
     ("rules", "words"),
     [
-        ({"recall": {"max_regression": 0.1}}, "no baseline"),
-        ({"agreement": {"floor": 0.1}}, "no baseline"),
         ({"cost": {"ceiling": 1}}, "no `cost` values"),
         ({"repeatability": {"floor": 0.5}}, "`repeat` column"),
         ({"order_consistency": {"floor": 0.5}}, "`order` column"),

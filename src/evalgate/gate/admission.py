@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-from msgspec import structs
+from msgspec import Struct, structs
 
 from evalgate.evidence.cohort import Cohort, Population
-from evalgate.gate.slices import Part, Slicer, matching, too_many_slices
+from evalgate.gate.slices import CaseSlice, Slicer, matching, too_many_slices
 from evalgate.gate.values import denominator
 from evalgate.model import limits
 from evalgate.model.findings import Finding, InvalidInputError, Place, finding
@@ -15,7 +15,12 @@ from evalgate.model.requirement import Requirement, describe_slice
 from evalgate.model.text import percent, plural, quote
 from evalgate.stats.arrays import Indexes
 
-Claim = tuple[Requirement, Part]
+
+class SlicedRequirement(Struct, frozen=True):
+    """A requirement with the cases that it is measured on. One with `each` gives one of these for every value."""
+
+    requirement: Requirement
+    cases: CaseSlice
 
 
 def unmeasurable(requirement: Requirement, lack: str, fix: str) -> Finding:
@@ -25,43 +30,51 @@ def unmeasurable(requirement: Requirement, lack: str, fix: str) -> Finding:
 
 def admit(
     requirements: list[Requirement], cohort: Cohort, policy: Policy, exclusions_at: Place
-) -> tuple[list[Claim], list[Finding]]:
+) -> tuple[list[SlicedRequirement], list[Finding]]:
     """Each requirement with each of its slices, and what stands in their way."""
     slicer, excluded_slicer = Slicer(cohort.cases), Slicer(cohort.excluded)
-    claims: list[Claim] = []
+    admitted: list[SlicedRequirement] = []
     findings: list[Finding] = []
     overruns: dict[str, Finding] = {}
     for requirement in requirements:
         try:
-            parts, excluded = slicer.parts(requirement), excluded_slicer.parts(requirement)
+            slices = slicer.slices(requirement)
+            excluded = excluded_slicer.slices(requirement)
         except InvalidInputError as error:
             findings += error.findings
             continue
         if requirement.metric.needs_reference and not cohort.has_references:
-            claims += ((requirement, part) for part in parts.values())  # measuring it names the cause
+            # Measuring it names the cause.
+            admitted += [SlicedRequirement(requirement, case_slice) for case_slice in slices.values()]
             continue
-        counted = denominator(requirement.metric, cohort.cases.references)
-        # Exclusions must not take a slice under the size at which it is skipped.
-        claims += (
-            (
-                structs.replace(requirement, skip_below=requirement.skip_below - len(excluded[key].rows))
-                if key in excluded
-                else requirement,
-                part,
-            )
-            for key, part in parts.items()
-            if counted[part.rows].any()
-        )
+        admitted += _with_cases_to_count(requirement, slices, excluded, cohort)
         found = [
-            *_too_many_excluded(requirement, parts, excluded, cohort, policy, exclusions_at),
-            *_too_many_unresolved(requirement, parts, cohort, policy),
+            *_too_many_excluded(requirement, slices, excluded, cohort, policy, exclusions_at),
+            *_too_many_unresolved(requirement, slices, cohort, policy),
         ]
         for item in found:  # one of each is enough to act on
             overruns.setdefault(item.code, item)
-        findings += [] if found else _check_parts(requirement, parts, cohort.cases)
-    if len({part.where for _, part in claims if part.where}) > limits.SLICES:
-        raise too_many_slices(claims[-1][0].place)
-    return claims, [*overruns.values(), *findings]
+        if not found:
+            findings += _check_slices(requirement, slices, cohort.cases)
+    distinct_slices = {item.cases.where for item in admitted if item.cases.where}
+    if len(distinct_slices) > limits.SLICES:
+        raise too_many_slices(admitted[-1].requirement.place)
+    return admitted, [*overruns.values(), *findings]
+
+
+def _with_cases_to_count(
+    requirement: Requirement, slices: dict[str, CaseSlice], excluded: dict[str, CaseSlice], cohort: Cohort
+) -> Iterator[SlicedRequirement]:
+    counted = denominator(requirement.metric, cohort.cases.references)
+    for key, case_slice in slices.items():
+        if not counted[case_slice.rows].any():
+            continue
+        if key in excluded:
+            # Exclusions must not take a slice under the size at which it is skipped.
+            skip_below = requirement.skip_below - len(excluded[key].rows)
+            yield SlicedRequirement(structs.replace(requirement, skip_below=skip_below), case_slice)
+        else:
+            yield SlicedRequirement(requirement, case_slice)
 
 
 def check_slices(requirements: list[Requirement], cases: Population) -> list[Finding]:
@@ -69,21 +82,21 @@ def check_slices(requirements: list[Requirement], cases: Population) -> list[Fin
     slicer, findings = Slicer(cases), []
     for requirement in requirements:
         try:
-            findings += _check_parts(requirement, slicer.parts(requirement), cases)
+            findings += _check_slices(requirement, slicer.slices(requirement), cases)
         except InvalidInputError as error:
             findings += error.findings
     return findings
 
 
-def _check_parts(requirement: Requirement, parts: dict[str, Part], cases: Population) -> list[Finding]:
+def _check_slices(requirement: Requirement, slices: dict[str, CaseSlice], cases: Population) -> list[Finding]:
     counted = denominator(requirement.metric, cases.references)
-    if any(counted[part.rows].any() for part in parts.values()):
+    if any(counted[case_slice.rows].any() for case_slice in slices.values()):
         return list(_idle_values(requirement, cases))
-    return [_nothing_to_count(requirement, parts)]
+    return [_nothing_to_count(requirement, slices)]
 
 
-def _nothing_to_count(requirement: Requirement, parts: dict[str, Part]) -> Finding:
-    if not any(len(part.rows) for part in parts.values()):
+def _nothing_to_count(requirement: Requirement, slices: dict[str, CaseSlice]) -> Finding:
+    if not any(len(case_slice.rows) for case_slice in slices.values()):
         return unmeasurable(requirement, "the slice matches no case", "Correct the slice, or add such cases.")
     sort = f"labelled `{requirement.metric.among}`" if requirement.metric.among else "labelled"
     return unmeasurable(requirement, f"no case is {sort}", "Add such cases, or remove the requirement.")
@@ -102,22 +115,23 @@ def _idle_values(requirement: Requirement, cases: Population) -> Iterator[Findin
 
 def _too_many_excluded(
     requirement: Requirement,
-    parts: dict[str, Part],
-    excluded: dict[str, Part],
+    slices: dict[str, CaseSlice],
+    excluded: dict[str, CaseSlice],
     cohort: Cohort,
     policy: Policy,
     at: Place,
 ) -> Iterator[Finding]:
     metric = requirement.metric
-    for key, part in excluded.items():
-        dropped = part.rows[denominator(metric, cohort.excluded.references[part.rows])]
+    for key, case_slice in excluded.items():
+        dropped = case_slice.rows[denominator(metric, cohort.excluded.references[case_slice.rows])]
         if not len(dropped):
             continue
-        kept = int(denominator(metric, cohort.cases.references[parts[key].rows]).sum()) if key in parts else 0
+        kept = int(denominator(metric, cohort.cases.references[slices[key].rows]).sum()) if key in slices else 0
         if len(dropped) / (kept + len(dropped)) > policy.max_excluded:
             message = (
                 f"The comparison excludes {len(dropped):,} of the {plural(kept + len(dropped), 'case')} behind "
-                f"`{metric.name}`{describe_slice(part.where)}, and the policy allows {percent(policy.max_excluded)}."
+                f"`{metric.name}`{describe_slice(case_slice.where)}, "
+                f"and the policy allows {percent(policy.max_excluded)}."
             )
             fix = "Exclude fewer, or remove the cases or raise `max_excluded` in a pull request of its own."
             rows = cohort.table.ids.rows_of(cohort.excluded.ids.take(dropped))
@@ -125,16 +139,16 @@ def _too_many_excluded(
 
 
 def _too_many_unresolved(
-    requirement: Requirement, parts: dict[str, Part], cohort: Cohort, policy: Policy
+    requirement: Requirement, slices: dict[str, CaseSlice], cohort: Cohort, policy: Policy
 ) -> Iterator[Finding]:
-    for part in parts.values() if requirement.metric.needs_reference else ():
-        if len(part.rows) < requirement.skip_below:
+    for case_slice in slices.values() if requirement.metric.needs_reference else ():
+        if len(case_slice.rows) < requirement.skip_below:
             continue
-        unresolved = part.rows[np.isnan(cohort.cases.references[part.rows])]
-        if len(unresolved) and len(unresolved) / len(part.rows) > policy.max_unresolved_references:
+        unresolved = case_slice.rows[np.isnan(cohort.cases.references[case_slice.rows])]
+        if len(unresolved) and len(unresolved) / len(case_slice.rows) > policy.max_unresolved_references:
             message = (
-                f"{len(unresolved):,} of {plural(len(part.rows), 'case')}{describe_slice(part.where)} have an empty "
-                f"or tied reference, and the policy allows {percent(policy.max_unresolved_references)}."
+                f"{len(unresolved):,} of {plural(len(case_slice.rows), 'case')}{describe_slice(case_slice.where)} "
+                f"have an empty or tied reference, and the policy allows {percent(policy.max_unresolved_references)}."
             )
             rows = cohort.rows[unresolved]
             at = Place(cohort.table.file, int(cohort.table.raw.lines[rows.min()]))

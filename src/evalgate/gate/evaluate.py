@@ -3,17 +3,17 @@
 from msgspec import Struct
 
 from evalgate.evidence.cohort import Cohort
-from evalgate.gate.admission import Claim, admit, unmeasurable
-from evalgate.gate.gauge import Gauge
-from evalgate.gate.measure import Measurement, tidy
+from evalgate.gate.admission import SlicedRequirement, admit, unmeasurable
+from evalgate.gate.measure import NOTHING, Measurement, tidy
+from evalgate.gate.measurer import Measurer
 from evalgate.gate.rules import Ruling, decide
 from evalgate.gate.values import UnmeasurableError
 from evalgate.model.decision import Decision
 from evalgate.model.findings import NOWHERE, Finding, InvalidInputError, Place, errors, finding
 from evalgate.model.metrics import METRICS, fits_systems
 from evalgate.model.policy import Policy
-from evalgate.model.report import MetricReport, RequirementReport
-from evalgate.model.requirement import Requirement, slice_fields
+from evalgate.model.report import MetricReport, RequirementReport, SkipReason
+from evalgate.model.requirement import Requirement, Where, slice_fields
 from evalgate.model.text import listing
 
 
@@ -25,22 +25,23 @@ class Evaluation(Struct, frozen=True):
     @property
     def decision(self) -> Decision:
         statuses = {requirement.status for requirement in self.requirements}
-        return "rejected" if "failed" in statuses else "inconclusive" if "inconclusive" in statuses else "accepted"
+        if "failed" in statuses:
+            return "rejected"
+        if "inconclusive" in statuses:
+            return "inconclusive"
+        return "accepted"
 
 
-class _Reading(Struct, frozen=True):
-    claim: Claim
+class _MeasuredRequirement(Struct, frozen=True, kw_only=True):
+    requirement: Requirement
+    where: Where
+    # The level, difference or ratio that the requirement limits.
     measured: Measurement
-    unanswered: int
     candidate: Measurement
-    baseline: Measurement | None
-
-    @property
-    def is_skipped(self) -> bool:
-        # Cases that the baseline left unanswered must not shrink a slice out of sight.
-        return self.candidate.units < self.claim[0].skip_below and not (
-            self.unanswered and self.claim[0].form == "level"
-        )
+    baseline: Measurement | None = None
+    # The cases that a paired rule leaves out because the baseline broke on them.
+    unanswered: int = 0
+    skip_reason: SkipReason | None = None
 
 
 def evaluate(
@@ -50,45 +51,38 @@ def evaluate(
     alpha: float,
     exclusions_at: Place = NOWHERE,
     with_metrics: bool = True,
+    is_first_judge: bool = False,
 ) -> Evaluation:
-    """Raises if a requirement cannot be measured: the gate never passes on less than was asked."""
+    """Raises if a requirement cannot be measured: the gate never passes on less than was asked.
+
+    The one exception is a task's first judge, which has nothing to be paired with. Its paired rules are skipped.
+    """
     requirements, notes = _applicable(requirements, cohort)
-    claims, findings = admit(requirements, cohort, policy, exclusions_at)
-    readings: dict[int, _Reading] = {}
+    admitted, findings = admit(requirements, cohort, policy, exclusions_at)
+    skips_paired = is_first_judge and "baseline" not in cohort.arms
+
+    by_position: dict[int, _MeasuredRequirement] = {}
     metrics: dict[str, MetricReport] = {}
     for metric in METRICS.values():  # one at a time, since its per-case values are large
-        gauge = Gauge(metric, cohort, by_unit=policy.weight == "unit")
-        own = {index: claim for index, claim in enumerate(claims) if claim[0].metric is metric}
-        for index, (requirement, part) in own.items():
+        measurer = Measurer(metric, cohort, by_unit=policy.weight == "unit")
+        own = {position: item for position, item in enumerate(admitted) if item.requirement.metric is metric}
+        for position, item in own.items():
             try:
-                measured, unanswered = gauge.measure(requirement, part)
-                levels = gauge.level("candidate", part, requirement.cap), gauge.baseline_level(part)
-                readings[index] = _Reading(claims[index], measured, unanswered, *levels)
+                by_position[position] = _measure(measurer, item, skips_paired)
             except UnmeasurableError as error:
-                findings.append(unmeasurable(requirement, error.lack, error.fix))
-        cap = next((requirement.cap for requirement, part in own.values() if not part.where), None)
-        if with_metrics and not errors(findings) and (report := gauge.report(alpha, bool(own), cap)):
-            metrics[metric.name] = report
+                findings.append(unmeasurable(item.requirement, error.lack, error.fix))
+        if with_metrics and not errors(findings):
+            report = measurer.report(alpha, is_required=bool(own), cap=_overall_cap(list(own.values())))
+            if report:
+                metrics[metric.name] = report
+    measured = [by_position[position] for position in sorted(by_position)]
 
-    judged = [reading.claim[0] for reading in readings.values() if not reading.is_skipped]
-    if not judged and not errors(findings):
-        fix = "Add a requirement that these cases can be held to."
-        findings.append(
-            finding(
-                "unmeasurable", "No requirement is left to check.", fix, notes[0].place if notes else claims[0][0].place
-            )
-        )
     findings = list(dict.fromkeys(findings))
     if errors(findings):
         raise InvalidInputError(*findings)
-    # A comparison's own claims must not make the policy's limits harder to fail.
-    policy_limits = sum(item.sides for item in judged if item.source != "comparison")
-    all_limits = sum(item.sides for item in judged)
-    reports = [
-        _report(reading, alpha, max(all_limits if reading.claim[0].source == "comparison" else policy_limits, 1))
-        for _, reading in sorted(readings.items())
-    ]
-    return Evaluation(reports, metrics, findings + notes)
+    if all(item.skip_reason for item in measured):
+        raise InvalidInputError(*findings, _nothing_left(measured, notes))
+    return Evaluation(_decide_all(measured, alpha), metrics, findings + notes)
 
 
 def _applicable(requirements: list[Requirement], cohort: Cohort) -> tuple[list[Requirement], list[Finding]]:
@@ -101,19 +95,77 @@ def _applicable(requirements: list[Requirement], cohort: Cohort) -> tuple[list[R
     return [item for item in requirements if item not in unfit], [note]
 
 
-def _report(reading: _Reading, alpha: float, limits: int) -> RequirementReport:
-    (requirement, part), measured = reading.claim, reading.measured
-    ruling = decide(requirement, measured, alpha, limits, reading.unanswered)
-    if reading.is_skipped:
-        ruling = Ruling("skipped", *measured.tails.bounds(alpha))
+def _measure(measurer: Measurer, item: SlicedRequirement, skips_paired: bool) -> _MeasuredRequirement:
+    requirement, cases = item.requirement, item.cases
+    # A comparison that itself claims a gain must bring the baseline that shows it.
+    if skips_paired and requirement.is_paired and requirement.source != "comparison":
+        # The judge's own level is still measured: its results are the next judge's baseline.
+        level = NOTHING
+        if requirement.metric.against != "baseline":
+            level = measurer.level("candidate", cases, requirement.cap)
+        return _MeasuredRequirement(
+            requirement=requirement, where=cases.where, measured=NOTHING, candidate=level, skip_reason="first_judge"
+        )
+    measured, unanswered = measurer.measure(requirement, cases)
+    candidate = measurer.level("candidate", cases, requirement.cap)
+    # Cases that the baseline left unanswered must not shrink a slice out of sight.
+    is_shrunk = unanswered > 0 and requirement.form == "level"
+    is_small = candidate.units < requirement.skip_below and not is_shrunk
+    return _MeasuredRequirement(
+        requirement=requirement,
+        where=cases.where,
+        measured=measured,
+        candidate=candidate,
+        baseline=measurer.baseline_level(cases),
+        unanswered=unanswered,
+        skip_reason="small_slice" if is_small else None,
+    )
+
+
+def _overall_cap(admitted: list[SlicedRequirement]) -> float | None:
+    """The `cap` of the first rule that covers all cases."""
+    for item in admitted:
+        if not item.cases.where:
+            return item.requirement.cap
+    return None
+
+
+def _nothing_left(skipped: list[_MeasuredRequirement], notes: list[Finding]) -> Finding:
+    message = "No requirement is left to check."
+    fix = "Add a requirement that these cases can be held to."
+    if any(item.skip_reason == "first_judge" for item in skipped):
+        message = "No requirement is left to check: there is no baseline, so the paired rules are skipped."
+        fix = "Add a `floor` or a `ceiling` for the first judge to meet, or name a `baseline` in the comparison."
+    place = notes[0].place if notes else skipped[0].requirement.place
+    return finding("unmeasurable", message, fix, place)
+
+
+def _decide_all(measured: list[_MeasuredRequirement], alpha: float) -> list[RequirementReport]:
+    judged = [item.requirement for item in measured if not item.skip_reason]
+    all_limits = sum(requirement.sides for requirement in judged)
+    # A comparison's own rules must not make the policy's limits harder to fail.
+    policy_limits = sum(requirement.sides for requirement in judged if requirement.source != "comparison")
+    reports = []
+    for item in measured:
+        if item.skip_reason:
+            ruling = Ruling("skipped", *item.measured.tails.bounds(alpha))
+        else:
+            limits = all_limits if item.requirement.source == "comparison" else policy_limits
+            ruling = decide(item.requirement, item.measured, alpha, limits, item.unanswered)
+        reports.append(_report(item, ruling, alpha))
+    return reports
+
+
+def _report(item: _MeasuredRequirement, ruling: Ruling, alpha: float) -> RequirementReport:
+    requirement = item.requirement
     above, below = requirement.region
     return RequirementReport(
         metric=requirement.metric.name,
-        slice=slice_fields(part.where),
+        slice=slice_fields(item.where),
         rule=requirement.rule,
         limit=requirement.limit,
         status=ruling.status,
-        estimate=tidy(measured.estimate),
+        estimate=tidy(item.measured.estimate),
         lower=tidy(ruling.lower),
         upper=tidy(ruling.upper),
         more_units=ruling.more_units,
@@ -121,13 +173,14 @@ def _report(reading: _Reading, alpha: float, limits: int) -> RequirementReport:
         basis=requirement.basis,
         above=tidy(above),
         below=tidy(below),
-        units=measured.units,
+        units=item.measured.units,
         support=requirement.support,
         obstacle=ruling.obstacle,
+        skip_reason=item.skip_reason,
         rerun_could_settle=ruling.rerun_could_settle,
-        unanswered=reading.unanswered,
-        candidate=reading.candidate.figure(alpha),
-        baseline=reading.baseline.figure(alpha) if reading.baseline else None,
+        unanswered=item.unanswered,
+        candidate=item.candidate.figure(alpha),
+        baseline=item.baseline.figure(alpha) if item.baseline else None,
         source=requirement.source,
         file=requirement.place.file,
         line=requirement.place.line,

@@ -7,7 +7,7 @@ import numpy as np
 from evalgate.evidence.cohort import Population
 from evalgate.gate.measure import Tails, measure_mean, tidy
 from evalgate.gate.rules import units_needed
-from evalgate.gate.slices import Part, Slicer
+from evalgate.gate.slices import CaseSlice, Slicer
 from evalgate.gate.values import Values, denominator
 from evalgate.model.advice import PlannedRequirement
 from evalgate.model.config import Terms
@@ -21,9 +21,9 @@ _IMAGINED_CASES = 10_000
 def plan_requirements(terms: Terms, cases: Population, units: Indexes, alpha: float) -> list[PlannedRequirement]:
     slicer = Slicer(cases)
     return [
-        _plan(requirement, part, terms, cases, units, alpha)
+        _plan(requirement, case_slice, terms, cases, units, alpha)
         for requirement in policy_requirements(terms)
-        for part in slicer.parts(requirement).values()
+        for case_slice in slicer.slices(requirement).values()
     ]
 
 
@@ -34,10 +34,10 @@ def _tails(values: Floats, units: Indexes, span: tuple[float, float], by_unit: b
 
 
 def _plan(
-    requirement: Requirement, part: Part, terms: Terms, cases: Population, units: Indexes, alpha: float
+    requirement: Requirement, case_slice: CaseSlice, terms: Terms, cases: Population, units: Indexes, alpha: float
 ) -> PlannedRequirement:
     metric, by_unit = requirement.metric, terms.policy.weight == "unit"
-    units = units[part.rows[denominator(metric, cases.references[part.rows])]]
+    units = units[case_slice.rows[denominator(metric, cases.references[case_slice.rows])]]
     needed: int | None = None
     tightest = None
     if requirement.basis == "estimate":
@@ -58,7 +58,7 @@ def _plan(
             tightest = tidy(lower if requirement.rule == "floor" else upper) if len(units) else None
     return PlannedRequirement(
         metric=metric.name,
-        slice=slice_fields(part.where),
+        slice=slice_fields(case_slice.where),
         rule=requirement.rule,
         limit=requirement.limit,
         form=requirement.form,

@@ -13,7 +13,7 @@ from evalgate.tables.cells import word_key
 from evalgate.tables.words import Words
 
 
-class Part(Struct, frozen=True):
+class CaseSlice(Struct, frozen=True):
     """`where` names one slice in full, with the value of an `each` column."""
 
     where: Where
@@ -33,7 +33,7 @@ def matching(words: Words, values: tuple[str, ...]) -> Mask:
 class Slicer:
     def __init__(self, population: Population) -> None:
         self._population = population
-        self._parts: dict[tuple[Where, str | None], dict[str, Part]] = {}
+        self._slices: dict[tuple[Where, str | None], dict[str, CaseSlice]] = {}
 
     def _column(self, name: str, at: Place) -> Words:
         if name not in self._population.columns:
@@ -41,18 +41,18 @@ class Slicer:
             raise invalid("unmeasurable", f"The cases have no column {quote(name)} to slice by.", fix, at)
         return self._population.columns[name]
 
-    def parts(self, requirement: Requirement) -> dict[str, Part]:
-        """By the folded value of the `each` column; without one, a single part under the empty key."""
+    def slices(self, requirement: Requirement) -> dict[str, CaseSlice]:
+        """By the folded value of the `each` column; without one, a single slice under the empty key."""
         where, each = requirement.where, requirement.each
-        if (where, each) not in self._parts:
+        if (where, each) not in self._slices:
             inside = np.ones(len(self._population), bool)
             for name, values in where:
                 inside &= matching(self._column(name, requirement.place), values)
             rows = np.flatnonzero(inside)
-            self._parts[where, each] = self._split(requirement, each, rows) if each else {"": Part(where, rows)}
-        return self._parts[where, each]
+            self._slices[where, each] = self._split(requirement, each, rows) if each else {"": CaseSlice(where, rows)}
+        return self._slices[where, each]
 
-    def _split(self, requirement: Requirement, each: str, rows: Indexes) -> dict[str, Part]:
+    def _split(self, requirement: Requirement, each: str, rows: Indexes) -> dict[str, CaseSlice]:
         words = self._column(each, requirement.place).take(rows)
         rows, words = rows[~words.is_blank], words.take(~words.is_blank)
         spellings = dict(sorted({word_key(text): text for text in words.distinct()}.items()))
@@ -62,6 +62,6 @@ class Slicer:
         codes = words.mapped(lambda text: positions.get(word_key(text), 0)).astype(np.int16)
         groups = np.split(rows[np.argsort(codes, kind="stable")], np.cumsum(np.bincount(codes))[:-1])
         return {
-            key: Part((*requirement.where, (each, (spelling,))), members)
+            key: CaseSlice((*requirement.where, (each, (spelling,))), members)
             for (key, spelling), members in zip(spellings.items(), groups, strict=False)
         }

@@ -75,7 +75,9 @@ def _measure(report: ComparisonReport, tables: TableCache, trial: Trial, sources
     cohort = build_cohort(tables, sources, terms, record)
     _refuse_replaced_model(trial, cohort.arms["candidate"].models)
     requirements = all_requirements(terms, record)
-    evaluation = evaluate(requirements, cohort, terms.policy, trial.alpha, record.origin.at("exclusions"))
+    exclusions_at = record.origin.at("exclusions")
+    is_first = record.comparison.baseline is None
+    evaluation = evaluate(requirements, cohort, terms.policy, trial.alpha, exclusions_at, is_first_judge=is_first)
     report.decision = report.measured = evaluation.decision
     report.findings += cohort.warnings + evaluation.findings
     report.requirements, report.metrics = evaluation.requirements, evaluation.metrics

@@ -15,6 +15,8 @@ from evalgate.model.task import Thresholds
 Status = Literal["met", "failed", "inconclusive", "skipped"]
 # Why a requirement is inconclusive.
 Obstacle = Literal["few_units", "support", "wrong_side", "errors", "baseline_errors"]
+# Why a requirement is skipped: its slice is under `skip_below`, or it is paired and no earlier judge exists.
+SkipReason = Literal["small_slice", "first_judge"]
 ChangeKind = Literal["new_miss", "new_false_block", "broken", "fixed", "changed", "wrong", "error", "flip"]
 UnitRule = Literal["group", "input", "case"]
 
@@ -72,6 +74,7 @@ class RequirementReport(Struct, kw_only=True):
     units: int
     support: int
     obstacle: Obstacle | None = None
+    skip_reason: SkipReason | None = None
     rerun_could_settle: bool = False
     unanswered: int = 0
     candidate: Figure

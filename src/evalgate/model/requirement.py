@@ -37,6 +37,11 @@ class Requirement(Struct, frozen=True, kw_only=True):
         return "ratio" if self.metric.unit == "amount" else "difference"
 
     @property
+    def is_paired(self) -> bool:
+        """Whether it holds the candidate to the baseline, and so needs one."""
+        return self.form != "level" or self.metric.against == "baseline"
+
+    @property
     def region(self) -> tuple[float | None, float | None]:
         """The level, difference or ratio must lie above the first value and below the second."""
         if self.form == "level":

@@ -112,6 +112,8 @@ def _comparison(item: ComparisonReport, report: Report) -> Iterator[_Case]:
 def _requirement(item: ComparisonReport, requirement: RequirementReport, binds: bool) -> _Case:
     source = "" if requirement.source == "policy" else f" [{requirement.source}]"
     name = f"{requirement.metric} {demand(requirement)}{slice_words(requirement)}{source}"
+    if requirement.skip_reason == "first_judge":
+        return _Case(name, "skipped", "skipped", "There is no earlier judge to compare with.")
     if requirement.status == "skipped":
         return _Case(name, "skipped", "skipped", f"The slice has only {requirement.units:,} units.")
     if requirement.status == "met":

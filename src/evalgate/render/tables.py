@@ -92,7 +92,9 @@ def _row(item: ComparisonReport, requirement: RequirementReport) -> list[str]:
     new = level(metric, requirement.candidate, stress.format(shown) if is_level else shown)
     if not is_level and requirement.estimate is not None:
         new += ", " + stress.format(beside_limit(requirement, requirement.estimate))
-    if requirement.status == "skipped":
+    if requirement.skip_reason == "first_judge":
+        bound = "no earlier judge to compare with"
+    elif requirement.status == "skipped":
         bound = f"only {plural(requirement.units, 'unit')}"
     elif requirement.basis == "estimate":
         bound = "no confidence claimed"

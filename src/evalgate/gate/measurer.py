@@ -8,7 +8,7 @@ from msgspec import structs
 
 from evalgate.evidence.cohort import Cohort
 from evalgate.gate.measure import Measurement, measure_mean, measure_ratio, tidy
-from evalgate.gate.slices import Part
+from evalgate.gate.slices import CaseSlice
 from evalgate.gate.values import UnmeasurableError, Values, case_values, denominator, difference
 from evalgate.model.comparison import Role
 from evalgate.model.metrics import Metric
@@ -17,7 +17,7 @@ from evalgate.model.requirement import Requirement, Where
 from evalgate.model.text import number
 
 
-class Gauge:
+class Measurer:
     def __init__(self, metric: Metric, cohort: Cohort, by_unit: bool) -> None:
         self._metric, self._cohort, self._by_unit = metric, cohort, by_unit
         self._span = metric.span(cohort.scale)
@@ -35,44 +35,50 @@ class Gauge:
     def _difference(self) -> Values:
         return difference(self.values("candidate"), self.values("baseline"))
 
-    def level(self, role: Role, part: Part, cap: float | None = None) -> Measurement:
-        if (key := (role, part.where, cap)) not in self._measured:
+    def level(self, role: Role, case_slice: CaseSlice, cap: float | None = None) -> Measurement:
+        if (key := (role, case_slice.where, cap)) not in self._measured:
             span = (self._span[0], cap) if cap else self._span
             is_rate = self._metric.unit == "rate"
             self._measured[key] = measure_mean(
-                self.values(role), part.rows, self._cohort.units, span, self._by_unit, is_rate
+                self.values(role), case_slice.rows, self._cohort.units, span, self._by_unit, is_rate
             )
         return self._measured[key]
 
-    def baseline_level(self, part: Part) -> Measurement | None:
+    def baseline_level(self, case_slice: CaseSlice) -> Measurement | None:
         with suppress(UnmeasurableError):
-            return self.level("baseline", part)
+            return self.level("baseline", case_slice)
         return None
 
-    def change(self, part: Part, cap: float | None = None) -> Measurement:
+    def change(self, case_slice: CaseSlice, cap: float | None = None) -> Measurement:
         """The difference or, for an amount, the ratio."""
-        if (key := ("change", part.where, cap)) not in self._measured:
+        if (key := ("change", case_slice.where, cap)) not in self._measured:
             units, width = self._cohort.units, self._span[1] - self._span[0]
             self._measured[key] = (
-                measure_ratio(self.values("candidate"), self.values("baseline"), part.rows, units, cap, self._by_unit)
+                measure_ratio(
+                    self.values("candidate"), self.values("baseline"), case_slice.rows, units, cap, self._by_unit
+                )
                 if self._metric.unit == "amount"
-                else measure_mean(self._difference, part.rows, units, (-width, width), self._by_unit)
+                else measure_mean(self._difference, case_slice.rows, units, (-width, width), self._by_unit)
             )
         return self._measured[key]
 
-    def measure(self, requirement: Requirement, part: Part) -> tuple[Measurement, int]:
+    def measure(self, requirement: Requirement, case_slice: CaseSlice) -> tuple[Measurement, int]:
         """What the requirement is about, and how many of its cases the baseline left unanswered."""
         if self._metric.unit == "amount":
-            self._check_cap(requirement, part)
+            self._check_cap(requirement, case_slice)
         is_level = requirement.form == "level"
-        measured = self.level("candidate", part, requirement.cap) if is_level else self.change(part, requirement.cap)
+        measured = (
+            self.level("candidate", case_slice, requirement.cap)
+            if is_level
+            else self.change(case_slice, requirement.cap)
+        )
         if requirement.form == "ratio" and not measured.total:
             raise UnmeasurableError(f"the baseline's {self._metric.name} is zero or unknown", "Use `ceiling` instead.")
-        cases = int(denominator(self._metric, self._cohort.cases.references[part.rows]).sum())
+        cases = int(denominator(self._metric, self._cohort.cases.references[case_slice.rows]).sum())
         return measured, cases - measured.total
 
-    def _check_cap(self, requirement: Requirement, part: Part) -> None:
-        amounts = self.values("candidate").lowest[part.rows]
+    def _check_cap(self, requirement: Requirement, case_slice: CaseSlice) -> None:
+        amounts = self.values("candidate").lowest[case_slice.rows]
         if requirement.cap and amounts.max() > requirement.cap * (1 + 1e-12):
             lack = f"one case took {number(float(amounts.max()), 6)}, more than the `cap`"
             raise UnmeasurableError(lack, "Set `cap` to the most that one case can take.")
@@ -82,7 +88,7 @@ class Gauge:
 
     def report(self, alpha: float, is_required: bool, cap: float | None) -> MetricReport | None:
         """Over all cases. None if neither arm has anything to measure."""
-        everything = Part((), np.arange(len(self._cohort.cases)))
+        everything = CaseSlice((), np.arange(len(self._cohort.cases)))
         candidate = None
         with suppress(UnmeasurableError):
             candidate = self.level("candidate", everything, cap)
