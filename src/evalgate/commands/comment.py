@@ -107,8 +107,8 @@ def _verdict(report: "Report", path: Path) -> "Message | None":
     from evalgate.github.approvals import rerun_advice
     from evalgate.github.comments import Message
     from evalgate.render.blocks import Heading
+    from evalgate.render.headline import report_headline
     from evalgate.render.markdown import markdown_blocks, render_markdown
-    from evalgate.render.story import report_story
 
     if (target := _target(report)) is None:
         return None
@@ -120,7 +120,7 @@ def _verdict(report: "Report", path: Path) -> "Message | None":
         fix = "Write it again with `evalgate check --output report.json`."
         raise invalid("invalid-value", "This report's parts do not fit together.", fix, Place(str(path))) from None
     brief = markdown_blocks(
-        [Heading(2, report_story(report).title), "GitHub refused the full verdict. See the job's summary.", footer]
+        [Heading(2, report_headline(report).title), "GitHub refused the full verdict. See the job's summary.", footer]
     )
     return Message(target, report.root, text, brief, bool(report.change and report.change.touches_nothing))
 

@@ -18,10 +18,10 @@ from evalgate.github.reruns import refuse_former_base
 from evalgate.model.findings import Finding, SurroundingsError, finding
 from evalgate.model.report import Report, invalid_report
 from evalgate.render.diagnostics import describe_example
+from evalgate.render.headline import approval_step
 from evalgate.render.inline import plain
 from evalgate.render.markdown import render_markdown
 from evalgate.render.reasons import next_step, reason
-from evalgate.render.story import approval_step
 
 
 class _Clone:

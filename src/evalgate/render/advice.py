@@ -4,7 +4,7 @@ from evalgate.model.advice import Calibration, Plan, PlannedRequirement
 from evalgate.model.metrics import METRICS
 from evalgate.model.report import RequirementReport
 from evalgate.model.text import command, percent, plural, quote
-from evalgate.render.blocks import Block, Heading, Table
+from evalgate.render.blocks import Block, Heading, TextTable
 from evalgate.render.figures import amount, beside_limit, demand, size, slice_words, worst_case
 from evalgate.render.tables import STATUS_BADGES
 
@@ -17,7 +17,7 @@ def plan_page(plan: Plan) -> list[Heading | Block]:
             f"{plural(plan.cases, 'case')} in {plural(plan.units, 'independent unit')}, "
             f"at {percent(plan.confidence, 2)} confidence."
         ),
-        Table(header, list(map(_plan_row, plan.requirements))),
+        TextTable(header, list(map(_plan_row, plan.requirements))),
         "At best means a flawless judge for a floor or a ceiling, an unchanged one for a regression or a shift, and "
         "a gain of twice the margin for an improvement. A real judge needs more.",
     ]
@@ -66,5 +66,5 @@ def calibration_page(result: Calibration) -> list[Heading | Block]:
     else:
         title, reason = "No thresholds are shown to meet the policy", f"The nearest, {setting}, {seen}."
         step = "Add calibration cases where a requirement is not proven, or improve the judge."
-    table = Table(["", "Requirement", "Needs", "Result", "Could be as bad as"], rows)
+    table = TextTable(["", "Requirement", "Needs", "Result", "Could be as bad as"], rows)
     return [Heading(2, title), reason, table, f"**Next:** {step}"]

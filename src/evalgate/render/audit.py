@@ -8,7 +8,7 @@ from evalgate.model import limits
 from evalgate.model.audit import Audit, AuditedResults, Check, HistoryRow, TaskAudit, Trend
 from evalgate.model.findings import Finding
 from evalgate.model.text import joined, listing, number, percent, plural, quote
-from evalgate.render.blocks import Block, Bullets, Details, Heading, Table, first_few
+from evalgate.render.blocks import Block, Bullets, Details, Heading, TextTable, first_few
 from evalgate.render.diagnostics import describe_example, diagnostics, location
 from evalgate.render.markdown import markdown_blocks
 from evalgate.render.text import text_blocks
@@ -77,8 +77,8 @@ def task_opening(task: TaskAudit) -> list[Heading | Block]:
     return [Heading(3, f"Task {quote(task.name)}"), f"{judge} · {read}"]
 
 
-def checks_table(checks: list[Check]) -> Table:
-    return Table(
+def checks_table(checks: list[Check]) -> TextTable:
+    return TextTable(
         ["", "Check", "What was found"], [[_BADGES[grade(check)], f"`{check.code}`", check.message] for check in checks]
     )
 
@@ -127,7 +127,7 @@ def _trend_blocks(trend: Trend | None) -> Iterator[Block]:
             heights[column[row.date]].append((score - low) / (high - low) if high > low else 0.5)
         line = "".join(_LEVELS[round(7 * sum(some) / len(some))] if some else "·" for some in heights)
         rows.append([name, f"`{line}`", number(points[0][1]), number(points[-1][1])])
-    yield Table(["Trend", f"{trend.rows[0].date} to {trend.rows[-1].date}", "First", "Last"], rows)
+    yield TextTable(["Trend", f"{trend.rows[0].date} to {trend.rows[-1].date}", "First", "Last"], rows)
     yield from change_sentences(trend)
 
 
@@ -138,7 +138,9 @@ def history_details(trend: Trend | None) -> list[Details]:
         [str(row.date), *("–" if score is None else number(score, 4) for score in (row.eval_score, row.human_score))]
         for row in trend.rows[-_LISTED_DATES:]
     ]
-    return [Details(f"The last {plural(len(rows), 'date')} of the history", [Table(["Date", "Judge", "Humans"], rows)])]
+    return [
+        Details(f"The last {plural(len(rows), 'date')} of the history", [TextTable(["Date", "Judge", "Humans"], rows)])
+    ]
 
 
 def _distribution(results: AuditedResults | None) -> list[Block]:
@@ -151,7 +153,7 @@ def _distribution(results: AuditedResults | None) -> list[Block]:
     rows = [
         [quote(each.label), bar(each.judge), bar(each.references)] for each in (results.distribution if results else [])
     ]
-    return [Table(["Answer", "Judge", "References"], rows)] if rows else []
+    return [TextTable(["Answer", "Judge", "References"], rows)] if rows else []
 
 
 def _drawings(task: TaskAudit) -> list[Block]:
@@ -170,7 +172,7 @@ def audit_text(audit: Audit) -> str:
     return "\n".join(filter(None, parts))
 
 
-class _Part(Struct, frozen=True):
+class _IssueSection(Struct, frozen=True):
     # The lowest is kept first.
     rank: int
     blocks: list[Heading | Block | Details]
@@ -180,11 +182,11 @@ class _Part(Struct, frozen=True):
 
 def audit_markdown(audit: Audit) -> str:
     """At most `COMMENT_BYTES` long. Drawings are dropped first, and then the tasks with the mildest findings."""
-    parts = [_Part(-2, [*headline(audit)[1]]), _Part(-1, [*invalid_blocks(audit)])]
+    parts = [_IssueSection(-2, [*headline(audit)[1]]), _IssueSection(-1, [*invalid_blocks(audit)])]
     for task in audit.tasks:
         checks, position = checks_of(audit, task), len(parts)
-        parts.append(_Part(_urgency(checks[0]), [*task_opening(task), checks_table(checks), *steps(checks)]))
-        parts.append(_Part(len(_BADGES), [*_drawings(task), *history_details(task.trend)], under=position))
+        parts.append(_IssueSection(_urgency(checks[0]), [*task_opening(task), checks_table(checks), *steps(checks)]))
+        parts.append(_IssueSection(len(_BADGES), [*_drawings(task), *history_details(task.trend)], under=position))
     kept: dict[int, str] = {}
     room = limits.COMMENT_BYTES - len(_CUT) - 2
     for index, part in sorted(enumerate(parts), key=lambda pair: pair[1].rank):

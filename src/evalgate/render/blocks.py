@@ -1,4 +1,4 @@
-"""The parts of a page, whatever its medium. Every string is a sentence for `inline`."""
+"""The blocks of a page, whatever its medium. Every string is a sentence for `inline`."""
 
 from msgspec import Struct
 
@@ -8,7 +8,7 @@ class Heading(Struct, frozen=True):
     text: str
 
 
-class Table(Struct, frozen=True):
+class TextTable(Struct, frozen=True):
     header: list[str]
     rows: list[list[str]]
 
@@ -23,7 +23,7 @@ class Alert(Struct, frozen=True):
 
 
 # A plain string is a paragraph.
-Block = str | Table | Bullets | Alert
+Block = str | TextTable | Bullets | Alert
 
 
 class Details(Struct, frozen=True):

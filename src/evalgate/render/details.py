@@ -6,7 +6,7 @@ from evalgate.model.metrics import METRICS, Claim
 from evalgate.model.report import ArmFigures, ArmReport, CaseReport, ChangeKind, ComparisonReport, FileReport, Report
 from evalgate.model.requirement import Form
 from evalgate.model.text import command, listing, number, percent, plural, quote
-from evalgate.render.blocks import Block, Bullets, Details, Table, first_few
+from evalgate.render.blocks import Block, Bullets, Details, TextTable, first_few
 from evalgate.render.figures import NOT_MEASURED, amount, interval, level
 from evalgate.render.tables import metric_title
 
@@ -57,7 +57,7 @@ def changes_summary(item: ComparisonReport) -> str:
     return f"What changed: {overall}" + (f" ({', '.join(named)})" if named else "")
 
 
-def cases_table(cases: list[CaseReport], has_baseline: bool, longest: int = 160) -> Table:
+def cases_table(cases: list[CaseReport], has_baseline: bool, longest: int = 160) -> TextTable:
     def answer(outcome: str | None, reason: str | None) -> str:
         return quote(outcome, 60) + (f": {quote(reason, longest)}" if reason else "")
 
@@ -71,7 +71,7 @@ def cases_table(cases: list[CaseReport], has_baseline: bool, longest: int = 160)
         ]
         for case in cases
     ]
-    return Table(["Case", "What", "Label", *(["Current"] if has_baseline else []), "New"], rows)
+    return TextTable(["Case", "What", "Label", *(["Current"] if has_baseline else []), "New"], rows)
 
 
 def changes_details(item: ComparisonReport) -> Details:
@@ -86,7 +86,7 @@ def changes_details(item: ComparisonReport) -> Details:
     return Details(changes_summary(item), [*table, f"List them all with {command('evalgate', 'cases', item.name)}."])
 
 
-def metrics_details(item: ComparisonReport) -> Details:
+def metrics_details(item: ComparisonReport, with_confusion: bool = True) -> Details:
     blocks: list[Block] = []
     for claim, question in _CLAIMS.items():
         if claim == "correctness" and item.labelled_by == "model":
@@ -97,8 +97,8 @@ def metrics_details(item: ComparisonReport) -> Details:
             continue
         header = ["", "Use", "Current", "New", "Likely range", "Change"]
         kept = range(6) if item.baseline else (0, 1, 3, 4)
-        blocks += question, Table([header[i] for i in kept], [[row[i] for i in kept] for row in rows])
-        if claim == "correctness" and (table := confusion_table(item)):
+        blocks += question, TextTable([header[i] for i in kept], [[row[i] for i in kept] for row in rows])
+        if claim == "correctness" and with_confusion and (table := confusion_table(item)):
             blocks.append(table)
     spend = NOT_MEASURED if item.spend is None else number(item.spend, 4)
     blocks.append(f"Total spend on this experiment: {spend}.")
@@ -154,7 +154,7 @@ def _displayed_rows(item: ComparisonReport, claim: Claim) -> Iterator[list[str]]
         yield [f"{title} latency, p50 / p95", "shown only", *cells, "", ""]
 
 
-def confusion_table(item: ComparisonReport) -> Table | None:
+def confusion_table(item: ComparisonReport) -> TextTable | None:
     new = item.candidate.figures.confusion if item.candidate.figures else None
     old = item.baseline.figures.confusion if item.baseline and item.baseline.figures else None
     if not new:
@@ -169,12 +169,14 @@ def confusion_table(item: ComparisonReport) -> Table | None:
         "Confusion, shown only" + (" (current → new)" if old else ""),
         *(f"judged {quote(name, 30)}" for name in outcomes),
     ]
-    return Table(header, [[f"labelled {quote(label, 30)}", *(cell(label, name) for name in outcomes)] for label in new])
+    return TextTable(
+        header, [[f"labelled {quote(label, 30)}", *(cell(label, name) for name in outcomes)] for label in new]
+    )
 
 
 def evidence_details(item: ComparisonReport, report: Report) -> Details:
     files = {"Cases": item.cases, "New": item.candidate} | ({"Current": item.baseline} if item.baseline else {})
-    table = Table(["", "File", "Version", "Judge"], [_file_row(role, file) for role, file in files.items()])
+    table = TextTable(["", "File", "Version", "Judge"], [_file_row(role, file) for role, file in files.items()])
     facts = [f"Task {quote(item.task)}" + (f": {quote(item.description, 300)}" if item.description else "")]
     if item.proposal:
         facts.append(f"Proposal: {quote(item.proposal, 300)}")

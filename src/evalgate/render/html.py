@@ -1,21 +1,19 @@
 """The report as one HTML file: the comment's words, with charts and every listed case."""
 
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
 
 from evalgate.model.decision import Decision
 from evalgate.model.limits import LISTED_CASES
-from evalgate.model.report import CaseReport, ComparisonReport, Report, RequirementReport
+from evalgate.model.report import CaseReport, ComparisonReport, Report
 from evalgate.model.text import joined
-from evalgate.render.blocks import Block, Details, Heading, Table
+from evalgate.render.blocks import Details
 from evalgate.render.charts import Tone
-from evalgate.render.details import KIND_WORDS, cases_table, changes_summary, confusion_table
+from evalgate.render.details import KIND_WORDS, cases_table, changes_details, metrics_details
+from evalgate.render.headline import report_headline
 from evalgate.render.html_charts import galleries, requirements_chart
 from evalgate.render.html_page import Entry, Fold, Piece, Searchable, html_page
-from evalgate.render.page import page
-from evalgate.render.story import report_story
-from evalgate.render.tables import requirements_table, sorted_requirements
+from evalgate.render.page import Section, sections
+from evalgate.render.tables import cohort_line
 
 _DECISION_TONES: dict[Decision, Tone] = {
     "accepted": "good",
@@ -35,30 +33,26 @@ _KIND_TONES: dict[str, Tone] = {
 
 
 def render_html(report: Report) -> str:
-    headline, *parts = page(report)
-    # A comparison's requirements run on from one table into the next.
-    ahead = {id(item): iter(sorted_requirements(item)) for item in report.comparisons}
-    body: list[Piece] = []
-    for part in parts:
-        for block in part.content:
-            item = part.comparison
-            body += _illustrated(block, item, ahead[id(item)]) if item else [block]
-    return html_page(report_story(report).title, _DECISION_TONES[report.decision], headline.content, body)
+    headline, *others = sections(report)
+    body = [piece for section in others for piece in _illustrated(section)]
+    return html_page(report_headline(report).title, _DECISION_TONES[report.decision], headline.blocks, body)
 
 
-def _illustrated(
-    block: Heading | Block | Details, item: ComparisonReport, ahead: Iterator[RequirementReport]
-) -> list[Piece]:
-    """What stands on the page for a block of the comment."""
-    if isinstance(block, Table) and block.header == requirements_table(item, []).header:
-        return [requirements_chart(item, list(islice(ahead, len(block.rows))))]
-    if not isinstance(block, Details):
-        return [block]
-    if item.changes and block.summary == changes_summary(item):
-        return [*galleries(item), _cases(block, item)]
-    confusion = confusion_table(item)
-    kept = (inner for inner in block.blocks if inner != confusion)
-    return [Fold(block.summary, [piece for inner in kept for piece in _illustrated(inner, item, ahead)])]
+def _illustrated(section: Section) -> list[Piece]:
+    """What stands on the page for a section of the comment."""
+    item, requirements = section.comparison, list(section.requirements)
+    if item is None:
+        return [*section.blocks]
+    match section.kind:
+        case "requirements":
+            return [cohort_line(item), requirements_chart(item, requirements)]
+        case "more_requirements":
+            return [Fold(f"{len(requirements):,} more requirements", [requirements_chart(item, requirements)])]
+        case "changes":
+            return [*galleries(item), _cases(changes_details(item), item)]
+        case "metrics":
+            return [metrics_details(item, with_confusion=False)]  # it is drawn above
+    return [*section.blocks]
 
 
 def _cases(folded: Details, item: ComparisonReport) -> Fold:

@@ -12,9 +12,9 @@ from evalgate.model.report import ComparisonReport, Report, RequirementReport
 from evalgate.model.text import inert
 from evalgate.render.diagnostics import diagnostics
 from evalgate.render.figures import demand, slice_words
+from evalgate.render.headline import alerts, approval_step, asides, comparison_headline, report_headline
 from evalgate.render.inline import plain
 from evalgate.render.reasons import next_step, reason
-from evalgate.render.story import alerts, approval_step, asides, comparison_story, report_story
 
 Result = Literal["passed", "failure", "error", "skipped"]
 _TIME = "0"  # a report holds no durations, and some readers show NaN for an absent one
@@ -78,7 +78,7 @@ def _blocks(report: Report) -> bool:
 
 
 def _overall(report: Report) -> Iterator[_Case]:
-    story = report_story(report)
+    story = report_headline(report)
     result: Result = "error" if report.decision == "invalid_input" else "failure" if report.exit_code else "passed"
     warnings = (line for alert in alerts(report) for line in (alert.lead, *alert.items))
     details = _lines(*warnings, story.reason, story.next, *asides(report))
@@ -102,7 +102,7 @@ def _findings(findings: list[Finding], binds: bool) -> Iterator[_Case]:
 def _comparison(item: ComparisonReport, report: Report) -> Iterator[_Case]:
     binds = _blocks(report) and item.decides and not item.waiver
     if item.waiver:
-        story = comparison_story(item, report)
+        story = comparison_headline(item, report)
         yield _Case("waiver", "skipped", "waived", story.title, _lines(story.reason, story.next))
     yield from _findings(item.findings, binds)
     for requirement in item.requirements:

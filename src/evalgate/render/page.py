@@ -1,79 +1,121 @@
-"""A report as a list of parts, which every readable format lays out in the same order."""
+"""A report as sections. Each has a kind, by which a format places it, draws it or leaves it out."""
 
-from collections.abc import Iterator
-from enum import IntEnum
+from typing import Literal
 
 from msgspec import Struct
 
 from evalgate.model.findings import Finding
-from evalgate.model.report import ComparisonReport, Report
+from evalgate.model.report import ComparisonReport, Report, RequirementReport
 from evalgate.render.blocks import Block, Bullets, Details, Heading, first_few
 from evalgate.render.details import changes_details, evidence_details, metrics_details
-from evalgate.render.story import Story, alerts, asides, by_urgency, comparison_story, is_alert, report_story
+from evalgate.render.headline import (
+    Headline,
+    alerts,
+    asides,
+    by_urgency,
+    comparison_headline,
+    is_alert,
+    report_headline,
+)
 from evalgate.render.tables import cohort_line, finding_line, overview_table, requirements_table, sorted_requirements
 
 _OPEN_REQUIREMENTS = 15
 _LISTED_FINDINGS = 15
 
+SectionKind = Literal[
+    # Of the whole report
+    "headline",
+    "problems",
+    "overview",
+    "remarks",
+    # Of one comparison
+    "title",
+    "requirements",
+    "findings",
+    "more_requirements",
+    "changes",
+    "metrics",
+    "evidence",
+]
+FOLDED: tuple[SectionKind, ...] = ("more_requirements", "changes", "metrics", "evidence")
 
-class Weight(IntEnum):
-    """Where space is short, the higher ones go first."""
 
-    DECISION = 0
-    OVERVIEW = 1
-    REASON = 2
-    NUMBERS = 3
-    DETAIL = 4
-
-
-class Part(Struct, frozen=True):
-    weight: Weight
-    content: list[Heading | Block | Details]
+class Section(Struct, frozen=True):
+    kind: SectionKind
+    blocks: list[Heading | Block | Details]
     comparison: ComparisonReport | None = None
-    # What the content tells, for a medium that has its own form for findings.
+    # What the blocks tell, for a format that has its own form for them.
     findings: tuple[Finding, ...] = ()
+    requirements: tuple[RequirementReport, ...] = ()
 
 
-def page(report: Report) -> list[Part]:
-    story = report_story(report)
-    parts = [Part(Weight.DECISION, [Heading(2, story.title), *alerts(report), *_told(story), *asides(report)])]
-    others = [item for item in report.findings if not is_alert(item)]
-    problems = [item for item in others if item.severity == "error"]
-    parts += _findings(problems, story, Weight.REASON)
-    is_alone = len(report.comparisons) == 1 and comparison_story(report.comparisons[0], report) == story
-    if len(report.comparisons) > 1:
-        parts.append(Part(Weight.OVERVIEW, [overview_table(report)]))
-    remarks = _findings([item for item in others if item.severity != "error"], story, Weight.NUMBERS)
-    for item in by_urgency(report):
-        own = comparison_story(item, report)
-        if not is_alone:
-            parts += remarks
-            title = own.title if item.decides else f"{own.title} (advice: phase `{item.phase}` decides nothing)"
-            parts.append(Part(Weight.REASON, [Heading(3, title), *([] if own == story else _told(own))], item))
-            remarks = []
-        parts += _comparison_parts(item, report, own, remarks)
-        remarks = []
-    return parts + remarks
+def sections(report: Report) -> list[Section]:
+    """In reading order. A section with nothing to say is left out."""
+    headline = report_headline(report)
+    opening: list[Heading | Block | Details] = [
+        Heading(2, headline.title),
+        *alerts(report),
+        *_paragraphs(headline),
+        *asides(report),
+    ]
+    findings = [item for item in report.findings if not is_alert(item)]
+    problems = [item for item in findings if item.severity == "error"]
+    remarks = [item for item in findings if item.severity != "error"]
+
+    found = [Section("headline", opening), _findings_section("problems", problems, headline)]
+    if len(report.comparisons) == 1 and headline.comparison is report.comparisons[0]:
+        # The headline is this comparison's title, and its numbers come before any remark.
+        found += _comparison_sections(report.comparisons[0], report, headline, remarks)
+    else:
+        if len(report.comparisons) > 1:
+            found.append(Section("overview", [overview_table(report)]))
+        found.append(_findings_section("remarks", remarks, headline))
+        for item in by_urgency(report):
+            own_headline = comparison_headline(item, report)
+            found.append(_title_section(item, own_headline, is_told=headline.comparison is item))
+            found += _comparison_sections(item, report, own_headline, [])
+    return [section for section in found if section.blocks]
 
 
-def _told(story: Story) -> list[str]:
-    return [story.reason, *([f"**Next:** {story.next}"] if story.next else [])]
+def _paragraphs(headline: Headline) -> list[str]:
+    if not headline.next:
+        return [headline.reason]
+    return [headline.reason, f"**Next:** {headline.next}"]
 
 
-def _findings(found: list[Finding], story: Story, weight: Weight, item: ComparisonReport | None = None) -> list[Part]:
-    told = next((each for each in found if each.severity == "error" and each.message in story.reason), None)
-    lines = [finding_line(each, told=each is told) for each in found]
-    return [Part(weight, [Bullets(first_few(lines, _LISTED_FINDINGS))], item, tuple(found))] if lines else []
+def _title_section(item: ComparisonReport, headline: Headline, is_told: bool) -> Section:
+    title = headline.title
+    if not item.decides:
+        title += f" (advice: phase `{item.phase}` decides nothing)"
+    paragraphs = [] if is_told else _paragraphs(headline)
+    return Section("title", [Heading(3, title), *paragraphs], item)
 
 
-def _comparison_parts(item: ComparisonReport, report: Report, story: Story, remarks: list[Part]) -> Iterator[Part]:
+def _findings_section(
+    kind: SectionKind, findings: list[Finding], headline: Headline, item: ComparisonReport | None = None
+) -> Section:
+    if not findings:
+        return Section(kind, [], item)
+    lines = [finding_line(finding, told=finding is headline.finding) for finding in findings]
+    return Section(kind, [Bullets(first_few(lines, _LISTED_FINDINGS))], item, tuple(findings))
+
+
+def _comparison_sections(
+    item: ComparisonReport, report: Report, headline: Headline, remarks: list[Finding]
+) -> list[Section]:
     requirements = sorted_requirements(item)
     shown, folded = requirements[:_OPEN_REQUIREMENTS], requirements[_OPEN_REQUIREMENTS:]
+    found = []
     if shown:
-        yield Part(Weight.NUMBERS, [cohort_line(item), requirements_table(item, shown)], item)
-    yield from _findings(item.findings, story, Weight.NUMBERS, item)
-    yield from remarks
-    details = [Details(f"{len(folded):,} more requirements", [requirements_table(item, folded)])] if folded else []
+        table = requirements_table(item, shown)
+        found.append(Section("requirements", [cohort_line(item), table], item, requirements=tuple(shown)))
+    found.append(_findings_section("findings", item.findings, headline, item))
+    found.append(_findings_section("remarks", remarks, headline, item))
+    if folded:
+        fold = Details(f"{len(folded):,} more requirements", [requirements_table(item, folded)])
+        found.append(Section("more_requirements", [fold], item, requirements=tuple(folded)))
     if item.changes:
-        details += changes_details(item), metrics_details(item)
-    yield from (Part(Weight.DETAIL, [section], item) for section in [*details, evidence_details(item, report)])
+        found.append(Section("changes", [changes_details(item)], item))
+        found.append(Section("metrics", [metrics_details(item)], item))
+    found.append(Section("evidence", [evidence_details(item, report)], item))
+    return found

@@ -3,11 +3,11 @@
 from evalgate.model.findings import Finding
 from evalgate.model.score import ListedEvaluator, ScoreSummary
 from evalgate.model.text import percent, plural, quote
-from evalgate.render.blocks import Block, Bullets, Heading, Table
+from evalgate.render.blocks import Block, Bullets, Heading, TextTable
 from evalgate.render.diagnostics import describe_example, diagnostics, location
+from evalgate.render.headline import BADGES
 from evalgate.render.json import render_json
 from evalgate.render.markdown import markdown_blocks
-from evalgate.render.story import BADGES
 from evalgate.render.text import text_blocks
 
 
@@ -37,7 +37,7 @@ def _page(summary: ScoreSummary) -> list[Heading | Block]:
     if summary.failures:
         title = "Failed case" if failed == len(summary.failures) else f"First failed cases, of {failed:,}"
         rows = [[quote(item.id), quote(item.reason, 200) if item.reason else "–"] for item in summary.failures]
-        blocks.append(Table([title, "Reason"], rows))
+        blocks.append(TextTable([title, "Reason"], rows))
     package = quote(f"{summary.evaluator_package} {summary.evaluator_package_version}")
     sources = f"Dataset {quote(summary.dataset_revision)} · evaluator {quote(summary.evaluator_revision)}"
     return [*blocks, f"{sources} from {package}"]

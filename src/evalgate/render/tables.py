@@ -4,11 +4,11 @@ from evalgate.model.findings import Finding
 from evalgate.model.metrics import METRICS
 from evalgate.model.report import ComparisonReport, Report, RequirementReport, Status
 from evalgate.model.text import percent, plural, quote
-from evalgate.render.blocks import Table
+from evalgate.render.blocks import TextTable
 from evalgate.render.diagnostics import describe_example, location
 from evalgate.render.figures import amount, bar, beside_limit, best_case, demand, level, slice_words, worst_case
+from evalgate.render.headline import BADGES, by_urgency
 from evalgate.render.reasons import STATUS_ORDER
-from evalgate.render.story import BADGES, by_urgency
 
 STATUS_BADGES: dict[Status, str] = {
     "met": "✅ Met",
@@ -77,9 +77,9 @@ def sorted_requirements(item: ComparisonReport) -> list[RequirementReport]:
     return sorted(item.requirements, key=lambda requirement: STATUS_ORDER.index(requirement.status))
 
 
-def requirements_table(item: ComparisonReport, requirements: list[RequirementReport]) -> Table:
+def requirements_table(item: ComparisonReport, requirements: list[RequirementReport]) -> TextTable:
     current = ["Current"] if item.baseline else []
-    return Table(
+    return TextTable(
         ["", "Requirement", "Needs", *current, "New", "Could be as bad as"], [_row(item, r) for r in requirements]
     )
 
@@ -118,7 +118,7 @@ def _row(item: ComparisonReport, requirement: RequirementReport) -> list[str]:
     ]
 
 
-def overview_table(report: Report) -> Table:
+def overview_table(report: Report) -> TextTable:
     rows = [
         [
             " ".join(BADGES[item.decision]) + ("" if item.decides else " (advice)"),
@@ -127,7 +127,7 @@ def overview_table(report: Report) -> Table:
         ]
         for item in by_urgency(report)
     ]
-    return Table(["Decision", "Comparison", "Task"], rows)
+    return TextTable(["Decision", "Comparison", "Task"], rows)
 
 
 def finding_line(item: Finding, told: bool = False) -> str:

@@ -4,17 +4,17 @@ import unicodedata
 from collections.abc import Iterable
 
 from evalgate.model.report import Report
-from evalgate.render.blocks import Alert, Block, Bullets, Details, Heading, Table
+from evalgate.render.blocks import Alert, Block, Bullets, Details, Heading, TextTable
 from evalgate.render.diagnostics import diagnostics
 from evalgate.render.inline import plain
-from evalgate.render.page import Weight, page
+from evalgate.render.page import FOLDED, sections
 
 
 def _width(text: str) -> int:
     return len(text) if text.isascii() else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
 
-def _table(table: Table) -> list[str]:
+def _table(table: TextTable) -> list[str]:
     rows = [list(map(plain, row)) for row in (table.header, *table.rows)]
     widths = [min(max(map(_width, column)), 70) for column in zip(*rows, strict=True)]
     return [
@@ -27,7 +27,7 @@ def _lines(block: Heading | Block | Details) -> list[str]:
     match block:
         case Heading():
             return [plain(block.text)]
-        case Table():
+        case TextTable():
             return _table(block)
         case Alert():
             return [f"! {plain(block.lead)}", *(f"!   {plain(item)}" for item in block.items)]
@@ -45,9 +45,9 @@ def text_blocks(blocks: Iterable[Heading | Block | Details]) -> str:
 def render_text(report: Report, in_full: bool = False) -> str:
     """The headline, the requirements, and the findings as a compiler would print them."""
     texts = []
-    for part in page(report):
-        if part.findings:
-            texts.append(diagnostics(part.findings))
-        elif in_full or part.weight < Weight.DETAIL:
-            texts.append(text_blocks(part.content))
+    for section in sections(report):
+        if section.findings:
+            texts.append(diagnostics(section.findings))
+        elif in_full or section.kind not in FOLDED:
+            texts.append(text_blocks(section.blocks))
     return "\n".join(texts)

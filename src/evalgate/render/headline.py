@@ -5,7 +5,7 @@ from msgspec import Struct
 from evalgate.model.decision import Decision, badness
 from evalgate.model.findings import Finding, errors
 from evalgate.model.report import ApprovalReport, ComparisonReport, Report
-from evalgate.model.text import command, joined, listing, plural, quote
+from evalgate.model.text import command, joined, listing, quote
 from evalgate.render.blocks import Alert, first_few
 from evalgate.render.diagnostics import location
 from evalgate.render.reasons import deciding_requirement, fault, movement, next_step, reason
@@ -25,11 +25,14 @@ _ALERTS = {
 }
 
 
-class Story(Struct, frozen=True):
+class Headline(Struct, frozen=True):
     decision: Decision
     subject: str
     reason: str
     next: str = ""
+    # What it tells of, so that the rest of the page need not say it again.
+    comparison: ComparisonReport | None = None
+    finding: Finding | None = None
 
     @property
     def title(self) -> str:
@@ -40,71 +43,86 @@ def by_urgency(report: Report) -> list[ComparisonReport]:
     return sorted(report.comparisons, key=lambda item: (not item.decides, -badness(item.decision)))
 
 
-def report_story(report: Report) -> Story:
+def report_headline(report: Report) -> Headline:
+    faults = errors(report.findings)
+    unqualified = [item for item in faults if item.code == "unqualified-change"]
+    invalid = [item for item in faults if item.code != "unqualified-change"]
+    if report.decision == "rejected" and unqualified:
+        first = unqualified[0]
+        subject = "the judge changed, and nothing qualifies it"
+        return Headline("rejected", subject, first.message, first.fix, finding=first)
+    if report.decision != "rejected" and invalid:
+        return _invalid(invalid, "the change has a fault" if report.comparisons else "nothing was judged")
+
     deciding = [item for item in by_urgency(report) if item.decides and item.decision == report.decision]
-    refusals = [
-        item
-        for item in errors(report.findings)
-        if (item.code == "unqualified-change") == (report.decision == "rejected")
-    ]
-    loosens = any(item.code == "policy-loosened" for item in report.findings)
-    if refusals and report.decision == "rejected":
-        return Story("rejected", "the judge changed, and nothing qualifies it", refusals[0].message, refusals[0].fix)
-    if refusals:
-        return _invalid(refusals, "nothing was judged" if not report.comparisons else "the change has a fault")
-    if len(deciding) == 1 or (deciding and report.decision != "accepted"):
-        return comparison_story(deciding[0], report)
+    if len(deciding) > 1 and report.decision == "accepted":
+        return Headline("accepted", f"all {len(deciding):,} comparisons meet the policy", "Every requirement is met.")
     if deciding:
-        return Story("accepted", f"all {len(deciding):,} comparisons meet the policy", "Every requirement is met.")
+        return comparison_headline(deciding[0], report)
     if report.change and report.change.touches_nothing:
-        return Story("accepted", "nothing to judge", "This change touches no judge, policy, case or comparison.")
-    subject = "this change loosens the gate" if loosens else "the judge does not change"
-    has_qualification = any(item.decides for item in report.comparisons)
-    rest = "Only the loosening needs approval." if has_qualification else "It needs no qualification."
-    return Story(report.decision, subject, _edits(report) + rest, approval_step(report))
+        return Headline("accepted", "nothing to judge", "This change touches no judge, policy, case or comparison.")
+    return _edit_headline(report)
+
+
+def _edit_headline(report: Report) -> Headline:
+    """For a decision that no comparison accounts for."""
+    subject = "the judge does not change"
+    if any(item.code == "policy-loosened" for item in report.findings):
+        subject = "this change loosens the gate"
+    needs = "It needs no qualification."
+    if any(item.decides for item in report.comparisons):
+        needs = "Only the loosening needs approval."
+    return Headline(report.decision, subject, _edits(report) + needs, approval_step(report))
 
 
 def _edits(report: Report) -> str:
-    edits = report.change.edits if report.change else []
-    return f"This change {joined(first_few(edits, 5))}. " if edits else ""
+    if not (report.change and report.change.edits):
+        return ""
+    return f"This change {joined(first_few(report.change.edits, 5))}. "
 
 
-def _invalid(found: list[Finding], subject: str, lead: str = "") -> Story:
-    first = found[0]
-    where = f"{quote(location(first))}: " if first.file else ""
-    others = (
-        f" There {'is' if len(found) == 2 else 'are'} {plural(len(found) - 1, 'more problem')} below."
-        if found[1:]
-        else ""
-    )
-    return Story("invalid_input", subject, f"{lead}{where}{first.message}{others}", first.fix)
+def _invalid(faults: list[Finding], subject: str, item: ComparisonReport | None = None) -> Headline:
+    first, *others = faults
+    told = first.message
+    if first.file:
+        told = f"{quote(location(first))}: {told}"
+    if len(others) == 1:
+        told += " There is 1 more problem below."
+    elif others:
+        told += f" There are {len(others):,} more problems below."
+    return Headline("invalid_input", subject, told, first.fix, item, first)
 
 
-def comparison_story(item: ComparisonReport, report: Report) -> Story:
+def comparison_headline(item: ComparisonReport, report: Report) -> Headline:
     name = quote(item.name, 60)
     if item.decision == "invalid_input":
-        return _invalid(errors(item.findings), f"{name} gets no score")
-    requirement = deciding_requirement(item)
-    told = " ".join(filter(None, [reason(item, requirement), movement(item)])) if requirement else ""
+        return _invalid(errors(item.findings), f"{name} gets no score", item)
     if item.waiver:
-        told = told or (
-            "Its evidence is not sound, so nothing was measured." if item.candidate.path else "Nothing was measured."
-        )
-        qualify = command("evalgate", "new", item.task, "--candidate", "RESULTS")
-        step = (
-            approval_step(report)
-            or f"Qualify this judge with {qualify}. `evalgate audit` reports a judge that has no qualification."
-        )
-        return Story(item.decision, f"{name} goes in unqualified", _edits(report) + told, step)
+        return _waiver_headline(item, report)
+    requirement = deciding_requirement(item)
     assert requirement
-    if item.measured == "accepted":
-        return Story(
-            item.decision,
-            f"{name} meets the policy",
-            told,
-            approval_step(report) if item.decision != "accepted" else "",
-        )
-    return Story(item.decision, f"{name} {fault(item, requirement)}", told, next_step(item, requirement))
+    told = _measurement(item)
+    if item.measured != "accepted":
+        return Headline(item.decision, f"{name} {fault(item, requirement)}", told, next_step(item, requirement), item)
+    step = "" if item.decision == "accepted" else approval_step(report)
+    return Headline(item.decision, f"{name} meets the policy", told, step, item)
+
+
+def _waiver_headline(item: ComparisonReport, report: Report) -> Headline:
+    qualify = command("evalgate", "new", item.task, "--candidate", "RESULTS")
+    step = approval_step(report)
+    if not step:
+        step = f"Qualify this judge with {qualify}. `evalgate audit` reports a judge that has no qualification."
+    subject = f"{quote(item.name, 60)} goes in unqualified"
+    return Headline(item.decision, subject, _edits(report) + _measurement(item), step, item)
+
+
+def _measurement(item: ComparisonReport) -> str:
+    if requirement := deciding_requirement(item):
+        return f"{reason(item, requirement)} {movement(item)}".strip()
+    if item.candidate.path:
+        return "Its evidence is not sound, so nothing was measured."
+    return "Nothing was measured."
 
 
 def approval_step(report: Report) -> str:
