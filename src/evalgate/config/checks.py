@@ -12,7 +12,7 @@ from evalgate.model.fields import as_list
 from evalgate.model.findings import Finding, InvalidInputError, Place, finding
 from evalgate.model.metrics import fits_systems
 from evalgate.model.requirement import compile_policy, compile_rules
-from evalgate.model.task import Judge, Task
+from evalgate.model.task import NOBODY, Judge, Task
 from evalgate.model.text import joined, quote, suggestion
 from evalgate.tables.cells import word_key
 
@@ -40,7 +40,8 @@ def check_stages(config: Config) -> Iterator[Finding]:
         elif people == 1:
             message = f"The stage {quote(name)} has one approver, whose own pull requests nobody can approve."
             yield finding("single-approver", message, "List a second approver.", origin.at("approvers"), "warning")
-    uses = [(config.settings.override_approval_stage, config.origin.at("override_approval_stage"))]
+    override = config.settings.override_approval_stage
+    uses = [] if override == NOBODY else [(override, config.origin.at("override_approval_stage"))]
     uses += [(p.required_approval_stage, at.at("required_approval_stage")) for p, at in config.policies.values()]
     known = _declared(config, "approval_stages")
     for used, place in uses:

@@ -7,22 +7,28 @@ from msgspec import Meta
 from evalgate.model.audit_settings import AuditSettings
 from evalgate.model.fields import Count, Section, Text, Texts, about
 from evalgate.model.metrics import Kind
+from evalgate.model.stricter import Stricter
 
 IDENTITIES = ("input", "output", "context", "environment")
 Compose = Annotated[
     Literal["majority", "unanimous"] | None,
     about("Set where production votes over repeats: the vote is the outcome, and a split is review."),
+    Stricter.REQUALIFIED,
 ]
 BlocksOn = Literal["unproven", "failure", "nothing"]
+# As the `override_approval_stage`, it lets an author loosen or waive alone.
+NOBODY = "nobody"
 
 
 class Thresholds(Section, frozen=True, omit_defaults=True):
     """Turns scores into verdicts, with review between the two values."""
 
-    fail_below: Annotated[float | None, about("A lower score fails. Goes with pass_from.")] = None
-    pass_from: Annotated[float | None, about("This score or a higher one passes.")] = None
-    pass_below: Annotated[float | None, about("A lower score passes. Goes with fail_from.")] = None
-    fail_from: Annotated[float | None, about("This score or a higher one fails.")] = None
+    fail_below: Annotated[float | None, about("A lower score fails. Goes with pass_from."), Stricter.REQUALIFIED] = None
+    pass_from: Annotated[float | None, about("This score or a higher one passes."), Stricter.REQUALIFIED] = None
+    pass_below: Annotated[float | None, about("A lower score passes. Goes with fail_from."), Stricter.REQUALIFIED] = (
+        None
+    )
+    fail_from: Annotated[float | None, about("This score or a higher one fails."), Stricter.REQUALIFIED] = None
 
     @property
     def cuts(self) -> list[float]:
@@ -34,53 +40,63 @@ class Thresholds(Section, frozen=True, omit_defaults=True):
 class ResultColumns(Section, frozen=True, omit_defaults=True):
     """The file's own names for evalgate's columns. A name may be a dotted path into nested JSON."""
 
-    id: Annotated[Text | None, about("The case's id.")] = None
-    verdict: Annotated[Text | None, about("The judge's pass, fail, review or error.")] = None
-    label: Annotated[Text | None, about("The judge's label.")] = None
-    score: Annotated[Text | None, about("The judge's score.")] = None
-    error: Annotated[Text | None, about("Filled when the judge broke.")] = None
-    repeat: Annotated[Text | None, about("Numbers the runs of one case.")] = None
-    attempt: Annotated[Text | None, about("Numbers the steps of a fallback chain.")] = None
-    final: Annotated[Text | None, about("The outcome that production recorded.")] = None
-    order: Annotated[Text | None, about("The order in which a pairwise judge saw the answers.")] = None
-    cost: Annotated[Text | None, about("What this call to the judge cost.")] = None
-    latency: Annotated[Text | None, about("How long this call to the judge took.")] = None
-    workflow_latency: Annotated[Text | None, about("How long the whole workflow took.")] = None
-    reason: Annotated[Text | None, about("The judge's explanation.")] = None
-    model: Annotated[Text | None, about("The model that answered.")] = None
-    fingerprint: Annotated[Text | None, about("The fingerprint of the judge that answered.")] = None
-    input: Annotated[Text | None, about("The application's input.")] = None
-    output: Annotated[Text | None, about("The application's output, which is judged.")] = None
-    context: Annotated[Text | None, about("What else the judge saw.")] = None
-    environment: Annotated[Text | None, about("The environment of the case.")] = None
-    input_sha256: Annotated[Text | None, about("SHA-256 of the input.")] = None
-    output_sha256: Annotated[Text | None, about("SHA-256 of the output.")] = None
-    context_sha256: Annotated[Text | None, about("SHA-256 of the context.")] = None
-    environment_sha256: Annotated[Text | None, about("SHA-256 of the environment.")] = None
+    id: Annotated[Text | None, about("The case's id."), Stricter.NEVER] = None
+    verdict: Annotated[Text | None, about("The judge's pass, fail, review or error."), Stricter.NEVER] = None
+    label: Annotated[Text | None, about("The judge's label."), Stricter.NEVER] = None
+    score: Annotated[Text | None, about("The judge's score."), Stricter.NEVER] = None
+    error: Annotated[Text | None, about("Filled when the judge broke."), Stricter.NEVER] = None
+    repeat: Annotated[Text | None, about("Numbers the runs of one case."), Stricter.NEVER] = None
+    attempt: Annotated[Text | None, about("Numbers the steps of a fallback chain."), Stricter.NEVER] = None
+    final: Annotated[Text | None, about("The outcome that production recorded."), Stricter.NEVER] = None
+    order: Annotated[Text | None, about("The order in which a pairwise judge saw the answers."), Stricter.NEVER] = None
+    cost: Annotated[Text | None, about("What this call to the judge cost."), Stricter.NEVER] = None
+    latency: Annotated[Text | None, about("How long this call to the judge took."), Stricter.NEVER] = None
+    workflow_latency: Annotated[Text | None, about("How long the whole workflow took."), Stricter.NEUTRAL] = None
+    reason: Annotated[Text | None, about("The judge's explanation."), Stricter.NEUTRAL] = None
+    model: Annotated[Text | None, about("The model that answered."), Stricter.NEVER] = None
+    fingerprint: Annotated[Text | None, about("The fingerprint of the judge that answered."), Stricter.NEVER] = None
+    input: Annotated[Text | None, about("The application's input."), Stricter.NEVER] = None
+    output: Annotated[Text | None, about("The application's output, which is judged."), Stricter.NEVER] = None
+    context: Annotated[Text | None, about("What else the judge saw."), Stricter.NEVER] = None
+    environment: Annotated[Text | None, about("The environment of the case."), Stricter.NEVER] = None
+    input_sha256: Annotated[Text | None, about("SHA-256 of the input."), Stricter.NEVER] = None
+    output_sha256: Annotated[Text | None, about("SHA-256 of the output."), Stricter.NEVER] = None
+    context_sha256: Annotated[Text | None, about("SHA-256 of the context."), Stricter.NEVER] = None
+    environment_sha256: Annotated[Text | None, about("SHA-256 of the environment."), Stricter.NEVER] = None
 
 
 class Columns(ResultColumns, frozen=True):
     """The files' own names for evalgate's columns. A name may be a dotted path into nested JSON."""
 
     reference: Annotated[
-        Texts | None, about("The cases' true answer. Of several columns, words vote and scores are averaged.")
+        Texts | None,
+        about("The cases' true answer. Of several columns, words vote and scores are averaged."),
+        Stricter.NEVER,
     ] = None
-    group: Annotated[Text | None, about("Cases that share it count as one independent unit.")] = None
-    partition: Annotated[Text | None, about("development, calibration or holdout.")] = None
-    feature: Annotated[Text | None, about("For audit: the product feature that a case covers.")] = None
-    guideline_version: Annotated[Text | None, about("For audit: the guideline behind a label.")] = None
-    labelled_at: Annotated[Text | None, about("For audit: the date of a label's last review.")] = None
-    output_length: Annotated[Text | None, about("For audit: the length of the judged output.")] = None
+    group: Annotated[Text | None, about("Cases that share it count as one independent unit."), Stricter.NEVER] = None
+    partition: Annotated[Text | None, about("development, calibration or holdout."), Stricter.NEVER] = None
+    feature: Annotated[Text | None, about("For audit: the product feature that a case covers."), Stricter.NEUTRAL] = (
+        None
+    )
+    guideline_version: Annotated[Text | None, about("For audit: the guideline behind a label."), Stricter.NEUTRAL] = (
+        None
+    )
+    labelled_at: Annotated[Text | None, about("For audit: the date of a label's last review."), Stricter.NEUTRAL] = None
+    output_length: Annotated[Text | None, about("For audit: the length of the judged output."), Stricter.NEUTRAL] = None
 
 
 class Judge(Section, frozen=True):
     """The active judge, which the gate protects."""
 
     files: Annotated[
-        Texts | None, about("What defines the judge: paths, globs, or FILE#KEY for one key of YAML or JSON.")
+        Texts | None,
+        about("What defines the judge: paths, globs, or FILE#KEY for one key of YAML or JSON."),
+        Stricter.MORE,
     ] = None
-    model: Annotated[Text | None, about("The judge's model, with its version.")] = None
-    thresholds: Annotated[Thresholds | None, about("Turns the judge's scores into verdicts.")] = None
+    model: Annotated[Text | None, about("The judge's model, with its version."), Stricter.PRESENT] = None
+    thresholds: Annotated[Thresholds | None, about("Turns the judge's scores into verdicts."), Stricter.REQUALIFIED] = (
+        None
+    )
     compose: Compose = None
 
     @property
@@ -91,32 +107,42 @@ class Judge(Section, frozen=True):
 class Task(Section, frozen=True):
     """One question that a judge answers."""
 
-    cases: Annotated[Text, about("The table of cases and their references.")]
-    policy: Annotated[Text, about("The name of a file in policies/, without its ending.")]
-    description: Annotated[str | None, about("The question, for readers of the report.")] = None
-    kind: Annotated[Kind, about("What the judge answers: pass or fail, a label, or a score.")] = "verdict"
-    labelled_by: Annotated[Literal["human", "verifiable", "model"] | None, about("Where the references come from.")] = (
-        None
+    cases: Annotated[Text, about("The table of cases and their references."), Stricter.BY_CONTENTS]
+    policy: Annotated[Text, about("The name of a file in policies/, without its ending."), Stricter.BY_CONTENTS]
+    description: Annotated[str | None, about("The question, for readers of the report."), Stricter.NEUTRAL] = None
+    kind: Annotated[Kind, about("What the judge answers: pass or fail, a label, or a score."), Stricter.NEVER] = (
+        "verdict"
     )
-    judge: Annotated[Judge | None, about("The active judge, which the gate protects.")] = None
-    columns: Annotated[Columns, about("Column names, where they differ from the standard.")] = Columns()
+    labelled_by: Annotated[
+        Literal["human", "verifiable", "model"] | None, about("Where the references come from."), Stricter.ONCE_SET
+    ] = None
+    judge: Annotated[Judge | None, about("The active judge, which the gate protects."), Stricter.BY_KEYS] = None
+    columns: Annotated[Columns, about("Column names, where they differ from the standard."), Stricter.BY_KEYS] = (
+        Columns()
+    )
     values: Annotated[
-        dict[str, Text | list[Text]], about("Further spellings of each outcome, such as fail: [refused].")
+        dict[str, Text | list[Text]],
+        about("Further spellings of each outcome, such as fail: [refused]."),
+        Stricter.NEVER,
     ] = {}
     scale: Annotated[
-        tuple[float, float] | None, about("The lowest and the highest score. Required for kind: score.")
+        tuple[float, float] | None,
+        about("The lowest and the highest score. Required for kind: score."),
+        Stricter.ONCE_SET,
     ] = None
     blocks_on: Annotated[
-        BlocksOn, about("What stops a pull request: all that is not proven, only a failure, or neither.")
+        BlocksOn,
+        about("What stops a pull request: all that is not proven, only a failure, or neither."),
+        Stricter.EARLIER,
     ] = "unproven"
-    audit: Annotated[AuditSettings, about("What `evalgate audit` needs to know.")] = AuditSettings()
+    audit: Annotated[AuditSettings, about("What `evalgate audit` needs to know."), Stricter.BY_KEYS] = AuditSettings()
 
 
 class Stage(Section, frozen=True):
     """A group of people whose approving reviews authorise a change."""
 
-    approvers: Annotated[list[Text], Meta(min_length=1), about("GitHub logins.")]
-    required: Annotated[Count, about("How many of them must approve.")] = 1
+    approvers: Annotated[list[Text], Meta(min_length=1), about("GitHub logins."), Stricter.NEVER]
+    required: Annotated[Count, about("How many of them must approve."), Stricter.HIGHER] = 1
 
     @property
     def logins(self) -> set[str]:
@@ -126,9 +152,14 @@ class Stage(Section, frozen=True):
 class Settings(Section, frozen=True):
     """What is judged, on which cases, under which policy."""
 
-    version: Annotated[Literal[1], about("The version of this file's format.")]
-    tasks: Annotated[dict[str, Task], about("The tasks, by name.")]
-    approval_stages: Annotated[dict[str, Stage], about("Groups of approvers, by name.")] = {}
-    override_approval_stage: Annotated[Text | None, about("The stage that must agree to a loosening or a waiver.")] = (
-        None
-    )
+    version: Annotated[Literal[1], about("The version of this file's format."), Stricter.NEVER]
+    tasks: Annotated[dict[str, Task], about("The tasks, by name."), Stricter.BY_CONTENTS]
+    approval_stages: Annotated[dict[str, Stage], about("Groups of approvers, by name."), Stricter.BY_CONTENTS] = {}
+    override_approval_stage: Annotated[
+        Text | None,
+        about(
+            "The stage that must agree to a loosening or a waiver, or `nobody` for a team of one. "
+            "By default, one other person with write access must."
+        ),
+        Stricter.NEVER,
+    ] = None
