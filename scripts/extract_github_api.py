@@ -13,6 +13,8 @@ OPERATIONS = {
     "users/get-authenticated",
     "pulls/get",
     "pulls/list-reviews",
+    "repos/get-collaborator-permission-level",
+    "issues/list-events",
     "issues/list-comments",
     "issues/create-comment",
     "issues/update-comment",
@@ -32,6 +34,7 @@ OPTIONAL = {"body", "submitted_at", "message", "documentation_url"}
 EVENT_FIELDS = {
     *("pull_request", "number", "head", "base", "sha", "ref", "repo", "user", "login", "before", "after"),
     *("merge_group", "base_sha", "head_sha", "workflow_run", "repository", "full_name", "default_branch"),
+    *("merged_at",),
 }
 KEYWORDS = {"type", "nullable", "enum", "required"}
 

@@ -7,7 +7,7 @@ from github.forge import Forge, create
 from github.server import GitHub
 from support import Repo
 
-from evalgate.github import client
+from evalgate.hosts import client
 
 
 @pytest.fixture

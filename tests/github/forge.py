@@ -115,7 +115,7 @@ class Forge:
         }
         for side in sides.values():
             side["repo"]["default_branch"], side["user"] = "main", {"login": "example"}
-        pull = {"number": NUMBER, "user": {"login": "Author"}, **sides}
+        pull = {"number": NUMBER, "user": {"login": "Author"}, "merged_at": None, **sides}
         # These are the head's own last move, and no base.
         last_push = {"number": NUMBER, "before": self.sha(f"{branch}~1"), "after": self.github.head}
         others = last_push if name == "pull_request" else {}

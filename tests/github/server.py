@@ -35,6 +35,7 @@ class GitHub:
         self.head, self.login, self.page_size, self.is_read_only = "a" * 40, BOT, 100, False
         self.comments, self.reviews, self.calls, self.violations, self.faults = [], [], [], [], {}
         self.base, self.runs, self.reruns = "main", [], []
+        self.events, self.access = [], {}
         self.closing = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.github = self
@@ -76,6 +77,10 @@ class GitHub:
         self.reviews.append(make("pull-request-review", id=number, user=_user(login), state=state, **usual | fields))
         return self.reviews[-1]
 
+    def happen(self, event, created_at):
+        # The description has no type for a force push, and this one has only the fields that all events share.
+        self.events.append(make("added-to-project-issue-event", event=event, created_at=created_at))
+
     def comment(self, login, body):
         number = max((comment["id"] for comment in self.comments), default=0) + 1
         self.comments.append(make("issue-comment", id=number, user=_user(login), body=body))
@@ -91,6 +96,13 @@ class GitHub:
             pull = make("pull-request", number=NUMBER)
             pull["head"]["sha"], pull["base"]["sha"], pull["base"]["ref"] = self.head, "b" * 40, self.base
             return 200, pull, {}
+        if name == "repos/get-collaborator-permission-level":
+            access = self.access.get(parameters["username"], "write")
+            if access is None:
+                return 404, {"message": "Not Found"}, {}
+            return 200, make("repository-collaborator-permission", permission=access), {}
+        if name == "issues/list-events":
+            return self._page(self.events, path, parameters)
         if name.startswith("actions/"):
             return self._actions(name, parameters)
         if "/list-" in name:

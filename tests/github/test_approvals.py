@@ -1,12 +1,17 @@
 """Approvals, from the server's reviews to the exit status."""
 
 import json
+import os
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from github.server import TOKEN, Fault, GitHub
 
+from evalgate.hosts.detect import running_host
+
 REVIEWS = "pulls/list-reviews"
+ACCESS = "repos/get-collaborator-permission-level"
 
 
 @pytest.fixture
@@ -65,6 +70,34 @@ def test_a_later_page_overturns_an_earlier_one(github, check):
     github.review("Lead", "CHANGES_REQUESTED")
     assert_awaited(check())
     assert github.calls == [REVIEWS] * 2
+
+
+def test_an_approval_that_github_points_at_a_rebased_head_does_not_count(github, check):
+    github.page_size = 1
+    github.happen("head_ref_force_pushed", "2026-12-01T00:00:00Z")
+    github.happen("labeled", "2027-03-01T00:00:00Z")
+    approval = github.review("lead")
+    assert check().status == 0
+    github.happen("head_ref_force_pushed", approval["submitted_at"])
+    assert_awaited(check())
+    github.review("lead")
+    assert check().status == 0
+    github.fail("issues/list-events", Fault(403))
+    assert_awaited(check(), "403")
+
+
+def test_only_approvers_who_are_shown_to_have_write_access_are_writers(forge, github):
+    forge.pull_request("qualified")
+    github.access = {"hidden": "admin", "owner": "admin", "dev": "write", "reader": "read", "stranger": None}
+    for login in github.access:
+        github.review(login)
+    with mock.patch.dict(os.environ, forge.env):
+        reviews = running_host().read_reviews()
+        assert (reviews.writers, reviews.writers_unreadable) == ({"hidden", "owner", "dev"}, None)
+        github.fail(ACCESS, None, Fault(403))
+        reviews = running_host().read_reviews()
+    assert (reviews.approved_by, reviews.writers) == (set(github.access), {"owner", "dev"})
+    assert "`hidden`" in reviews.writers_unreadable
 
 
 def test_an_approval_does_not_rescue_a_failing_judge(forge):

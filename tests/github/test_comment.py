@@ -13,7 +13,7 @@ from github.server import BOT, NUMBER, TOKEN, Fault
 from jsonschema import ValidationError
 from support import Repo, evalgate
 
-from evalgate.github import client
+from evalgate.hosts import client
 
 LIST, POST, PATCH = "issues/list-comments", "issues/create-comment", "issues/update-comment"
 

@@ -188,7 +188,7 @@ def test_a_mistyped_root_is_not_a_change_that_touches_nothing(forge):
 def test_a_check_outside_a_workflow_loads_nothing_of_github(template):
     program = (
         "import sys; from evalgate import cli; cli.run(['check', '--base', 'main', '--rev', 'qualified']);"
-        "print([name for name in sys.modules if name.startswith(('httpx', 'evalgate.github'))])"
+        "print([name for name in sys.modules if name.startswith(('httpx', 'evalgate.hosts.github'))])"
     )
     done = subprocess.run([sys.executable, "-c", program], cwd=template.path / ROOT, capture_output=True)
     assert b"Awaiting approval" in done.stdout

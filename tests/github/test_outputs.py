@@ -6,7 +6,8 @@ import pytest
 import yaml
 from github.forge import POLICY, ROOT, results
 
-from evalgate.github.runner import Annotation
+from evalgate.hosts.annotations import Annotation
+from evalgate.hosts.github.runner import workflow_command
 from evalgate.model.findings import Place
 
 
@@ -65,7 +66,7 @@ def test_what_blocks_on_lets_through_is_only_a_warning(forge):
 
 def test_text_cannot_leave_an_annotation():
     annotation = Annotation("error", "a::b,c", ("100%0A\r\n::warning::x", "##[group]"), Place("a,b:c.yaml", 3))
-    assert str(annotation) == (
+    assert workflow_command(annotation) == (
         "::error file=a%2Cb%3Ac.yaml,line=3,title=a%3A%3Ab%2Cc::100%250A ::warning::x%0A## [group]"
     )
 

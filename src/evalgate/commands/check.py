@@ -1,4 +1,3 @@
-import os
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -43,6 +42,7 @@ def run(
     Example: evalgate check --base origin/main --format markdown --output report.json
     """
     from evalgate import api
+    from evalgate.hosts.detect import running_host
     from evalgate.render.json import render_json
     from evalgate.render.markdown import render_markdown
     from evalgate.render.text import render_text
@@ -58,13 +58,13 @@ def run(
         shown,
         outputs,
     )
-    if os.environ.get("GITHUB_ACTIONS") == "true" or os.environ.get("GITHUB_EVENT_NAME"):
+    if host := running_host():
         from evalgate.commands import workflow
 
-        report = workflow.check(names or (), root, base, rev)
+        report = workflow.check(host, names or (), root, base, rev)
         emit(report)
         # The runner reads both streams, and standard output may be meant for a parser.
-        workflow.announce(report, sys.stdout if shown == Format.text else sys.stderr)
+        workflow.announce(host, report, sys.stdout if shown == Format.text else sys.stderr)
     else:
         report = api.check(names or (), root=root, base=base, rev=rev)
         emit(report)

@@ -1,4 +1,4 @@
-"""`check` inside GitHub Actions: joins the event to Git, and the report to the runner."""
+"""`check` inside a host's CI job: joins the job to Git, and the report to the job's pages."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,12 +9,8 @@ from evalgate import api
 from evalgate.config.workspace import open_workspace
 from evalgate.git import history
 from evalgate.git.repo import Repo
-from evalgate.github import runner
-from evalgate.github.annotations import Words, annotations
-from evalgate.github.approvals import read_reviews
-from evalgate.github.base import Span, find_span, require_head
-from evalgate.github.event import PullRequest, read_event
-from evalgate.github.reruns import refuse_former_base
+from evalgate.hosts.annotations import FaultWording, annotate
+from evalgate.hosts.host import CheckedRequest, Clone, Host, approval_advice
 from evalgate.model.findings import Finding, SurroundingsError, finding
 from evalgate.model.report import Report, invalid_report
 from evalgate.render.diagnostics import describe_example
@@ -24,7 +20,7 @@ from evalgate.render.markdown import render_markdown
 from evalgate.render.reasons import next_step, reason
 
 
-class _Clone:
+class JobClone:
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
 
@@ -46,37 +42,42 @@ class _Clone:
         return commit == of or history.is_ancestor(self._repo, commit, of)
 
 
-def check(names: Sequence[str], root: Path | None, base: str | None, rev: str | None) -> Report:
-    if base is None and not names and (span := _span(root)):
-        if rev is not None:
+def check(host: Host, names: Sequence[str], root: Path | None, base: str | None, rev: str | None) -> Report:
+    if base is None and not names:
+        with open_workspace(root) as workspace:
+            span = host.find_span(JobClone(workspace.tree.repo))
+        if span and rev is not None:
             message = "`--rev` names a commit, and so does the workflow's event."
             return invalid_report([finding("usage", message, "Add `--base` or a NAME, or remove `--rev`.")])
-        # The commit is what will merge. What earlier steps left in the working tree is not.
-        base, rev = span.base, span.head
-    report = api.check(names, root=root, base=base, rev=rev, reviews=read_reviews)
-    if report.change and (pull := _pull_request()):
+        if span:
+            # The commit is what will merge. What earlier steps left in the working tree is not.
+            base, rev = span.base, span.head
+
+    report = api.check(names, root=root, base=base, rev=rev, reviews=host.read_reviews)
+    if report.change and (request := _request(host)):
         if report.change.touches_nothing:
             with open_workspace(root) as workspace:
-                require_head(pull, rev or "HEAD", _Clone(workspace.tree.repo))
-        report.change.pull_request, report.change.pull_request_head = pull.number, pull.head.sha
+                _require_head(request, rev or "HEAD", JobClone(workspace.tree.repo))
+        report.change.pull_request = request.number
+        report.change.pull_request_head = request.head
     return report
 
 
-def _pull_request() -> PullRequest | None:
+def _request(host: Host) -> CheckedRequest | None:
     with suppress(SurroundingsError):  # with `--base`, the event is not needed
-        return read_event().pull_request
+        return host.request()
     return None
 
 
-def _span(root: Path | None) -> Span | None:
-    try:
-        event = read_event()
-    except SurroundingsError as error:
-        raise SurroundingsError(f"{error} Give the base with `--base`, or name the comparisons.") from None
-    if event.pull_request:
-        refuse_former_base(event.pull_request)
-    with open_workspace(root) as workspace:
-        return find_span(event, _Clone(workspace.tree.repo))
+def _require_head(request: CheckedRequest, judged: str, clone: Clone) -> None:
+    """With a given base, the event does not choose what is judged, and that may be the base itself."""
+    commit = clone.commit(judged)
+    if commit and (request.head in clone.parents(commit) or clone.is_ancestor(request.head, commit)):
+        return
+    raise SurroundingsError(
+        "What was checked does not hold the pull request's head, so its change was not judged. "
+        "Remove `--base` (the action's `base`), or check out the pull request."
+    )
 
 
 def _finding_lines(item: Finding) -> list[str]:
@@ -84,19 +85,11 @@ def _finding_lines(item: Finding) -> list[str]:
     return [plain(line) for line in (item.message, *examples, item.fix)]
 
 
-def announce(report: Report, log: TextIO) -> None:
-    words = Words(
-        _finding_lines,
-        lambda item, rule: [plain(reason(item, rule)), plain(next_step(item, rule))],
-        plain(approval_step(report)),
+def announce(host: Host, report: Report, log: TextIO) -> None:
+    approval = plain(approval_step(report))
+    wording = FaultWording(
+        finding=_finding_lines,
+        requirement=lambda item, rule: [plain(reason(item, rule)), plain(next_step(item, rule))],
+        approval=[approval, approval_advice(host, report)] if approval else [],
     )
-    for annotation in annotations(report, words):
-        print(annotation, file=log)
-    runner.add_summary(render_markdown(report))
-    runner.set_outputs(
-        {
-            "decision": report.decision,
-            "exit-code": report.exit_code,
-            "touches-nothing": "true" if report.change and report.change.touches_nothing else "false",
-        }
-    )
+    host.announce(report, annotate(report, wording), render_markdown(report), log)

@@ -8,32 +8,36 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
+from evalgate.hosts.host import CheckedRequest
 from evalgate.model.findings import SurroundingsError
 from evalgate.model.text import quote
 
 CommitId = Annotated[str, Meta(pattern=r"^[0-9a-f]{40}([0-9a-f]{24})?\Z")]
 
 
-class User(Struct):
+class GitHubUser(Struct):
     login: str
 
 
-class Repository(Struct):
+class GitHubRepository(Struct):
     full_name: str = ""
     default_branch: str = ""
 
 
-class Branch(Struct):
+class GitHubBranch(Struct):
     sha: CommitId
     ref: str = ""
-    repo: Repository | None = None
+    repo: GitHubRepository | None = None
 
 
-class PullRequest(Struct):
+class GitHubPull(Struct):
     number: int
-    head: Branch
-    base: Branch
-    user: User | None = None
+    head: GitHubBranch
+    base: GitHubBranch
+    user: GitHubUser | None = None
+
+    def as_checked(self) -> CheckedRequest:
+        return CheckedRequest(self.number, self.head.sha, self.base.ref)
 
 
 class MergeGroup(Struct):
@@ -45,14 +49,14 @@ class WorkflowRun(Struct):
     head_sha: CommitId
 
 
-class Event(Struct, kw_only=True):
+class WorkflowEvent(Struct, kw_only=True):
     """Of the optional parts, only the one that belongs to this kind of event is set."""
 
     name: str
     ref: str
     sha: str
-    repository: Repository
-    pull_request: PullRequest | None = None
+    repository: GitHubRepository
+    pull_request: GitHubPull | None = None
     merge_group: MergeGroup | None = None
     workflow_run: WorkflowRun | None = None
     before: CommitId | None = None
@@ -86,7 +90,7 @@ _PARTS = {
 }
 
 
-def read_event() -> Event:
+def read_event() -> WorkflowEvent:
     name, path = os.environ.get("GITHUB_EVENT_NAME"), os.environ.get("GITHUB_EVENT_PATH")
     if not (name and path):
         raise _unreadable("`GITHUB_EVENT_NAME` or `GITHUB_EVENT_PATH` is not set")
@@ -101,7 +105,7 @@ def read_event() -> Event:
             "sha": os.environ.get("GITHUB_SHA", ""),
             "repository": payload.get("repository") or {},
         }
-        return msgspec.convert(context | parts, Event)
+        return msgspec.convert(context | parts, WorkflowEvent)
     except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
         raise _unreadable(f"{quote(path)} gives {quote(error)}") from None
 

@@ -1,39 +1,18 @@
 """Which commits an event asks about. In doubt there is no decision, for a wrong base can hide a change."""
 
-from typing import Protocol
-
-from msgspec import Struct
-
-from evalgate.github.event import Event, PullRequest
+from evalgate.hosts.github.event import GitHubPull, WorkflowEvent
+from evalgate.hosts.host import Clone, CommitSpan
 from evalgate.model.findings import SurroundingsError
 from evalgate.model.text import command, quote
 
 
-class Clone(Protocol):
-    @property
-    def is_shallow(self) -> bool: ...
-
-    def origin(self) -> str: ...
-
-    def commit(self, revision: str) -> str | None: ...
-
-    def parents(self, commit: str) -> list[str]: ...
-
-    def is_ancestor(self, commit: str, of: str) -> bool: ...
-
-
-class Span(Struct, frozen=True):
-    base: str
-    head: str
-
-
-def find_span(event: Event, clone: Clone) -> Span | None:
+def find_span(event: WorkflowEvent, clone: Clone) -> CommitSpan | None:
     """None for an event that brings no change."""
     if event.pull_request:
         return _pull_request(event.pull_request, event.sha, clone)
     if group := event.merge_group:
         head = _present(clone, group.head_sha, "the merge group's commit")
-        return Span(_present(clone, group.base_sha, "the merge group's base"), head)
+        return CommitSpan(_present(clone, group.base_sha, "the merge group's base"), head)
     if event.before and event.after:
         return _push(event, event.before, event.after, clone)
     if event.ref.startswith("refs/heads/") and not event.is_on_default_branch:
@@ -42,17 +21,7 @@ def find_span(event: Event, clone: Clone) -> Span | None:
     return None
 
 
-def require_head(pull: PullRequest, judged: str, clone: Clone) -> None:
-    """With a given base, the event does not choose what is judged, and that may be the base itself."""
-    commit = clone.commit(judged)
-    if not (commit and (pull.head.sha in clone.parents(commit) or clone.is_ancestor(pull.head.sha, commit))):
-        raise SurroundingsError(
-            "What was checked does not hold the pull request's head, so its change was not judged. "
-            "Remove `--base` (the action's `base`), or check out the pull request."
-        )
-
-
-def _pull_request(pull: PullRequest, own_merge: str, clone: Clone) -> Span:
+def _pull_request(pull: GitHubPull, own_merge: str, clone: Clone) -> CommitSpan:
     fork, home = (side.repo.full_name.lower() if side.repo else "" for side in (pull.head, pull.base))
     if fork and fork != home and clone.origin().lower().endswith((f"/{fork}", f":{fork}")):
         raise SurroundingsError(
@@ -67,16 +36,16 @@ def _pull_request(pull: PullRequest, own_merge: str, clone: Clone) -> Span:
         # Just after a pull request is given another base, the test merge can still be into the old one.
         is_on_base = clone.is_ancestor(parents[0], tip) if tip else checkout == own_merge
         if is_on_base or parents[0] == pull.base.sha:
-            return Span(_present(clone, parents[0], "the base of the test merge"), checkout)
+            return CommitSpan(_present(clone, parents[0], "the base of the test merge"), checkout)
 
     head = _present(clone, pull.head.sha, "the pull request's head")
     # Either of the two can lag behind the other.
     if tip and not clone.is_ancestor(tip, pull.base.sha):
-        return Span(tip, head)
-    return Span(_present(clone, pull.base.sha, "the pull request's base"), head)
+        return CommitSpan(tip, head)
+    return CommitSpan(_present(clone, pull.base.sha, "the pull request's base"), head)
 
 
-def _push(event: Event, before: str, after: str, clone: Clone) -> Span | None:
+def _push(event: WorkflowEvent, before: str, after: str, clone: Clone) -> CommitSpan | None:
     if _is_null(after):
         return None
     head = _present(clone, after, "the pushed commit")
@@ -87,7 +56,7 @@ def _push(event: Event, before: str, after: str, clone: Clone) -> Span | None:
     if _is_null(before):
         return None
     if clone.is_ancestor(before, head):
-        return Span(before, head)
+        return CommitSpan(before, head)
     if clone.is_shallow:
         raise _lacking(clone, "the history of this push")
     raise SurroundingsError(
@@ -96,15 +65,15 @@ def _push(event: Event, before: str, after: str, clone: Clone) -> Span | None:
     )
 
 
-def _default_branch(event: Event) -> str:
+def _default_branch(event: WorkflowEvent) -> str:
     if default := event.repository.default_branch:
         return default
     raise SurroundingsError("The event does not name the default branch. Give the base with `--base`.")
 
 
-def _whole_branch(event: Event, head: str, clone: Clone) -> Span:
+def _whole_branch(event: WorkflowEvent, head: str, clone: Clone) -> CommitSpan:
     default = _default_branch(event)
-    return Span(_present(clone, f"refs/remotes/origin/{default}", f"the default branch {quote(default)}"), head)
+    return CommitSpan(_present(clone, f"refs/remotes/origin/{default}", f"the default branch {quote(default)}"), head)
 
 
 def _is_null(commit: str) -> bool:

@@ -1,0 +1,1 @@
+"""GitHub: events, reviews, comments and the runner's files."""
