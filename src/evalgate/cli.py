@@ -86,7 +86,7 @@ def run(arguments: list[str], prepare: Callable[[], None] = lambda: None) -> int
 
 def _status(arguments: list[str]) -> int:
     from evalgate.model.findings import InvalidInputError, SurroundingsError
-    from evalgate.render.diagnostics import diagnostics
+    from evalgate.render.console import complain
 
     try:
         try:
@@ -98,7 +98,8 @@ def _status(arguments: list[str]) -> int:
         aborted = stop.code == 1 and type(stop.__context__).__name__ in ("Abort", "BrokenPipeError")
         return EXIT_BROKEN if aborted else int(stop.code or 0)
     except InvalidInputError as error:
-        _complain(diagnostics(error.findings))
+        with suppress(OSError):
+            complain(error.findings)
         return EXIT_CODES["invalid_input"]
     except (SurroundingsError, OSError) as error:
         _complain(f"evalgate: {one_line(str(error))}\n")

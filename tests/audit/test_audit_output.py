@@ -32,7 +32,7 @@ def test_each_format_draws_the_trends_and_the_distribution(judged):
     ]
     for form in ("text", "markdown"):
         text = shown(judged, form)
-        assert all(part in text for part in ("`████████`", "`█▇▆▅▄▃▂▁`", "`████················` 20%"))
+        assert all(part in text.replace("`", "") for part in (" ████████ ", " █▇▆▅▄▃▂▁ ", " ████················ 20%"))
         assert "On 2026-12-18 the judge changed from `old` to `new`." in text
     page = shown(judged, "html")
     assert (page.count("<polyline"), page.count('class="bar"'), page.count('class="cut"')) == (2, 10, 1)

@@ -49,7 +49,7 @@ def test_cases_by_kind_and_slice(compared, options, numbers):
 def test_cases_gives_both_reasons_and_csv_starts_no_formula(compared):
     (row,) = csv.DictReader(io.StringIO(compared.run("cases", "c", "--kind", "new_miss", "--format", "csv").out))
     assert list(row.values()) == ["c000", "new_miss", "fail", "fail", "pass", "'=old fail", "'=new pass"]
-    assert "`=old fail`" in compared.run("cases", "c").out
+    assert "=old fail" in compared.run("cases", "c").out
 
 
 @pytest.mark.parametrize("options", ["--where dialect=de", "--where de", "--kind fixed"])

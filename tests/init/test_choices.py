@@ -1,6 +1,7 @@
 """What `init` works out from the columns, and what it must ask."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -51,7 +52,7 @@ def test_on_a_terminal_it_asks(team):
     os.close(keyboard)
     os.close(terminal)
     assert done.returncode == 0, screen
-    assert "What does `false` mean in `label`" in screen
+    assert re.search(r"What does \S*false\S* mean in \S*label", screen)
     assert team.task["values"] == {"pass": ["false"], "fail": ["true"]}
 
 

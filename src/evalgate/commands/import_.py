@@ -1,6 +1,5 @@
 """`evalgate import`"""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -51,8 +50,7 @@ def run(
     """
     from evalgate.importers.table import Options
     from evalgate.importers.tools import import_table
-    from evalgate.render.diagnostics import diagnostics
-    from evalgate.render.inline import plain
+    from evalgate.render.console import complain, say
     from evalgate.tables.write import write_table
 
     if output.is_dir() or (output.exists() and file.exists() and output.samefile(file)):
@@ -62,8 +60,8 @@ def run(
     table = import_table(tool, file, options)
     write_table(output, table.columns, table.rows)
 
-    sys.stderr.write(diagnostics(table.warnings))
+    complain(table.warnings)
     totals = ", ".join(f"{count:,} {quote(word, 40)}" for word, count in table.totals.most_common(12))
     size = f"{plural(len(table.rows), 'row')} for {plural(table.cases, 'case')}"
-    print(plain(f"Wrote {size} to {quote(output, 400)}: {totals}."))
-    print(plain(f"The metric is {quote(table.metric)}, and ids come from {quote(table.id_field)}."))
+    say(f"Wrote {size} to {quote(output, 400)}: {totals}.")
+    say(f"The metric is {quote(table.metric)}, and ids come from {quote(table.id_field)}.")

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from evalgate.commands.shared import say
 from evalgate.commands.validate import SchemaKind, schema_text
 from evalgate.model.findings import invalid
 from evalgate.model.metrics import Kind
 from evalgate.model.text import one_line, quote
-from evalgate.render.inline import plain
+from evalgate.render.blocks import Bullets, Heading
+from evalgate.render.console import say, show
 
 if TYPE_CHECKING:
     from evalgate.init.request import Question
@@ -99,8 +99,9 @@ def run(
     has_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
     started = start(request, _ask if has_terminal else name_the_flags, schemas)
     for heading, sentences in summary(started).items():
-        say(heading)
-        print(*(f"  - {plain(sentence)}" for sentence in sentences), "", sep="\n")
+        show([Heading(3, heading)])
+        show([Bullets(list(sentences))])
+        print()
     print(*(f"    {one_line(line)}" for line in started.code_owners), sep="\n")
 
 
@@ -125,7 +126,9 @@ def _pair(text: str) -> tuple[str, str]:
 def _ask(question: "Question") -> int:
     options = {str(position): one_line(option) for position, option in enumerate(question.options, 1)}
     listed = (f"  {position}) {option}" for position, option in options.items())
-    print(plain(question.text), *listed, f"  q) stop. {plain(question.flags)}", sep="\n", file=sys.stderr)
+    say(question.text, sys.stderr)
+    print(*listed, "  q) stop. ", sep="\n", end="", file=sys.stderr)
+    say(question.flags, sys.stderr)
     while (answer := str(typer.prompt("Choose", err=True)).strip().casefold()) != "q":
         for position, option in options.items():
             if answer in (position, option.casefold().partition(":")[0]):

@@ -1,7 +1,7 @@
 """Options and output that several commands share."""
 
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -12,9 +12,13 @@ from evalgate.files import write_text
 from evalgate.model.findings import invalid
 from evalgate.model.text import listing, quote
 from evalgate.render.blocks import Block, Heading
-from evalgate.render.inline import plain
+from evalgate.render.console import say as say
+from evalgate.render.console import show
+from evalgate.render.terminal import TerminalBlock, terminal_text
 
 Value = TypeVar("Value")
+# Text is given as blocks, since their layout depends on the screen. Any other format is a finished string.
+Renderer = Callable[[Value], str | Sequence[TerminalBlock]]
 
 
 class Format(StrEnum):
@@ -49,25 +53,16 @@ OutputOption = Annotated[
 ]
 
 
-def say(sentence: str) -> None:
-    print(plain(sentence))
-
-
-def page_renderers(page: Callable[[Value], Iterable[Heading | Block]]) -> dict[str, Callable[[Value], str]]:
+def page_renderers(page: Callable[[Value], Sequence[Heading | Block]]) -> dict[str, Renderer[Value]]:
     """Text and Markdown for a value that is told as one page of blocks, and its JSON."""
     from evalgate.render.json import render_json
     from evalgate.render.markdown import markdown_blocks
-    from evalgate.render.text import text_blocks
 
-    return {
-        "text": lambda value: text_blocks(page(value)),
-        "markdown": lambda value: markdown_blocks(page(value)),
-        "json": render_json,
-    }
+    return {"text": page, "markdown": lambda value: markdown_blocks(page(value)), "json": render_json}
 
 
 def emitter(
-    renderers: Mapping[str, Callable[[Value], str]], shown: str, outputs: list[Path] | None
+    renderers: Mapping[str, Renderer[Value]], shown: str, outputs: list[Path] | None
 ) -> Callable[[Value], None]:
     """Checks `--format` and `--output` before any work, and returns what prints and writes the result."""
     if shown not in renderers:
@@ -80,9 +75,14 @@ def emitter(
 
     def emit(value: Value) -> None:
         files = {path: endings[path.suffix.lower()] for path in outputs or []}
-        texts = {name: renderers[name](value) for name in {shown, *files.values()}}
+        rendered = {name: renderers[name](value) for name in {shown, *files.values()}}
         for path, name in files.items():
-            write_text(path, texts[name])
-        sys.stdout.write(texts[shown])
+            content = rendered[name]
+            write_text(path, content if isinstance(content, str) else terminal_text(content))
+        content = rendered[shown]
+        if isinstance(content, str):
+            sys.stdout.write(content)
+        else:
+            show(content)
 
     return emit

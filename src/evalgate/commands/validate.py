@@ -8,8 +8,9 @@ from evalgate.commands.shared import Format, FormatOption, RootOption, emitter
 from evalgate.model.decision import EXIT_CODES
 from evalgate.model.findings import Finding, errors
 from evalgate.model.text import plural
-from evalgate.render.diagnostics import diagnostics
+from evalgate.render.blocks import Heading
 from evalgate.render.json import render_json
+from evalgate.render.terminal import Diagnostics, TerminalBlock
 
 
 class SchemaKind(StrEnum):
@@ -35,10 +36,12 @@ def schema_text(kind: SchemaKind) -> str:
     return render_json(editor_schema(inputs[kind]) if kind in inputs else output_schema(outputs[kind]))
 
 
-def _text(findings: list[Finding]) -> str:
+def _text(findings: list[Finding]) -> list[TerminalBlock]:
     faults = len(errors(findings))
     warnings = f", with {plural(len(findings) - faults, 'warning')}" if len(findings) > faults else ""
-    return diagnostics(findings) + (f"Not valid: {plural(faults, 'error')}" if faults else "Valid") + f"{warnings}.\n"
+    if faults:
+        return [Diagnostics(findings), Heading(2, f"Not valid: {plural(faults, 'error')}{warnings}.", "bad")]
+    return [Diagnostics(findings), Heading(2, f"Valid{warnings}.", "good")]
 
 
 def _json(findings: list[Finding]) -> str:

@@ -8,12 +8,13 @@ from evalgate.model import limits
 from evalgate.model.audit import Audit, AuditedResults, Check, HistoryRow, TaskAudit, Trend
 from evalgate.model.findings import Finding
 from evalgate.model.text import joined, listing, number, percent, plural, quote
-from evalgate.render.blocks import Block, Bullets, Details, Heading, TextTable, first_few
-from evalgate.render.diagnostics import describe_example, diagnostics, location
+from evalgate.render.blocks import Block, Bullets, Details, Heading, TextTable, Tone, first_few
+from evalgate.render.diagnostics import describe_example, location
 from evalgate.render.markdown import markdown_blocks
-from evalgate.render.text import text_blocks
+from evalgate.render.terminal import Diagnostics, TerminalBlock
 
 _BADGES = {"high": "🔴 High", "medium": "🟡 Medium", "not_measured": "⚪ Not measured", "ok": "✅ OK"}
+_TONES: dict[str, Tone] = {"high": "bad", "medium": "unsure", "not_measured": "muted", "ok": "good"}
 _CUT = "Some parts are left out to fit an issue. `evalgate audit --format json` has them all."
 _LEVELS = "▁▂▃▄▅▆▇█"
 _SPARKS, _BAR, _LISTED_DATES = 45, 20, 100
@@ -27,6 +28,12 @@ def _urgency(check: Check) -> int:
     return list(_BADGES).index(grade(check))
 
 
+def audit_tone(audit: Audit) -> Tone:
+    if audit.findings:
+        return "bad"
+    return _TONES[grade(min(audit.checks, key=_urgency))]
+
+
 def headline(audit: Audit) -> tuple[str, list[Heading | Block]]:
     """The title, and the blocks that open the page."""
     high, medium, unmeasured, ok = (sum(grade(check) == name for check in audit.checks) for name in _BADGES)
@@ -38,7 +45,7 @@ def headline(audit: Audit) -> tuple[str, list[Heading | Block]]:
     else:
         mark, summary = ("⚪", f"no finding, but {unmeasured:,} not measured") if unmeasured else ("✅", "no finding")
     title = f"{mark} Judge audit of {audit.as_of}: {summary}"
-    blocks: list[Heading | Block] = [Heading(2, title)]
+    blocks: list[Heading | Block] = [Heading(2, title, audit_tone(audit))]
     if audit.checks:
         blocks.append(
             f"{plural(len(audit.checks), 'check')} of {listing(task.name for task in audit.tasks)}: "
@@ -160,16 +167,16 @@ def _drawings(task: TaskAudit) -> list[Block]:
     return [*_trend_blocks(task.trend), *_distribution(task.results)]
 
 
-def audit_text(audit: Audit) -> str:
-    parts = [text_blocks(headline(audit)[1]), diagnostics(audit.findings)]
+def audit_text(audit: Audit) -> list[TerminalBlock]:
+    blocks: list[TerminalBlock] = [*headline(audit)[1], Diagnostics(audit.findings)]
     for task in audit.tasks:
         lines = [
             f"{_BADGES[grade(check)]} `{check.code}`: {check.message}"
             + (f" **Next:** {_step(check)}" if check.action else "")
             for check in checks_of(audit, task)
         ]
-        parts.append(text_blocks([*task_opening(task), Bullets(lines), *_drawings(task)]))
-    return "\n".join(filter(None, parts))
+        blocks += [*task_opening(task), Bullets(lines), *_drawings(task)]
+    return blocks
 
 
 class _IssueSection(Struct, frozen=True):

@@ -5,10 +5,10 @@ from datetime import date
 from evalgate.model.audit import Audit, Bin, TaskAudit, Trend
 from evalgate.model.text import number, percent
 from evalgate.render import audit as words
-from evalgate.render.charts import Axis, Gallery, Mark, Plot, Point, Series, Tone, axis_over
+from evalgate.render.blocks import Tone
+from evalgate.render.charts import Axis, Gallery, Mark, Plot, Point, Series, axis_over
 from evalgate.render.html_page import Piece, html_page
 
-_TONES: dict[str, Tone] = {"high": "bad", "medium": "unsure", "not_measured": "muted", "ok": "good"}
 _JUDGE: Tone = "accent"
 _PEOPLE: Tone = "unsure"
 # How many characters fit under a plot.
@@ -17,14 +17,12 @@ _LABEL_ROOM = 72
 
 def audit_html(audit: Audit) -> str:
     title, opening = words.headline(audit)
-    grades = set(map(words.grade, audit.checks))
-    tone = "bad" if audit.findings else next(tone for grade, tone in _TONES.items() if grade in grades)
     body: list[Piece] = [*words.invalid_blocks(audit)]
     for task in audit.tasks:
         checks = words.checks_of(audit, task)
         body += [*words.task_opening(task), words.checks_table(checks), *words.steps(checks)]
         body += [*_gallery(task, audit.as_of), *words.history_details(task.trend)]
-    return html_page(title, tone, opening, body)
+    return html_page(title, words.audit_tone(audit), opening, body)
 
 
 def _gallery(task: TaskAudit, as_of: date) -> list[Gallery]:

@@ -1,16 +1,24 @@
 """The blocks of a page, whatever its medium. Every string is a sentence for `inline`."""
 
+from collections.abc import Sequence
+from typing import Literal
+
 from msgspec import Struct
+
+Tone = Literal["good", "bad", "unsure", "muted", "accent"]
 
 
 class Heading(Struct, frozen=True):
     level: int
     text: str
+    tone: Tone | None = None
 
 
 class TextTable(Struct, frozen=True):
     header: list[str]
     rows: list[list[str]]
+    # Of each row, for a medium with colour.
+    tones: Sequence[Tone] = ()
 
 
 class Bullets(Struct, frozen=True):

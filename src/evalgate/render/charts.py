@@ -7,8 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 from evalgate.model.text import number
+from evalgate.render.blocks import Tone
 
-Tone = Literal["good", "bad", "unsure", "muted", "accent"]
 _NARROWEST = 1e-9
 
 

@@ -1,10 +1,7 @@
-"""Findings as compiler-style lines."""
-
-from collections.abc import Iterable
+"""Where a finding is, and the rows behind it."""
 
 from evalgate.model.findings import Example, Finding
-from evalgate.model.text import inert, quote
-from evalgate.render.inline import plain
+from evalgate.model.text import quote
 
 
 def location(item: Finding | Example) -> str:
@@ -16,14 +13,3 @@ def describe_example(example: Example) -> str:
     name = f" id {quote(example.id)}" if example.id is not None else ""
     value = f" has {quote(example.value, 400)}" if example.value is not None else ""
     return quote(location(example)) + name + value
-
-
-def diagnostics(findings: Iterable[Finding]) -> str:
-    lines = []
-    for item in findings:
-        where = inert(location(item) + ": ") + " " if item.file else ""
-        lines.append(f"{where}{item.severity}[{item.code}]: {plain(item.message)}")
-        lines += (f"    at {describe_example(example)}" for example in item.examples)
-        if item.fix:
-            lines.append(f"    fix: {plain(item.fix)}")
-    return "".join(line + "\n" for line in lines)

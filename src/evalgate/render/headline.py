@@ -6,7 +6,7 @@ from evalgate.model.decision import Decision, badness
 from evalgate.model.findings import Finding, errors
 from evalgate.model.report import ApprovalReport, ComparisonReport, Report
 from evalgate.model.text import command, joined, listing, quote
-from evalgate.render.blocks import Alert, first_few
+from evalgate.render.blocks import Alert, Tone, first_few
 from evalgate.render.diagnostics import location
 from evalgate.render.reasons import deciding_requirement, fault, movement, next_step, reason
 
@@ -17,6 +17,14 @@ BADGES: dict[Decision, tuple[str, str]] = {
     "inconclusive": ("🟡", "Not proven yet"),
     "rejected": ("❌", "Rejected"),
     "invalid_input": ("⛔", "Invalid input"),
+}
+DECISION_TONES: dict[Decision, Tone] = {
+    "accepted": "good",
+    "waived": "unsure",
+    "awaiting_approval": "accent",
+    "inconclusive": "unsure",
+    "rejected": "bad",
+    "invalid_input": "bad",
 }
 _ALERTS = {
     "policy-loosened": "**This change loosens the gate.**",
@@ -37,6 +45,10 @@ class Headline(Struct, frozen=True):
     @property
     def title(self) -> str:
         return f"{' '.join(BADGES[self.decision])}: {self.subject}"
+
+    @property
+    def tone(self) -> Tone:
+        return DECISION_TONES[self.decision]
 
 
 def by_urgency(report: Report) -> list[ComparisonReport]:

@@ -2,27 +2,17 @@
 
 from collections import Counter
 
-from evalgate.model.decision import Decision
 from evalgate.model.limits import LISTED_CASES
 from evalgate.model.report import CaseReport, ComparisonReport, Report
 from evalgate.model.text import joined
-from evalgate.render.blocks import Details
-from evalgate.render.charts import Tone
+from evalgate.render.blocks import Details, Tone
 from evalgate.render.details import KIND_WORDS, cases_table, changes_details, metrics_details
-from evalgate.render.headline import report_headline
+from evalgate.render.headline import DECISION_TONES, report_headline
 from evalgate.render.html_charts import galleries, requirements_chart
 from evalgate.render.html_page import Entry, Fold, Piece, Searchable, html_page
 from evalgate.render.page import Section, sections
 from evalgate.render.tables import cohort_line
 
-_DECISION_TONES: dict[Decision, Tone] = {
-    "accepted": "good",
-    "waived": "unsure",
-    "awaiting_approval": "accent",
-    "inconclusive": "unsure",
-    "rejected": "bad",
-    "invalid_input": "bad",
-}
 _KIND_TONES: dict[str, Tone] = {
     "new_miss": "bad",
     "new_false_block": "bad",
@@ -35,7 +25,7 @@ _KIND_TONES: dict[str, Tone] = {
 def render_html(report: Report) -> str:
     headline, *others = sections(report)
     body = [piece for section in others for piece in _illustrated(section)]
-    return html_page(report_headline(report).title, _DECISION_TONES[report.decision], headline.blocks, body)
+    return html_page(report_headline(report).title, DECISION_TONES[report.decision], headline.blocks, body)
 
 
 def _illustrated(section: Section) -> list[Piece]:

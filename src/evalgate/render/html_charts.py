@@ -6,26 +6,13 @@ from itertools import pairwise
 from msgspec import structs
 
 from evalgate.model.metrics import METRICS
-from evalgate.model.report import ArmFigures, ArmReport, ComparisonReport, RequirementReport, Status
+from evalgate.model.report import ArmFigures, ArmReport, ComparisonReport, RequirementReport
 from evalgate.model.text import number, percent, plural, quote
-from evalgate.render.charts import (
-    Axis,
-    Drawn,
-    Gallery,
-    Heat,
-    HeatCell,
-    Interval,
-    Mark,
-    Plot,
-    Point,
-    Series,
-    Tone,
-    axis_over,
-)
+from evalgate.render.blocks import Tone
+from evalgate.render.charts import Axis, Drawn, Gallery, Heat, HeatCell, Interval, Mark, Plot, Point, Series, axis_over
 from evalgate.render.figures import amount, bar, beside_limit, demand, slice_words
-from evalgate.render.tables import STATUS_BADGES, metric_title, requirements_table
+from evalgate.render.tables import STATUS_BADGES, STATUS_TONES, metric_title, requirements_table
 
-_TONES: dict[Status, Tone] = {"met": "good", "failed": "bad", "inconclusive": "unsure", "skipped": "muted"}
 # So that an interval or a limit never touches the end of its strip.
 _ROOM = 0.12
 
@@ -65,7 +52,7 @@ def _interval(requirement: RequirementReport, axis: Axis) -> Interval:
         upper=requirement.upper,
         above=requirement.above,
         below=requirement.below,
-        tone=_TONES[requirement.status],
+        tone=STATUS_TONES[requirement.status],
         description=f"{result} ({ends}). Needs {demand(requirement)}.",
     )
 

@@ -10,8 +10,8 @@ from msgspec import Struct
 
 from evalgate.model.text import one_line
 from evalgate.render import inline
-from evalgate.render.blocks import Block, Details, Heading
-from evalgate.render.charts import Drawn, Gallery, Heat, Plot, Tone
+from evalgate.render.blocks import Block, Details, Heading, Tone
+from evalgate.render.charts import Drawn, Gallery, Heat, Plot
 from evalgate.templates import load_template
 
 _TEMPLATES = Path(__file__).with_name("templates")

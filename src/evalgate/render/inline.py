@@ -2,7 +2,8 @@
 
 import html
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Literal
 
 from evalgate.model.text import one_line, quote
 
@@ -13,22 +14,38 @@ _BADGE = re.compile(r"^([^\x00-\x7f]) ")
 _MARKUP = re.compile(r"[\\`*_\[\]<>&~$]")
 
 
-def _set(sentence: str, words: Callable[[str], str], code: Callable[[str], str], bold: str) -> str:
+SpanKind = Literal["words", "strong", "code"]
+
+
+def spans(sentence: str) -> Iterator[tuple[SpanKind, str]]:
+    """The sentence on one line and in pieces, without the marks that set them apart."""
     sentence = one_line(sentence)
-    pieces, position = [], 0
+    position = 0
     for span in _SPAN.finditer(sentence):
-        pieces.append(words(sentence[position : span.start()]))
-        pieces.append(code(span[2].strip()) if span[2] else bold.format(words(span[3])))
+        yield "words", sentence[position : span.start()]
+        if span[2]:
+            yield "code", span[2].strip()
+        else:
+            yield "strong", span[3]
         position = span.end()
-    return "".join(pieces) + words(sentence[position:])
+    yield "words", sentence[position:]
+
+
+def _set(sentence: str, words: Callable[[str], str], code: Callable[[str], str], strong: str) -> str:
+    setters: dict[SpanKind, Callable[[str], str]] = {
+        "words": words,
+        "code": code,
+        "strong": lambda text: strong.format(words(text)),
+    }
+    return "".join(setters[kind](text) for kind, text in spans(sentence))
 
 
 def plain(sentence: str) -> str:
-    return _set(sentence, str, _code_span, "{}")
+    return _set(sentence, str, code_span, "{}")
 
 
 def markdown(sentence: str) -> str:
-    return _set(sentence, _markdown_words, _code_span, "**{}**")
+    return _set(sentence, _markdown_words, code_span, "**{}**")
 
 
 def markdown_cell(sentence: str) -> str:
@@ -40,7 +57,7 @@ def hypertext(sentence: str) -> str:
     return _set(sentence, html.escape, lambda text: f"<code>{html.escape(text)}</code>", "<b>{}</b>")
 
 
-def _code_span(text: str) -> str:
+def code_span(text: str) -> str:
     return quote(text, longest=max(len(text), 1))
 
 
@@ -48,6 +65,6 @@ def _markdown_words(text: str) -> str:
     pieces: list[str] = []
     position = 0
     for link in _LINKED.finditer(text):
-        pieces += _MARKUP.sub(r"\\\g<0>", text[position : link.start()]), _code_span(link[0])
+        pieces += _MARKUP.sub(r"\\\g<0>", text[position : link.start()]), code_span(link[0])
         position = link.end()
     return "".join(pieces) + _MARKUP.sub(r"\\\g<0>", text[position:])

@@ -10,11 +10,11 @@ from msgspec import Struct, structs
 from evalgate.model.findings import Finding
 from evalgate.model.report import ComparisonReport, Report, RequirementReport
 from evalgate.model.text import inert
-from evalgate.render.diagnostics import diagnostics
 from evalgate.render.figures import demand, slice_words
 from evalgate.render.headline import alerts, approval_step, asides, comparison_headline, report_headline
 from evalgate.render.inline import plain
 from evalgate.render.reasons import next_step, reason
+from evalgate.render.terminal import Diagnostics, terminal_text
 
 Result = Literal["passed", "failure", "error", "skipped"]
 _TIME = "0"  # a report holds no durations, and some readers show NaN for an absent one
@@ -96,7 +96,7 @@ def _findings(findings: list[Finding], binds: bool) -> Iterator[_Case]:
         result: Result = "passed"
         if item.severity == "error":
             result = fault if binds else "skipped"
-        yield _Case(item.code, result, item.code, item.message, diagnostics([item]))
+        yield _Case(item.code, result, item.code, item.message, terminal_text([Diagnostics([item])]))
 
 
 def _comparison(item: ComparisonReport, report: Report) -> Iterator[_Case]:

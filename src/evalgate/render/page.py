@@ -53,7 +53,7 @@ def sections(report: Report) -> list[Section]:
     """In reading order. A section with nothing to say is left out."""
     headline = report_headline(report)
     opening: list[Heading | Block | Details] = [
-        Heading(2, headline.title),
+        Heading(2, headline.title, headline.tone),
         *alerts(report),
         *_paragraphs(headline),
         *asides(report),
@@ -88,7 +88,7 @@ def _title_section(item: ComparisonReport, headline: Headline, is_told: bool) ->
     if not item.decides:
         title += f" (advice: phase `{item.phase}` decides nothing)"
     paragraphs = [] if is_told else _paragraphs(headline)
-    return Section("title", [Heading(3, title), *paragraphs], item)
+    return Section("title", [Heading(3, title, headline.tone), *paragraphs], item)
 
 
 def _findings_section(

@@ -4,19 +4,19 @@ from evalgate.model.findings import Finding
 from evalgate.model.score import ListedEvaluator, ScoreSummary
 from evalgate.model.text import percent, plural, quote
 from evalgate.render.blocks import Block, Bullets, Heading, TextTable
-from evalgate.render.diagnostics import describe_example, diagnostics, location
-from evalgate.render.headline import BADGES
+from evalgate.render.diagnostics import describe_example, location
+from evalgate.render.headline import BADGES, DECISION_TONES
 from evalgate.render.json import render_json
 from evalgate.render.markdown import markdown_blocks
-from evalgate.render.text import text_blocks
+from evalgate.render.terminal import Diagnostics, TerminalBlock
 
 
 def score_json(summary: ScoreSummary) -> str:
     return render_json(summary.as_json())
 
 
-def score_text(summary: ScoreSummary) -> str:
-    return text_blocks(_page(summary)) + ("\n" + diagnostics(summary.findings) if summary.findings else "")
+def score_text(summary: ScoreSummary) -> list[TerminalBlock]:
+    return [*_page(summary), Diagnostics(summary.findings)]
 
 
 def score_markdown(summary: ScoreSummary) -> str:
@@ -25,12 +25,13 @@ def score_markdown(summary: ScoreSummary) -> str:
 
 def _page(summary: ScoreSummary) -> list[Heading | Block]:
     badge, candidate = " ".join(BADGES[summary.decision]), quote(summary.candidate_revision)
+    tone = DECISION_TONES[summary.decision]
     if summary.score is None or summary.passed is None or summary.coverage is None:
-        return [Heading(2, f"{badge}: {candidate} has no score")]
+        return [Heading(2, f"{badge}: {candidate} has no score", tone)]
     cases, failed = summary.coverage.cases, summary.coverage.cases - summary.passed
     score, minimum = _told_apart(summary.score, summary.minimum_score)
     blocks: list[Heading | Block] = [
-        Heading(2, f"{badge}: {candidate} scores {score} on {quote(summary.benchmark)}"),
+        Heading(2, f"{badge}: {candidate} scores {score} on {quote(summary.benchmark)}", tone),
         f"**{summary.passed:,} of {plural(cases, 'case')}** passed, and the minimum is **{minimum}**. "
         "This is the observed share: no confidence is claimed.",
     ]

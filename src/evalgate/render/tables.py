@@ -4,10 +4,10 @@ from evalgate.model.findings import Finding
 from evalgate.model.metrics import METRICS
 from evalgate.model.report import ComparisonReport, Report, RequirementReport, Status
 from evalgate.model.text import percent, plural, quote
-from evalgate.render.blocks import TextTable
+from evalgate.render.blocks import TextTable, Tone
 from evalgate.render.diagnostics import describe_example, location
 from evalgate.render.figures import amount, bar, beside_limit, best_case, demand, level, slice_words, worst_case
-from evalgate.render.headline import BADGES, by_urgency
+from evalgate.render.headline import BADGES, DECISION_TONES, by_urgency
 from evalgate.render.reasons import STATUS_ORDER
 
 STATUS_BADGES: dict[Status, str] = {
@@ -16,6 +16,7 @@ STATUS_BADGES: dict[Status, str] = {
     "inconclusive": "🟡 Not proven",
     "skipped": "➖ Skipped",
 }
+STATUS_TONES: dict[Status, Tone] = {"met": "good", "failed": "bad", "inconclusive": "unsure", "skipped": "muted"}
 _LABELS = {
     "human": "human labels",
     "verifiable": "verifiable labels",
@@ -79,9 +80,9 @@ def sorted_requirements(item: ComparisonReport) -> list[RequirementReport]:
 
 def requirements_table(item: ComparisonReport, requirements: list[RequirementReport]) -> TextTable:
     current = ["Current"] if item.baseline else []
-    return TextTable(
-        ["", "Requirement", "Needs", *current, "New", "Could be as bad as"], [_row(item, r) for r in requirements]
-    )
+    header = ["", "Requirement", "Needs", *current, "New", "Could be as bad as"]
+    rows = [_row(item, requirement) for requirement in requirements]
+    return TextTable(header, rows, [STATUS_TONES[requirement.status] for requirement in requirements])
 
 
 def _row(item: ComparisonReport, requirement: RequirementReport) -> list[str]:
@@ -127,7 +128,9 @@ def overview_table(report: Report) -> TextTable:
         ]
         for item in by_urgency(report)
     ]
-    return TextTable(["Decision", "Comparison", "Task"], rows)
+    return TextTable(
+        ["Decision", "Comparison", "Task"], rows, [DECISION_TONES[item.decision] for item in by_urgency(report)]
+    )
 
 
 def finding_line(item: Finding, told: bool = False) -> str:
