@@ -41,3 +41,15 @@ def test_a_case_that_the_metric_did_not_judge_is_left_out_only_on_request(export
     table = exports.imported("deepeval", file, "--metric", "Bias", "--allow-incomplete")
     assert table.column("id") == ["a"]
     assert "did not judge 1 case" in table.said
+
+
+def test_a_pass_with_the_score_zero_stands_only_where_lower_is_better(exports):
+    def totals(*metrics):
+        cases = [case(str(n)) | {"metricsData": [metric]} for n, metric in enumerate(metrics)]
+        return exports.imported("deepeval", {"testCases": cases}).totals
+
+    zero = {"name": "Rude", "success": True, "score": 0, "threshold": 0.5}
+    assert totals(zero, zero | {"success": False, "score": 0.9}) == {"pass": 1, "fail": 1}
+    assert totals(zero, zero | {"score": 0.9}) == {"error": 1, "pass": 1}
+    assert totals(zero | {"threshold": 0}) == {"error": 1}
+    assert totals(zero | {"threshold": 0, "name": "Bias"}) == {"pass": 1}

@@ -64,6 +64,8 @@ def test_windows_line_ends_and_a_byte_order_mark_change_nothing(exports, tool):
     saved = exports.folder / clean.name
     saved.write_bytes(b"\xef\xbb\xbf" + clean.read_bytes().replace(b"\n", b"\r\n") + b"\r\n")
     assert exports.imported(tool, saved).text == exports.imported(tool, clean).text
+    saved.write_bytes(clean.read_bytes().decode().encode("utf-16"))
+    assert exports.imported(tool, saved).text == exports.imported(tool, clean).text
 
 
 @pytest.mark.parametrize("tool", TOOLS)

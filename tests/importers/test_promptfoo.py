@@ -133,3 +133,10 @@ def test_a_judge_may_have_a_provider_for_each_type_of_call(exports, file, kind, 
         row["testCase"]["options"]["provider"] = {"text": {"id": "a:chat"}, "embedding": "a:embed"}
         row["gradingResult"]["componentResults"][0]["assertion"]["type"] = kind
     assert exports.imported("promptfoo", file).rows[0]["model"] == model
+
+
+def test_a_pass_with_the_score_zero_is_an_error(exports, file):
+    rows_of(file)[0]["gradingResult"]["componentResults"][0] |= {"pass": True, "score": 0}
+    table = exports.imported("promptfoo", file)
+    assert table.totals == {"error": 5, "pass": 2, "fail": 3}
+    assert "1 result passed with the score 0" in table.said

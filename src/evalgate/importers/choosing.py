@@ -2,11 +2,11 @@
 
 from hashlib import sha256
 
-from evalgate.importers.export import Export, Record
+from evalgate.importers.export import CaseRun, Export
 from evalgate.importers.redaction import Redactor
 from evalgate.model.findings import invalid
 from evalgate.model.text import joined, listing, quote, suggestion
-from evalgate.tables.cells import BLANKS, as_text
+from evalgate.tables.cells import EMPTY, as_text
 
 CONTENT = "content"  # as `--id`
 _LONGEST_ID = 1000
@@ -16,7 +16,7 @@ def digest(text: str) -> str:
     return sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
 
 
-def choose_arm(records: list[Record], wanted: int | None, redactor: Redactor) -> list[Record]:
+def choose_arm(records: list[CaseRun], wanted: int | None, redactor: Redactor) -> list[CaseRun]:
     arms = list(dict.fromkeys(record.arm for record in records))
     if wanted is None and len(arms) == 1:
         return records
@@ -32,7 +32,7 @@ def choose_arm(records: list[Record], wanted: int | None, redactor: Redactor) ->
     )
 
 
-def choose_metric(records: list[Record], wanted: str | None) -> str:
+def choose_metric(records: list[CaseRun], wanted: str | None) -> str:
     kinds = {grade.metric: grade.kind for record in records for grade in record.grades}
     if wanted in kinds:
         return wanted
@@ -47,7 +47,7 @@ def choose_metric(records: list[Record], wanted: str | None) -> str:
     raise invalid("usage", problem, f"Choose with `--metric NAME`: {names}.")
 
 
-def field(record: Record, name: str) -> object:
+def field(record: CaseRun, name: str) -> object:
     """A field by its name or its dotted path."""
     if name in record.fields:
         return record.fields[name]
@@ -57,12 +57,12 @@ def field(record: Record, name: str) -> object:
     return value
 
 
-def plain_fields(records: list[Record]) -> list[str]:
+def plain_fields(records: list[CaseRun]) -> list[str]:
     names = {name for record in records[:1000] for name, value in record.fields.items() if _usable(value)}
     return sorted(names)
 
 
-def choose_ids(export: Export, records: list[Record], wanted: str | None, redactor: Redactor) -> tuple[str, list[str]]:
+def choose_ids(export: Export, records: list[CaseRun], wanted: str | None, redactor: Redactor) -> tuple[str, list[str]]:
     """The field that names the cases, and each record's id."""
     usual = (name for name in export.id_fields if any(_usable(field(record, name)) for record in records))
     name = wanted or next(usual, CONTENT)
@@ -91,7 +91,7 @@ def choose_ids(export: Export, records: list[Record], wanted: str | None, redact
     return name, ids
 
 
-def content_id(record: Record) -> str:
+def content_id(record: CaseRun) -> str:
     return digest(digest(as_text(record.asked)) + digest(as_text(record.answered)))[:16]
 
 
@@ -99,4 +99,4 @@ def _usable(value: object) -> bool:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return False
     text = as_text(value)
-    return len(text) <= _LONGEST_ID and text.strip() not in BLANKS
+    return len(text) <= _LONGEST_ID and text.strip() not in EMPTY

@@ -20,10 +20,11 @@ class Grade(Struct, gc=False):
     model: str | None = None
     cost: float | None = None
     kind: str | None = None  # a second name that `--metric` accepts
+    zero_can_pass: bool = False  # the score counts faults, so a pass with 0 is no contradiction
     unusable: str | None = None  # why the file is refused if this metric is chosen
 
 
-class Record(Struct, gc=False):
+class CaseRun(Struct, gc=False):
     """One run of one case."""
 
     grades: list[Grade]
@@ -40,7 +41,7 @@ class Record(Struct, gc=False):
 class Export(Struct):
     """Records stand in the order of their runs."""
 
-    records: list[Record]
+    records: list[CaseRun]
     id_fields: tuple[str, ...]  # the first that every record has is the default id
     gaps: list[str] = []  # signs that rows have vanished
     notes: list[str] = []

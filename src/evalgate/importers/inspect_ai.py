@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from evalgate.importers.archive import members
-from evalgate.importers.export import Export, Grade, Importer, Record, verdict_of
+from evalgate.importers.export import CaseRun, Export, Grade, Importer, verdict_of
 from evalgate.importers.reading import WrongShapeError, decode, read_json
 from evalgate.model.text import plural, quote
 
@@ -63,13 +63,13 @@ class _Dataset(Struct):
     sample_ids: list[Any] | None = None
 
 
-class _Config(Struct):
+class _EvalConfig(Struct):
     epochs: int | None = None
 
 
 class _Eval(Struct):
     dataset: _Dataset | None = None
-    config: _Config | None = None
+    config: _EvalConfig | None = None
     scorers: list[_Scorer] | None = None
     model_roles: dict[str, Any] | None = None
     model_args: Any = None
@@ -154,10 +154,10 @@ def _judge(scorer: str, options: dict[str, Any], roles: dict[str, Any]) -> str |
     return ", ".join(name for name in names if isinstance(name, str)) or None
 
 
-def _record(sample: _Sample, models: dict[str, str | None]) -> Record:
+def _record(sample: _Sample, models: dict[str, str | None]) -> CaseRun:
     metadata = sample.metadata or {}
     answer = _completion(sample.output)
-    record = Record(
+    record = CaseRun(
         [],
         {**metadata, "id": sample.id, "metadata": metadata},
         asked=_question(sample.input),

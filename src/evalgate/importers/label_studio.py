@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalgate.importers.export import Export, Grade, Importer, Record
+from evalgate.importers.export import CaseRun, Export, Grade, Importer
 from evalgate.importers.reading import WrongShapeError, read_json
 from evalgate.model.text import listing, plural
 from evalgate.tables.cells import as_text
@@ -24,7 +24,7 @@ class _Result(Struct):
     value: _Value | None = None
 
 
-class _Review(Struct):
+class _AnnotationReview(Struct):
     id: int = 0
     accepted: bool | None = None
 
@@ -36,13 +36,13 @@ class _Annotation(Struct):
     lead_time: float | None = None
     parent_prediction: Any = None
     last_action: str | None = None  # these two only in the Enterprise edition
-    reviews: list[_Review | int] | None = None
+    reviews: list[_AnnotationReview | int] | None = None
 
     @property
     def is_rejected(self) -> bool:
         if self.last_action:
             return self.last_action == "rejected"
-        reviews = [review for review in self.reviews or [] if isinstance(review, _Review)]
+        reviews = [review for review in self.reviews or [] if isinstance(review, _AnnotationReview)]
         return bool(reviews) and max(reviews, key=lambda review: review.id).accepted is False
 
     @property
@@ -84,10 +84,10 @@ def _counted(task: _Task) -> list[_Annotation]:
     return [annotation for annotation in submitted if annotation.ground_truth] or submitted
 
 
-def _record(task: _Task) -> Record:
+def _record(task: _Task) -> CaseRun:
     data = task.data
     texts = {name: as_text(data[name]) for name in ("input", "output") if name in data}
-    return Record(
+    return CaseRun(
         [grade for annotation in _counted(task) for grade in _grades(annotation)],
         {**data, "data": data},
         asked=texts.get("input", data),

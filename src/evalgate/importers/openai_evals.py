@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalgate.importers.export import Export, Grade, Importer, Record, numbered, verdict_of
+from evalgate.importers.export import CaseRun, Export, Grade, Importer, numbered, verdict_of
 from evalgate.importers.reading import WrongShapeError, read_lines
 from evalgate.model.text import quote
 from evalgate.tables.cells import as_text
@@ -23,7 +23,7 @@ class _Line(Struct):
 
 
 def read(path: Path) -> Export:
-    records: dict[str, Record] = {}
+    records: dict[str, CaseRun] = {}
     calls: dict[str, list[Any]] = {}  # the model of each of a sample's requests
     specs: list[object] = []
     report = None
@@ -35,7 +35,7 @@ def read(path: Path) -> Export:
         elif line.sample_id is not None and isinstance(line.data, dict):
             if line.sample_id not in records:
                 # A sample whose request was refused leaves events and no grade.
-                records[line.sample_id] = Record([], {"sample_id": line.sample_id}, error="No grade was logged.")
+                records[line.sample_id] = CaseRun([], {"sample_id": line.sample_id}, error="No grade was logged.")
             _add_event(records[line.sample_id], line.type, line.data, calls.setdefault(line.sample_id, []))
     if not specs and not records:
         raise WrongShapeError("This is not an `oaieval` log: it has no `spec`, and no event with a `sample_id`.")
@@ -48,7 +48,7 @@ def read(path: Path) -> Export:
     return Export(list(records.values()), ("sample_id",), gaps, settings=specs)
 
 
-def _add_event(record: Record, kind: str | None, data: dict[str, Any], calls: list[Any]) -> None:
+def _add_event(record: CaseRun, kind: str | None, data: dict[str, Any], calls: list[Any]) -> None:
     if kind == "sampling":
         if not calls:
             record.asked, record.answered = data.get("prompt"), data.get("sampled")

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalgate.importers.export import Export, Grade, Importer, Record, numbered, skipped, verdict_of
+from evalgate.importers.export import CaseRun, Export, Grade, Importer, numbered, skipped, verdict_of
 from evalgate.importers.reading import WrongShapeError, read_json, read_lines
 from evalgate.model.text import plural
 from evalgate.tables.cells import as_text
@@ -125,7 +125,7 @@ def read(path: Path) -> Export:
     return export
 
 
-def _record(row: _Row, settings: list[object]) -> Record:
+def _record(row: _Row, settings: list[object]) -> CaseRun:
     test = row.test_case or _Test()
     given = {
         name: value
@@ -146,7 +146,7 @@ def _record(row: _Row, settings: list[object]) -> Record:
     answer = stored if replayed else answer
     output = None if answer is None else as_text(answer)
     threw = row.failure_reason == _THREW or (not row.success and not components)
-    return Record(
+    return CaseRun(
         [] if threw else numbered(_grades(components, default_judge)),
         {"description": test.description, **given, **metadata, "vars": given, "metadata": metadata},
         asked=given["input"] if given.keys() - {"output"} == {"input"} else given,
@@ -185,6 +185,7 @@ def _grades(components: list[dict[str, Any]], default_judge: object) -> Iterator
         if not (name := as_text(assertion.get("metric")) or ("" if group else kind)):
             continue
         grade = Grade(name, kind=kind, error=_breakage(part), reason=as_text(part.get("reason")))
+        grade.zero_can_pass = kind.startswith("not-")  # some versions invert the verdict, and not the score
         # An assertion of weight 0 is stored as a pass whatever the judge said.
         if assertion.get("weight") != 0:
             if isinstance(passed := part.get("pass"), bool):

@@ -1,9 +1,11 @@
 """JSON to typed values. Fields that a type does not name are skipped unread."""
 
+import codecs
+import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
+from typing import IO, TypeVar
 
 import msgspec
 
@@ -61,13 +63,25 @@ def read_json(path: Path, shape: type[Shape]) -> Shape:
 
 def read_lines(path: Path, shape: type[Shape]) -> Iterator[Shape]:
     _check_size(path)
-    with path.open("rb") as stream:
+    with _opened(path) as stream:
         for number, line in enumerate(iter(lambda: stream.readline(limits.ROW_BYTES + 1), b""), 1):
             if len(line) > limits.ROW_BYTES:
                 raise too_large("This line", limits.ROW_BYTES, path, number)
             check_row_count(number, path)
             if not line.isspace():
                 yield decode(line, shape, "This line", number)
+
+
+def _opened(path: Path) -> IO[bytes]:
+    """PowerShell saves a tool's output as UTF-16, in which a line does not end with one byte."""
+    with path.open("rb") as stream:
+        is_utf16 = stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    if not is_utf16:
+        return path.open("rb")
+    try:
+        return io.BytesIO(path.read_bytes().decode("utf-16").encode())
+    except UnicodeError:
+        raise WrongShapeError("The UTF-16 text is damaged or cut short.") from None
 
 
 def _check_size(path: Path) -> None:

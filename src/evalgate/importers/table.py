@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from evalgate.importers import choosing
-from evalgate.importers.export import Export, Grade, Record
+from evalgate.importers.export import CaseRun, Export, Grade
 from evalgate.importers.reading import check_row_count
 from evalgate.importers.redaction import Redactor
 from evalgate.model.findings import Finding, InvalidInputError, Place, finding, invalid
@@ -42,15 +42,16 @@ class Imported(Struct):
 
 
 def build_table(export: Export, path: Path, options: Options) -> Imported:
-    return _Builder(export, path, options).build()
+    return _TableMaker(export, path, options).build()
 
 
-class _Builder:
+class _TableMaker:
     def __init__(self, export: Export, path: Path, options: Options) -> None:
         self.export, self.path, self.options = export, path, options
         self.redactor = Redactor(export.settings)
         self.warnings: list[Finding] = []
         self.totals: Counter[str] = Counter()
+        self.contradictions = 0
 
     def refusal(self, message: str, fix: str) -> InvalidInputError:
         return invalid("unreadable-export", message, fix, Place(str(self.path)))
@@ -97,7 +98,7 @@ class _Builder:
             )
         self.warn(sign)
 
-    def require_grades(self, records: list[Record]) -> None:
+    def require_grades(self, records: list[CaseRun]) -> None:
         if any(record.grades for record in records):
             return
         if error := next((record.error for record in records if record.error), None):
@@ -109,9 +110,9 @@ class _Builder:
             "Run the tool with a judge on your cases, and export that run.",
         )
 
-    def group(self, records: list[Record], ids: list[str]) -> dict[str, list[Record]]:
+    def group(self, records: list[CaseRun], ids: list[str]) -> dict[str, list[CaseRun]]:
         """Each case's runs, in the order of the ids."""
-        cases: dict[str, list[Record]] = {}
+        cases: dict[str, list[CaseRun]] = {}
         for case, record in zip(ids, records, strict=True):
             cases.setdefault(case, []).append(record)
         regenerated = 0
@@ -137,7 +138,7 @@ class _Builder:
             )
         return dict(sorted(cases.items()))
 
-    def kept_fields(self, records: list[Record]) -> list[str]:
+    def kept_fields(self, records: list[CaseRun]) -> list[str]:
         known = choosing.plain_fields(records)
         for name in self.options.keep:
             if header_key(name) in ("id", "repeat", "reference", *_RESULT_COLUMNS, *_IDENTITY_COLUMNS):
@@ -148,14 +149,14 @@ class _Builder:
         always = [name for name in known if self.export.references and header_key(name) in _ALWAYS_KEPT]
         return list(dict.fromkeys([*always, *self.options.keep]))
 
-    def mention_unkept(self, records: list[Record], used: list[str]) -> None:
+    def mention_unkept(self, records: list[CaseRun], used: list[str]) -> None:
         if unkept := [n for n in choosing.plain_fields(records) if n not in (*used, "input", "output")]:
             self.warn(
                 f"The table leaves out {listing(unkept)}.",
                 "Add `--keep FIELD` for each that groups the cases, or that you slice by.",
             )
 
-    def grades(self, case: str, record: Record, metric: str) -> list[Grade]:
+    def grades(self, case: str, record: CaseRun, metric: str) -> list[Grade]:
         grades = [grade for grade in record.grades if grade.metric == metric]
         for grade in grades:
             if grade.unusable:
@@ -165,7 +166,7 @@ class _Builder:
                 )
         return grades
 
-    def row(self, case: str, record: Record, kept: list[str]) -> Row:
+    def row(self, case: str, record: CaseRun, kept: list[str]) -> Row:
         row: Row = {"id": case}
         for name in kept:
             text = as_text(choosing.field(record, name))
@@ -181,7 +182,7 @@ class _Builder:
     def name(self, text: str | None) -> str | None:
         return self.redactor.name(text[:_LONGEST_CELL]) if text else None
 
-    def references(self, cases: dict[str, list[Record]], metric: str, kept: list[str]) -> tuple[list[str], list[Row]]:
+    def references(self, cases: dict[str, list[CaseRun]], metric: str, kept: list[str]) -> tuple[list[str], list[Row]]:
         answers = {
             case: [self.name(grade.label) for grade in self.grades(case, record, metric)]
             for case, (record,) in cases.items()
@@ -200,7 +201,7 @@ class _Builder:
             rows.append(self.row(case, cases[case][0], kept) | dict(zip(raters, given, strict=False)))
         return ["id", *raters], rows
 
-    def results(self, cases: dict[str, list[Record]], metric: str, kept: list[str]) -> tuple[list[str], list[Row]]:
+    def results(self, cases: dict[str, list[CaseRun]], metric: str, kept: list[str]) -> tuple[list[str], list[Row]]:
         rows: list[Row] = []
         unjudged: list[str] = []
         first_with: dict[int, str] = {}  # by number of runs
@@ -223,12 +224,21 @@ class _Builder:
                 f"has {many:,}: rows have vanished, or two cases share an id and need `--id`."
             )
         self.check_outcomes(rows, metric)
+        if self.contradictions:
+            self.warn(
+                f"{plural(self.contradictions, 'result')} passed with the score 0, which counts as an error.",
+                "Have the judge's reply say pass or fail, or give the metric a threshold above 0.",
+            )
         return ["id", *(["repeat"] if max(first_with) > 1 else []), *_RESULT_COLUMNS], rows
 
     def outcome(self, grade: Grade) -> Row:
         score, error = _finite(grade.score), grade.error
         if not (error or grade.verdict or grade.label) and score is None:
             error = "The judge gave no result."
+        # promptfoo assumes a pass where the grader's reply names none.
+        if not error and grade.verdict == "pass" and score == 0 and not grade.zero_can_pass:
+            error = "The tool stored a pass with the score 0, so the judge's reply was probably not understood."
+            self.contradictions += 1
         row: Row = {"model": self.name(grade.model), "cost": _finite(grade.cost)}
         if error:
             self.totals["error"] += 1
@@ -253,7 +263,7 @@ class _Builder:
             )
 
 
-def _likely_groupings(records: list[Record], taken: list[str]) -> list[str]:
+def _likely_groupings(records: list[CaseRun], taken: list[str]) -> list[str]:
     """Without these, neither `init` nor `check` could tell that some cases belong together."""
     from evalgate.evidence.units import GROUPING  # it loads numpy, which a table of results does without
 
