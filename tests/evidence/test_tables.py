@@ -62,6 +62,9 @@ def checked(repo, name, content):
     return repo.check()
 
 
+# Read as quoted cells, the second and the fourth would join three lines into one row.
+QUOTED = ['"Blue Kettle" is a song', '"Never closed', "plain", 'a 12"']
+BY_ID = {row["id"]: {"verdict": row["verdict"], "cost": row["cost"], "steps": [{"n": 1}]} for row in ROWS}
 SAME = {
     "spreadsheet.csv": "\ufeff" + spreadsheet(),
     "quoted.csv": spreadsheet(",", quoting=csv.QUOTE_ALL),
@@ -80,6 +83,24 @@ SAME = {
     "packed.ndjson.gz": gzip.compress(LINES.encode()),
     "array.json": json.dumps(ROWS, indent=2),
     "array.jsonl": "\ufeff" + json.dumps(ROWS),
+    "powershell.csv": ("#TYPE PSCustomObject\r\n" + CLEAN).encode("utf-16"),
+    "unicode.txt": b"\xfe\xff" + spreadsheet("\t", ".").encode("utf-16-be"),
+    "powershell.jsonl": LINES.encode("utf-16"),
+    "powershell.json.gz": gzip.compress(json.dumps({"results": ROWS}).encode("utf-16")),
+    "plain.tsv": "id\tverdict\treason\tcost\n"
+    + "".join(f"{row['id']}\t{row['verdict']}\t{QUOTED[n % 4]}\t{row['cost']}\n" for n, row in enumerate(ROWS)),
+    "r.csv": '"","id","verdict","error","cost"\n'
+    + "".join(f'"{n}","{row["id"]}","{row["verdict"]}",NA,{row["cost"]}\n' for n, row in enumerate(ROWS)),
+    "export.json": json.dumps({"run": {"n": 80}, "models": [{"id": "m"}], "results": ROWS, "bad": ROWS[:3]}, indent=2),
+    "export.jsonl": json.dumps({"id": "run-1", "data": {"rows": ROWS}, "mean": float("nan")}, indent=2),
+    "by-id.json": json.dumps(BY_ID),
+    "by-id-within.json": json.dumps({"model": "m", "results": BY_ID}),
+    "pandas.json": json.dumps({name: {n: row[name] for n, row in enumerate(ROWS)} for name in ROWS[0]}),
+    "pandas-by-id.json": json.dumps({name: {row["id"]: row[name] for row in ROWS} for name in ("verdict", "cost")}),
+    "pandas-index.json": json.dumps(dict(enumerate(ROWS))),
+    "pandas-split.json": json.dumps({"columns": GRID[0], "index": list(range(80)), "data": GRID[1:]}),
+    "pandas-table.json": json.dumps({"schema": {"fields": [{"name": name} for name in GRID[0]]}, "data": ROWS}),
+    "lists.json": json.dumps({name: [row[name] for row in ROWS] for name in ROWS[0]}),
     "python.jsonl": "".join(json.dumps(row | {"note": float("nan"), "reason": "\ud83d"}) + "\n" for row in ROWS),
     "mixed-case.jsonl": LINES.replace('"verdict"', '"Verdict"', 7),
     "text-numbers.jsonl": "".join(json.dumps(row | {"cost": str(row["cost"])}) + "\n" for row in ROWS),
@@ -104,7 +125,10 @@ REFUSED = {
     "sorted.csv": ("c000,fail\nid,verdict\nc001,fail\n", "looks like data", 1),
     "twice.csv": ("id,verdict,Verdict\nc000,fail,pass\n", "same name", None),
     "latin.csv": (CLEAN.replace("c001", "cé").encode("cp1252"), "UTF-8", 4),
-    "wide-chars.csv": (CLEAN.encode("utf-16"), "UTF-8", 1),
+    "wide-chars.csv": (CLEAN.encode("utf-16")[:-1], "UTF-16", None),
+    "cut-object.json": (json.dumps({"results": ROWS}, indent=1)[:-30], "not JSON", 480),
+    "halves.json": (json.dumps({"train": ROWS[:50], "test": ROWS[50:]}), "`train` and `test` both hold rows", None),
+    "summary.json": (json.dumps({"totals": {"n": 80}, "notes": []}), "none of its keys holds rows", None),
     "empty.csv": ("", "no rows", None),
     "header.csv": ("id,verdict\n", "no rows", None),
     "cut.csv.gz": (gzip.compress(CLEAN.encode())[:-20], "cut short", None),
@@ -166,6 +190,47 @@ def test_numbers_are_read_or_refused_but_never_guessed(separator, cells, expecte
 def test_what_only_python_takes_for_a_number_is_none_in_json(cell):
     table = read_table(in_memory("t.jsonl", f'{{"x": {cell}}}\n{{"x": 1}}\n'), [("x", "numbers")])
     assert table.numbers("x").unreadable.tolist() == [True, False]
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("header", [("Ticket", "Reply", "Expert"), ("", "Reply", "Expert"), ("id", "Reply", "Expert")])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "Like this:\n\n" + "| Input | Output | Score |\n" * 70,
+        "You need:\neggs, milk, rice, oats\nid;verdict;score;label\nid\tverdict\tscore",
+        "| input | output | score |",
+        "a;b;c;d;e, f, g, h, i",
+        "score",
+    ],
+    ids=lambda cell: cell[:9],
+)
+def test_no_cell_is_taken_for_the_header(separator, header, cell):
+    text = io.StringIO()
+    rows = [(f"c{n}", cell if n == 1 else "fine", "pass") for n in range(6)]
+    csv.writer(text, delimiter=separator).writerows([header, *rows])
+    wanted = [(name, "words") for name in ("id", "verdict", "score", "label", "input", "output")]
+    table = read_table(in_memory("t.csv", text.getvalue()), wanted)
+    assert (table.names, len(table)) == (list(filter(None, header)), 6)
+
+
+def test_na_is_empty_except_as_a_name():
+    wanted = [("x", kind) for kind in ("ids", "words", "numbers", "text_digests", "hex_digests")]
+    table = read_table(in_memory("t.csv", "x,y\nNA,1\n<NA>,1\n"), wanted)
+    assert table.words("x").is_blank.all() and table.ids("x").without_na().is_blank.all()
+    assert not table.numbers("x").unreadable.any() and not table.digests("x", "text_digests").is_known.any()
+    assert table.ids("x").is_blank.tolist() == table.words("x").is_empty.tolist() == [False, True]
+
+
+@pytest.mark.parametrize(("name", "true", "false"), [("new.jsonl", True, False), ("new.csv", "True", "FALSE")])
+def test_a_score_may_be_a_boolean(repo, name, true, false):
+    rows = [{"id": row["id"], "score": true if row["verdict"] == "pass" else false} for row in ROWS]
+    clean = only(checked(repo, "clean.csv", CLEAN)["comparisons"])["metrics"]
+    arm = {"path": name, "thresholds": {"fail_below": 0.5, "pass_from": 0.5}}
+    set_up(repo, CASES, ROWS, comparison={"candidate": arm})
+    repo.write(name, rows)
+    metrics = only(repo.check()["comparisons"])["metrics"]
+    assert (metrics["recall"], metrics["false_block"]) == (clean["recall"], clean["false_block"])
 
 
 @pytest.mark.parametrize("block_bytes", [1, 60, 1000])

@@ -32,6 +32,9 @@ def with_row(name: str, history: History | None, row: Row) -> bytes:
         entry = json.dumps({spellings.get(key, key): value for key, value in row.items() if value is not None})
         text = text or ("[]\n" if ending == ".json" else "")
         is_array = text.lstrip("\ufeff \t\r\n").startswith("[")
+        if history and not is_array and len(history.rows) != len(re.findall(r"\S[^\r\n]*", text.lstrip("\ufeff"))):
+            fix = "Keep the history as an array of objects, or as one object a line."
+            raise invalid("usage", "A row cannot be added to a table that is one JSON object.", fix, Place(name))
         text = _into_array(text, entry, newline) if is_array else _ended(text, newline) + entry + newline
     return gzip.compress(text.encode(), mtime=0) if is_packed else text.encode()
 

@@ -65,6 +65,7 @@ def read_cases(
         raise InvalidInputError(*findings)
     rows = table.ids.by_key
     groups = table.raw.ids(table.names["group"]) if "group" in table.names else None
+    groups = groups and groups.without_na()
     return Cases(
         table,
         rows,

@@ -63,6 +63,8 @@ class MappedTable:
         column = self.raw.numbers(self.names[key]) if key in self.names else None
         if column is None:
             return None
+        if key == "score":
+            column = column.with_booleans()
         problem = f"a {quote(self.names[key])} that is not a number, or could be read two ways"
         fix = "Write numbers as `1234.5`, with no unit. Leave the cell empty if the value is unknown."
         self.flag("unreadable-value", column.unreadable & among, problem, fix, column.samples.get)

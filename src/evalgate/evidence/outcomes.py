@@ -14,7 +14,7 @@ from evalgate.model.text import quote
 from evalgate.stats.arrays import Floats, Mask
 from evalgate.tables.cells import header_key, word_key
 
-_NO_ERROR = frozenset({"", "none", "null", "nan", "false", "0", "{}", "[]"})
+_NO_ERROR = frozenset({"", "none", "null", "nan", "na", "<na>", "false", "0", "{}", "[]"})
 
 
 def is_cases_file(table: MappedTable, cases: Cases) -> bool:

@@ -27,7 +27,7 @@ def too_many_slices(at: Place) -> InvalidInputError:
 
 def matching(words: Words, values: tuple[str, ...]) -> Mask:
     wanted = set(map(word_key, values))
-    return (words.mapped(lambda text: word_key(text) in wanted) > 0) & ~words.is_blank
+    return (words.mapped(lambda text: word_key(text) in wanted) > 0) & ~words.is_empty
 
 
 class Slicer:
@@ -54,7 +54,7 @@ class Slicer:
 
     def _split(self, requirement: Requirement, each: str, rows: Indexes) -> dict[str, CaseSlice]:
         words = self._column(each, requirement.place).take(rows)
-        rows, words = rows[~words.is_blank], words.take(~words.is_blank)
+        rows, words = rows[~words.is_empty], words.take(~words.is_empty)
         spellings = dict(sorted({word_key(text): text for text in words.distinct()}.items()))
         if len(spellings) > limits.SLICES:
             raise too_many_slices(requirement.place)

@@ -6,6 +6,8 @@ YAML_NODES = 100_000
 ROW_BYTES = 16 << 20
 TABLE_ROWS = 20_000_000
 TABLE_BYTES = 20 << 30
+# A table that is one JSON object is read whole.
+JSON_OBJECT_BYTES = 256 << 20
 WORKBOOK_BYTES = 256 << 20
 WORKBOOK_CELLS = 10_000_000
 # Each of the two files that `score` reads whole.

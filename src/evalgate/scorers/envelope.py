@@ -24,7 +24,7 @@ from evalgate.scorers.parsing import (
     lines_of,
     parse,
 )
-from evalgate.tables.cells import BLANKS, as_text
+from evalgate.tables.cells import EMPTY, as_text
 
 _REVISIONS = ("dataset_revision", "candidate_revision", "evaluator_revision")
 # Values stay text until their batch is scored. A batch fits the processor's cache, and reuses its memory.
@@ -62,7 +62,7 @@ def _name(value: object) -> str:
     """An id or a revision as text, the way `check` reads one. Empty if it is none."""
     is_name = isinstance(value, str | int | float) and not isinstance(value, bool)
     text = as_text(value).strip() if is_name else ""
-    return "" if text in BLANKS else text
+    return "" if text in EMPTY else text
 
 
 def _refuse_nan(value: object) -> None:
@@ -89,7 +89,7 @@ class Envelope:
             self.ids: list[str] = list(map(str.strip, map(attrgetter("id"), self._rows)))
         except TypeError:
             self.ids = [_name(row.id) for row in self._rows]
-        if not BLANKS.isdisjoint(self.ids):
+        if not EMPTY.isdisjoint(self.ids):
             self.ids = list(map(_name, self.ids))
             blank = (row for row, name in enumerate(self.ids) if not name)
             self.flag("unreadable-value", blank, "no id", f"Make each {keys.noun} an object with an `id`.")

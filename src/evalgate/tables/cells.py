@@ -4,7 +4,9 @@ import json
 import re
 from unicodedata import normalize
 
-BLANKS = frozenset({"", "None", "NONE", "null", "Null", "NULL", "nan", "NaN", "NAN"})
+EMPTY = frozenset({"", "None", "NONE", "null", "Null", "NULL", "nan", "NaN", "NAN", "<NA>"})
+# R writes `NA` for an empty cell. As the name of a case or a slice it may be North America, and stays text.
+BLANKS = EMPTY | {"NA"}
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
 _WHOLE = re.compile(r"-?\d+(?=\.0+$)")
 

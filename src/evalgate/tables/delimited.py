@@ -9,10 +9,9 @@ from operator import itemgetter
 from evalgate.model import limits
 from evalgate.model.text import plural
 from evalgate.tables.batch import Batch
-from evalgate.tables.header import SEARCHED_ROWS, header_index, likeness, refuse_data_above
+from evalgate.tables.dialect import find_dialect
+from evalgate.tables.header import SEARCHED_ROWS
 from evalgate.tables.stream import BLOCK_BYTES, Stream, count_lines, long_row, not_utf8, unreadable
-
-_SEPARATORS = ",;\t|"
 
 
 class _Lines:
@@ -49,16 +48,16 @@ def read_delimited(stream: Stream, expected: Collection[str]) -> Iterator[Batch]
     top = list(islice(lines, SEARCHED_ROWS))
     if not top:
         return
-    separator, above = _find_header(stream, top, expected)
-    # Only a header that is typed with spaces says that the spaces are not part of the text.
-    spaced = separator != "\t" and separator + " " in top[above]
+    dialect = find_dialect(source, top, expected)
+    separator, above = dialect.separator, dialect.lines_above
     body = chain(top[above:], lines)
     # The parser lets a lone quote pass inside a cell. Only between tabs is that usual.
     reader = csv.reader(
         body if separator == "\t" else feed.counting_quotes(body),
         delimiter=separator,
         strict=True,
-        skipinitialspace=spaced,
+        skipinitialspace=dialect.is_spaced,
+        quoting=csv.QUOTE_NONE if dialect.quotes_are_text else csv.QUOTE_MINIMAL,
     )
 
     def batch() -> Batch:
@@ -93,12 +92,3 @@ def read_delimited(stream: Stream, expected: Collection[str]) -> Iterator[Batch]
         fix = "Put quotes around the cell, and double any quote inside it. If the file was cut short, save it again."
         raise unreadable(source, line, "This row has a stray quote.", fix) from None
     yield batch()
-
-
-def _find_header(stream: Stream, top: list[str], expected: Collection[str]) -> tuple[str, int]:
-    """The separator, and the number of lines above the header."""
-    grids = {mark: [next(csv.reader([line[:100_000]], delimiter=mark), []) for line in top] for mark in _SEPARATORS}
-    headers = {mark: header_index(grid, expected) for mark, grid in grids.items()}
-    separator = max(grids, key=lambda mark: likeness(grids[mark][headers[mark]], expected))
-    refuse_data_above(stream.source, grids[separator], headers[separator])
-    return separator, headers[separator]

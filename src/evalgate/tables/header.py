@@ -1,6 +1,8 @@
 """Finds the header of a grid that may have a title above it."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 
 from evalgate.model.source import Source
 from evalgate.tables.cells import header_key
@@ -14,19 +16,56 @@ def _filled(row: Sequence[str]) -> int:
     return sum(1 for cell in row if cell.strip())
 
 
+def _width(row: Sequence[str]) -> int:
+    """The filled cells, and the first one, which pandas and R leave unnamed above their row numbers."""
+    filled = _filled(row)
+    if filled >= 2 and not row[0].strip():
+        return filled + 1
+    return filled
+
+
+def _matching(row: Sequence[str], expected: Collection[str]) -> set[str]:
+    return {cell for cell in row if len(cell) < 500 and header_key(cell) in expected}
+
+
 def likeness(row: Sequence[str], expected: Collection[str]) -> tuple[int, int]:
     """How much a row looks like the header: the expected names in it or, failing those, its width."""
-    matches = len({header_key(cell) for cell in row if len(cell) < 500}.intersection(expected))
-    return matches, 0 if matches else _filled(row)
+    if names := _matching(row, expected):
+        return len(names), 0
+    return 0, _width(row)
+
+
+def _is_no_title(above: Sequence[str], row: Sequence[str]) -> bool:
+    return len(above) == len(row) and _filled(above) >= 2 and _filled(above) > _filled(row) / 2
+
+
+def _possible_headers(rows: Grid) -> Iterator[int]:
+    """A row is data if one like it stands above, with no empty row between them."""
+    block: list[Sequence[str]] = []
+    for index, row in enumerate(rows):
+        if not any(_is_no_title(above, row) for above in block):
+            yield index
+        block.append(row)
+        if not _filled(row):
+            block.clear()
 
 
 def header_index(rows: Grid, expected: Collection[str]) -> int:
-    return max(range(len(rows)), key=lambda index: likeness(rows[index], expected))
+    """It may be a header that stands among its rows, which `refuse_data_above` then reports."""
+    header = max(_possible_headers(rows), key=lambda index: likeness(rows[index], expected))
+    if _matching(rows[header], expected):
+        return header
+    # A word such as `score` can be a label too, and then it recurs.
+    times = Counter(chain.from_iterable(rows))
+    for index, row in enumerate(rows):
+        names = [cell for cell in _matching(row, expected) if times[cell] == 1]
+        if names and len(names) > _filled(row) / 2:
+            return index
+    return header
 
 
-def refuse_data_above(source: Source, rows: Grid, header: int) -> None:
+def refuse_data_above(source: Source, rows: Grid, header: int, line: int) -> None:
     """A header that was sorted in among its rows must not turn the rows above it into a title."""
-    above, width = rows[header - 1] if header else [], len(rows[header])
-    if len(above) == width and _filled(above) >= 2 and _filled(above) > _filled(rows[header]) / 2:
+    if header and _is_no_title(rows[header - 1], rows[header]):
         message = "The row above the header looks like data."
-        raise unreadable(source, header, message, "Move the header up, or leave an empty row above it.")
+        raise unreadable(source, line, message, "Move the header up, or leave an empty row above it.")

@@ -10,7 +10,7 @@ from xxhash import xxh3_64_intdigest
 
 from evalgate.stats.arrays import Indexes, Mask, sorting_order
 from evalgate.tables.batch import Cells
-from evalgate.tables.cells import BLANKS
+from evalgate.tables.cells import EMPTY
 from evalgate.tables.texts import Texts
 from evalgate.tables.words import trimmed_texts
 
@@ -30,6 +30,12 @@ class Ids(Struct, frozen=True, dict=True):
     @property
     def is_blank(self) -> Mask:
         return np.equal(self.keys, 0)
+
+    def without_na(self) -> "Ids":
+        """For a column that may have empty cells, which R writes as `NA`."""
+        keys = self.keys.copy()
+        keys[keys == xxh3_64_intdigest(b"NA")] = 0
+        return Ids(keys, self._texts, self._rows)
 
     @cached_property
     def by_key(self) -> Indexes:
@@ -80,6 +86,6 @@ class IdsBuilder:
 
     def finish(self) -> Ids:
         keys = np.concatenate(self._keys)
-        for blank in BLANKS:
+        for blank in EMPTY:
             keys[keys == xxh3_64_intdigest(blank.encode())] = 0
         return Ids(keys, self._texts, np.arange(len(keys), dtype=np.int32))

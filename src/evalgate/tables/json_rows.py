@@ -3,8 +3,8 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from contextlib import closing, suppress
 from functools import lru_cache
 from itertools import chain
 from typing import Any
@@ -15,18 +15,42 @@ from evalgate.model import limits
 from evalgate.model.findings import InvalidInputError
 from evalgate.model.source import Source
 from evalgate.tables.batch import Batch
-from evalgate.tables.stream import Stream, long_row, not_utf8, unreadable
+from evalgate.tables.json_document import Row, document_rows
+from evalgate.tables.stream import Stream, long_row, not_utf8, too_large, unreadable
 
-Row = dict[str, Any]
 _DECODER = msgspec.json.Decoder(dict)
 _MOST_FIELDS = 64
+# Within one JSON value, a comma would stand between these.
+_NEXT_OBJECT = re.compile(rb"\}[ \t]*[\r\n]\s*\{")
 _SPACE = re.compile(r"[ \t\r\n]*")
 
 
-def read_json(stream: Stream) -> Iterator[Batch]:
-    return (
-        _read_array(stream) if stream.peek().lstrip(codecs.BOM_UTF8 + b" \t\r\n")[:1] == b"[" else _read_lines(stream)
-    )
+def read_json(stream: Stream, expected: Collection[str], is_named_lines: bool) -> Iterator[Batch]:
+    start = stream.peek().lstrip(codecs.BOM_UTF8 + b" \t\r\n")
+    if start.startswith(b"["):
+        return _read_array(stream)
+    is_indented = start.startswith((b"{\n", b"{\r"))
+    if start.startswith(b"{") and not _NEXT_OBJECT.search(start) and (is_indented or not is_named_lines):
+        return _read_document(stream, expected)
+    return _read_lines(stream)
+
+
+def _read_document(stream: Stream, expected: Collection[str]) -> Iterator[Batch]:
+    source, blocks, size = stream.source, [], 0
+    for block in stream.blocks():
+        blocks.append(block)
+        size += len(block)
+        if size > limits.JSON_OBJECT_BYTES:
+            break
+    data = b"".join(blocks).removeprefix(codecs.BOM_UTF8)
+    if _NEXT_OBJECT.search(data):  # JSON Lines after all, with a long first row
+        with closing(Stream(source)) as again:
+            yield from _read_lines(again)
+    elif size > limits.JSON_OBJECT_BYTES:
+        raise too_large(source, f"{limits.JSON_OBJECT_BYTES >> 20} MiB, the limit for one JSON object")
+    else:
+        rows = document_rows(source, data, expected)
+        yield Batch.of_objects(range(1, len(rows) + 1), rows)
 
 
 def _not_json(source: Source, line: int, problem: str) -> InvalidInputError:

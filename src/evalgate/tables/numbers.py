@@ -23,6 +23,17 @@ class Numbers(Struct, frozen=True):
     values: Floats
     unreadable: Mask
     samples: dict[int, str]
+    # The unreadable rows that hold `true` or `false`, with 1 or 0.
+    booleans: dict[int, float] = {}
+
+    def with_booleans(self) -> "Numbers":
+        """For a judge's score, which LangSmith and Braintrust let be `true` or `false`."""
+        if not self.booleans:
+            return self
+        values, unreadable, rows = self.values.copy(), self.unreadable.copy(), list(self.booleans)
+        values[rows] = list(self.booleans.values())
+        unreadable[rows] = False
+        return Numbers(values, unreadable, self.samples)
 
 
 class NumbersBuilder:
@@ -34,6 +45,7 @@ class NumbersBuilder:
         self._comma_is_decimal = False
         self._has_point = False
         self._samples: dict[int, str] = {}
+        self._booleans: dict[int, float] = {}
 
     def add(self, cells: Cells, separator: str | None) -> None:
         values = self._all_at_once(cells, separator)
@@ -73,6 +85,8 @@ class NumbersBuilder:
             self._with_comma.append(row)
             self._comma_is_decimal |= separator == ";" or not _EITHER.fullmatch(text)
             return float(re.sub(r"[.\s]", "", text).replace(",", "."))
+        if text.lower() in ("true", "false"):
+            self._booleans[row] = float(text.lower() == "true")
         self._unreadable.append(row)
         return math.nan
 
@@ -83,4 +97,4 @@ class NumbersBuilder:
         if self._has_point or not self._comma_is_decimal:  # 0,5 beside 1.234, or 1,234 alone, could be read two ways
             unreadable[self._with_comma] = True
         values[unreadable] = math.nan
-        return Numbers(values, unreadable, self._samples)
+        return Numbers(values, unreadable, self._samples, self._booleans)

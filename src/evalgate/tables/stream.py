@@ -1,5 +1,6 @@
 """A source's bytes in blocks: unpacked, within the limits, with a progress bar on a terminal."""
 
+import codecs
 import gzip
 import sys
 import zlib
@@ -74,7 +75,7 @@ class Stream:
             read = gzip.GzipFile(mode="rb", fileobj=cast(IO[bytes], self)).read if packed else self.read
             total = 0
             try:
-                while block := read(BLOCK_BYTES):
+                for block in _as_utf8(iter(lambda: read(BLOCK_BYTES), b"")):
                     total += len(block)
                     if total > limits.TABLE_BYTES:
                         raise too_large(self.source, f"{limits.TABLE_BYTES >> 30} GiB unpacked")
@@ -82,6 +83,10 @@ class Stream:
             except (gzip.BadGzipFile, EOFError, zlib.error):
                 message = "The gzip data is damaged or cut short."
                 raise unreadable(self.source, None, message, "Compress the table again.") from None
+            except UnicodeError:
+                raise unreadable(
+                    self.source, None, "The UTF-16 text is damaged or cut short.", "Save it again."
+                ) from None
 
     def line_blocks(self) -> Iterator[tuple[range, bytes]]:
         """Blocks of whole lines, each with the numbers of the lines that end in it."""
@@ -110,6 +115,15 @@ class Stream:
         progress = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
         label = f"Reading {escape(one_line(self.source.name))}"
         return progress.wrap_file(self._file, self.source.size, description=label)  # type: ignore[arg-type]
+
+
+def _as_utf8(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """PowerShell and Excel's "Unicode Text" write UTF-16, with a byte order mark."""
+    first = next(blocks, b"")
+    whole = filter(None, chain([first], blocks))
+    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return map(str.encode, codecs.iterdecode(whole, "utf-16"))
+    return whole
 
 
 def count_lines(data: bytes) -> int:

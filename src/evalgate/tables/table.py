@@ -99,7 +99,7 @@ def _format_batches(stream: Stream, expected: Collection[str]) -> Iterator[Batch
     if ending in (".csv", ".tsv", ".txt"):
         return read_delimited(stream, expected)
     if ending in (".jsonl", ".ndjson", ".json"):
-        return read_json(stream)
+        return read_json(stream, expected, is_named_lines=ending != ".json")
     if ending == ".parquet":
         from evalgate.tables.parquet import read_parquet
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from evalgate.stats.arrays import Floats, Indexes, Mask
 from evalgate.tables.batch import Cells
-from evalgate.tables.cells import BLANKS, as_text, unguard_formula
+from evalgate.tables.cells import BLANKS, EMPTY, as_text, unguard_formula
 
 
 class Words(Struct, frozen=True):
@@ -20,6 +20,11 @@ class Words(Struct, frozen=True):
     @property
     def is_blank(self) -> Mask:
         return self.codes < len(BLANKS)
+
+    @property
+    def is_empty(self) -> Mask:
+        """Blank, and not by way of `NA`."""
+        return self.codes < len(EMPTY)
 
     def text(self, row: int) -> str:
         return self.texts[int(self.codes[row])]
@@ -56,7 +61,7 @@ def trimmed_texts(cells: Cells, separator: str | None) -> list[str]:
 class WordsBuilder:
     def __init__(self) -> None:
         self._codes: dict[str, int] = defaultdict(count(len(BLANKS)).__next__)
-        self._codes.update(zip(sorted(BLANKS), count()))
+        self._codes.update(zip([*sorted(EMPTY), *sorted(BLANKS - EMPTY)], count()))
         self._parts: list[Indexes] = [np.empty(0, np.int32)]
 
     def add(self, cells: Cells, separator: str | None) -> None:

@@ -63,7 +63,7 @@ def read_workbook(stream: Stream, expected: Collection[str]) -> Iterator[Batch]:
         raise unreadable(source, None, message, "Keep one of them, or save it as CSV.")
     for name in best:
         header = headers[name]
-        refuse_data_above(source, tops[name], header)
+        refuse_data_above(source, tops[name], header, header)
         for (top, left), (bottom, _) in opened[name].merged_cell_ranges or []:
             # A cell that spans rows, such as a group's name, belongs to each of them.
             for row in sheets[name][top + 1 : bottom + 1] if top > header else []:
