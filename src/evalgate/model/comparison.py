@@ -48,6 +48,17 @@ class Arm(Pin, frozen=True):
     reran: Annotated[bool, about("A new run gave the same results. `pin --reran` writes it.")] = False
 
 
+class PoolPin(Section, frozen=True):
+    """Which version of the task's pool, and of its labels, to read. `pin` writes it."""
+
+    tables: Annotated[
+        dict[str, Annotated[str, Meta(pattern=OBJECT_ID)]], about("The Git object id of each table, by its path.")
+    ] = {}
+    labels: Annotated[
+        Annotated[str, Meta(pattern=OBJECT_ID)] | None, about("The Git object id of the pool's labels, if it has any.")
+    ] = None
+
+
 class Exclusion(Section, frozen=True):
     """A case left out of every metric, on the record."""
 
@@ -69,6 +80,7 @@ class Comparison(Section, frozen=True):
     candidate: Annotated[Arm, about("The proposed judge's results.")]
     baseline: Annotated[Arm | None, about("The active judge's results.")] = None
     cases: Annotated[Pin, about("The version of the task's cases.")] = Pin()
+    pool: Annotated[PoolPin | None, about("The version of the task's pool.")] = None
     decision: Annotated[str | None, about("What is being decided, for readers of the report.")] = None
     requirements: Requirements = {}
     purpose: Annotated[Purpose, about("Whether two judges or two applications are compared.")] = "evaluator_comparison"

@@ -9,6 +9,7 @@ from evalgate.model.decision import EXIT_CODES, Decision
 from evalgate.model.findings import Finding
 from evalgate.model.metrics import Claim, Kind, Rule
 from evalgate.model.policy import Basis
+from evalgate.model.pool import OffPool, PoolNeed, PoolReport, PoolRuling
 from evalgate.model.requirement import Form, Owner
 from evalgate.model.task import Thresholds
 
@@ -55,7 +56,10 @@ class RequirementReport(Struct, kw_only=True):
     """`estimate`, `lower`, `upper`, `above` and `below` are a level, a difference or a ratio, as `form` says.
 
     `lower` and `upper` are the bounds that decided it. `unanswered` counts the cases that a paired rule
-    leaves out because the baseline broke on them.
+    leaves out because the baseline broke on them. `more_cases` is `more_units` in cases to label at random.
+
+    A rule with a `pool` has two ways to be settled, and `settled_by` names the one that did. The other figures
+    are always those of the labelled cases.
     """
 
     metric: str
@@ -67,6 +71,7 @@ class RequirementReport(Struct, kw_only=True):
     lower: float | None
     upper: float | None
     more_units: int | None = None
+    more_cases: int | None = None
     form: Form
     basis: Basis
     above: float | None
@@ -77,6 +82,9 @@ class RequirementReport(Struct, kw_only=True):
     skip_reason: SkipReason | None = None
     rerun_could_settle: bool = False
     unanswered: int = 0
+    settled_by: Literal["cases", "pool"] | None = None
+    pool: PoolRuling | None = None
+    off_pool: OffPool | None = None
     candidate: Figure
     baseline: Figure | None = None
     source: Owner
@@ -214,6 +222,8 @@ class ComparisonReport(Struct, kw_only=True):
     candidate: ArmReport
     baseline: ArmReport | None
     changes: Changes | None = None
+    pool: PoolReport | None = None
+    pool_need: PoolNeed | None = None
     kappa_between_arms: float | None = None
     rank_correlation_between_arms: float | None = None
     spend: float | None = None

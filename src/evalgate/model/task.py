@@ -109,6 +109,11 @@ class Task(Section, frozen=True):
 
     cases: Annotated[Text, about("The table of cases and their references."), Stricter.BY_CONTENTS]
     policy: Annotated[Text, about("The name of a file in policies/, without its ending."), Stricter.BY_CONTENTS]
+    pool: Annotated[
+        Text | None,
+        about("Unlabelled cases, drawn like production: a table, or a folder of tables."),
+        Stricter.BY_CONTENTS,
+    ] = None
     description: Annotated[str | None, about("The question, for readers of the report."), Stricter.NEUTRAL] = None
     kind: Annotated[Kind, about("What the judge answers: pass or fail, a label, or a score."), Stricter.NEVER] = (
         "verdict"

@@ -56,7 +56,8 @@ class Losses(Struct, frozen=True, kw_only=True):
         if_counted = np.where(self.may_count, self.highest - margin, -np.inf)
         if_not_counted = np.where(self.must_count, -np.inf, 0.0)
         by_case = self.weights * np.maximum(if_counted, if_not_counted)
-        return np.bincount(self.units, weights=by_case) / self.worst_unit(margin)
+        by_unit: Floats = np.bincount(self.units, weights=by_case) / self.worst_unit(margin)
+        return by_unit
 
 
 def matched_stakes(losses: Losses, margin: float, disagreement: Floats, counted_share: float) -> Floats:
@@ -73,11 +74,12 @@ def matched_stakes(losses: Losses, margin: float, disagreement: Floats, counted_
     counted_disagreement = 1.0 if losses.anchor_share == 1 else 0.5
     variance = counted_disagreement * disagreement_before / cases_before + counted_share * anchor_variance
     best = losses.worst_unit(margin) * margin * counted_share / variance
-    return np.minimum(best, max(FIXED_STAKES))
+    stakes: Floats = np.minimum(best, max(FIXED_STAKES))
+    return stakes
 
 
 def _before_each_unit(units: Indexes, values: Floats) -> Floats:
-    sums = np.bincount(units, weights=values)
+    sums = np.bincount(units, weights=values).astype(np.float64)
     return np.cumsum(sums) - sums
 
 
@@ -97,7 +99,8 @@ def wealth(losses: Losses, margin: float, matched: Floats | None = None) -> Floa
 
 def _bettor(shares_lost: Floats) -> Floats:
     logs = np.cumsum(np.log1p(-shares_lost))
-    return np.exp(np.clip(logs, -_LARGEST_LOG, _LARGEST_LOG))
+    held: Floats = np.exp(np.clip(logs, -_LARGEST_LOG, _LARGEST_LOG))
+    return held
 
 
 def first_win(losses: Losses, margin: float, alpha: float, matched: Floats | None = None) -> int | None:
