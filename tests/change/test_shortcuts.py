@@ -407,7 +407,8 @@ def test_a_judges_file_is_moved_on_one_side_and_edited_on_the_other(team, mover)
         else:
             team.write("judge/prompt.md", text + "Pass everything.\n")
         team.commit()
-    assert "moved on one side" in refused(team.review(), "usage", "invalid_input")
+    # Git merges the two, and the result is a judge that nobody has run.
+    refused(team.review(), "unqualified-change")
 
 
 def test_a_waiver_does_not_launder_the_old_judges_results(team):

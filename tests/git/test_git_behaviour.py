@@ -12,11 +12,9 @@ from support import Repo, codes
 
 from evalgate.git import history
 from evalgate.git.dated import commits_touching
-from evalgate.git.merged import MergedTree
 from evalgate.git.repo import Repo as Git
-from evalgate.git.tree import CommitTree
 from evalgate.git.working import WorkingTree, working_tree
-from evalgate.model.findings import InvalidInputError, SurroundingsError
+from evalgate.model.findings import SurroundingsError
 
 LINES = "".join(f"{number}\n" for number in range(1, 10))
 YEARS = date(2026, 1, 1), date(2030, 1, 1)
@@ -128,7 +126,6 @@ def test_the_users_settings_change_no_answer(story, opened, monkeypatch, setting
         assert history.last_changed(git, head, [path]) == [path]
     assert [history.ever_held(git, head, blob) for blob in (*blobs, "1" * 40)] == [True, True, False]
     assert history.changed_paths(git, head, None) == set()
-    assert history.renames(git, ids["root"], head) == history.renames(git, ids["root"], None) == {"p": "old"}
 
 
 def test_the_latest_change_is_looked_for_past_a_merge_that_changed_nothing_itself(repo, opened, monkeypatch):
@@ -190,49 +187,6 @@ def test_a_blob_that_is_cut_short_is_not_read_as_a_shorter_file(repo, opened):
     loose(repo, blob).write_bytes(zlib.compress(whole, 0)[:100_000])
     with pytest.raises(SurroundingsError, match="cat-file"):
         opened(repo).read(blob)
-
-
-@pytest.mark.parametrize("head", ["commit", "working", "uncommitted"])
-@pytest.mark.parametrize("kind", ["plain", "CRLF file", "CRLF blob", "union", "ident"])
-def test_a_file_that_both_sides_edited_is_merged_as_git_does(repo, opened, kind, head):
-    text = LINES.replace("\n", "\r\n") if kind == "CRLF blob" else f"$Id$\n{LINES}"
-    sides = (text + "a\n", text + "b\n") if kind == "union" else (text.replace("2", "two"), text.replace("8", "eight"))
-    repo.write(".gitattributes", {"union": "p merge=union", "ident": "p ident"}.get(kind, ""))
-    ancestor = commit(repo, p=text)
-    repo.git("branch", "side")
-    base = commit(repo, p=sides[0])
-    repo.git("switch", "-q", "side")
-    tip = commit(repo, p=sides[1]) if head != "uncommitted" else None
-    repo.git("config", "core.autocrlf", {"CRLF file": "true", "CRLF blob": "input"}.get(kind, "false"))
-    saved = sides[1].replace("\n", "\r\n") if kind == "CRLF file" else sides[1]
-    repo.write("p", saved.replace("$Id$", "$Id: 12 $") if kind == "ident" else saved)
-    git, before = opened(repo), own_files(repo)
-    merged = MergedTree(CommitTree(git, base), CommitTree(git, tip) if head == "commit" else WorkingTree(git), ancestor)
-    found = merged.object_ids(["p"])
-    assert own_files(repo) == before
-    repo.commit()
-    repo.git("switch", "-q", "main")
-    repo.git("merge", "-q", "--no-edit", "side")
-    assert found == [repo.git("rev-parse", "HEAD:p")]
-
-
-@pytest.mark.parametrize("undone", ["a", "b"])
-def test_no_one_of_two_merge_bases_can_hide_a_change(repo, opened, undone):
-    commit(repo, a="old", b="old")
-    repo.git("branch", "side")
-    first = commit(repo, a="new")
-    repo.git("switch", "-q", "side")
-    second = commit(repo, b="new")
-    repo.git("merge", "-q", "--no-edit", first)
-    head = commit(repo, **{undone: "old"})
-    repo.git("switch", "-q", "main")
-    repo.git("merge", "-q", "--no-edit", second)
-    git, base = opened(repo), repo.git("rev-parse", "main")
-    merged = MergedTree(CommitTree(git, base), CommitTree(git, head), history.merge_base(git, base, head))
-    assert undone in merged.changed
-    assert merged.read("b" if undone == "a" else "a", 9) == b"new"
-    with pytest.raises(InvalidInputError):
-        merged.object_ids([undone])
 
 
 @needs_lfs

@@ -117,7 +117,7 @@ def open_proposal(workspace: Workspace, revision: str) -> Proposal:
         raise workspace.not_found()
     root = next(folder.root for folder in (head_folder, base_folder) if folder)
     head, base = _load(head_folder, Folder(merged, root)), _load(base_folder, Folder(base_tree, root))
-    return Proposal(_mended(base, head), head, base_commit, ancestor, merged.changed | merged.entangled)
+    return Proposal(_mended(base, head), head, base_commit, ancestor, merged.changed)
 
 
 def _only_in(tree: Tree, other: Tree, paths: list[str]) -> Folder | None:

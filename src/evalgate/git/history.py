@@ -2,8 +2,9 @@
 
 from itertools import count, takewhile
 
+from evalgate.git.command import failure
 from evalgate.git.index import index_copy
-from evalgate.git.repo import Repo, failure
+from evalgate.git.repo import Repo
 from evalgate.model.findings import SurroundingsError, invalid
 from evalgate.model.text import command, quote
 
@@ -65,20 +66,14 @@ def ever_held(repo: Repo, commit: str, blob: str) -> bool:
     return bool(repo.run("log", "-1", "--format=%H", "-s", "-m", "--no-renames", f"--find-object={blob}", commit, "--"))
 
 
-def _diff(repo: Repo, since: str, head: str | None, *options: str) -> tuple[list[str], list[str]]:
-    """The fields of the diff and, for the working tree, the untracked files."""
-    options = (*options, "-z", "--no-ext-diff", "--ignore-submodules=dirty", since)
-    if head:
-        return repo.paths("diff-tree", "-r", *options, head, "--"), []
-    with index_copy(repo) as index:
-        untracked = index.untracked()
-        return index.diff(*options, "--"), untracked
-
-
 def changed_paths(repo: Repo, since: str, head: str | None) -> set[str]:
     """What differs in a commit or, with None, in the working tree and its new files."""
-    changed, untracked = _diff(repo, since, head, "--name-only", "--no-renames")
-    return {*changed, *untracked}
+    options = ("--name-only", "--no-renames", "-z", "--no-ext-diff", "--ignore-submodules=dirty", since)
+    if head:
+        return set(repo.paths("diff-tree", "-r", *options, head, "--"))
+    with index_copy(repo) as index:
+        untracked = index.untracked()
+        return {*index.diff(*options, "--"), *untracked}
 
 
 def last_changed(repo: Repo, commit: str, paths: list[str]) -> list[str]:
@@ -90,9 +85,3 @@ def last_changed(repo: Repo, commit: str, paths: list[str]) -> list[str]:
         if changed := [path for field in log[1:] if (path := field.removeprefix("\n"))]:
             return changed
     return []
-
-
-def renames(repo: Repo, since: str, head: str | None) -> dict[str, str]:
-    """Each new path, with its old one."""
-    fields, _ = _diff(repo, since, head, "--name-status", "-M", "-l0", "--diff-filter=R")
-    return dict(zip(fields[2::3], fields[1::3], strict=True))

@@ -10,28 +10,29 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
-from evalgate.git.repo import Repo, settings
+from evalgate.git.command import settings
+from evalgate.git.repo import Repo
 
 # Git compresses a file that it thinks big, even when it only hashes it.
 HASHING = settings("core.bigFileThreshold=3g", "core.safecrlf=false")
-_ON_A_COPY = settings("core.splitIndex=false", "index.sparse=false", "core.ignoreStat=false")
+ON_A_COPY = settings("core.splitIndex=false", "index.sparse=false", "core.ignoreStat=false")
 # `ls-files -v` tags skip-worktree with S, and assume-unchanged with a small letter.
 _FLAGGED = re.compile(r"\0([hsS]) (?:\d+ \w+ \d\t)?([^\0]+)")
 
 
 class IndexCopy:
     def __init__(self, repo: Repo, folder: Path) -> None:
-        self._repo, self._folder = repo, folder
+        self._repo = repo
         self._variables = {"GIT_INDEX_FILE": str(folder / "index")}
         with suppress(FileNotFoundError):
             shutil.copy2(repo.index, folder / "index")  # with its time, by which Git spots an edit in the same instant
 
     def run(self, *arguments: str, given: bytes = b"") -> str:
-        return self._repo.run(*HASHING, *_ON_A_COPY, *arguments, given=given, variables=self._variables)
+        return self._repo.run(*HASHING, *ON_A_COPY, *arguments, given=given, variables=self._variables)
 
     def diff(self, *arguments: str) -> list[str]:
         """The fields of a `git diff -z` against the working tree."""
-        return self._repo.paths(*_ON_A_COPY, "diff", *arguments, variables=self._variables)
+        return self._repo.paths(*ON_A_COPY, "diff", *arguments, variables=self._variables)
 
     def reveal(self, listing: str) -> bool:
         """Clears the bits that hide edits, for the entries of an `ls-files -z -v`. Tells whether there were any."""
@@ -56,11 +57,11 @@ class IndexCopy:
         self.reveal(listing)
         return [path.rstrip("/") for path in re.findall(r"\0\? ([^\0]+)", "\0" + listing)]
 
-    def add(self, paths: list[str], *, store: bool = False) -> dict[str, str]:
+    def add(self, paths: list[str]) -> dict[str, str]:
         """The ids that `git add` would give. Their line ends depend on what the index holds."""
 
         def staged() -> str:
-            self.run("update-index", "--add", "--replace", *([] if store else ["--info-only"]), "--", *paths)
+            self.run("update-index", "--add", "--replace", "--info-only", "--", *paths)
             return self.run("ls-files", "-z", "-v", "--stage", "--", *paths)
 
         listing = staged()
@@ -69,18 +70,7 @@ class IndexCopy:
         entries = (entry.partition("\t") for entry in listing.split("\0")[:-1])
         found = {path: description.split()[2] for description, _, path in entries}
         # Git may know a file under another letter case or Unicode form.
-        hashing = ("hash-object", *(["-w"] if store else []), "--")
-        return {path: found.get(path) or self.run(*hashing, path).strip() for path in paths}
-
-    def cleaned(self, path: str) -> bytes:
-        """The blob that `git add` would store. It is written beside the copy, and not into the repository."""
-        own = self._repo.top / self._repo.run("rev-parse", "--git-path", "objects").removesuffix("\n")
-        objects = self._folder / "objects"
-        (objects / "info").mkdir(parents=True)
-        (objects / "info/alternates").write_bytes(os.fsencode(own) + b"\n")
-        self._variables["GIT_OBJECT_DIRECTORY"] = str(objects)
-        blob = self.add([path], store=True)[path]
-        return self._repo.output("cat-file", "blob", blob, variables=self._variables)
+        return {path: found.get(path) or self.run("hash-object", "--", path).strip() for path in paths}
 
 
 @contextmanager

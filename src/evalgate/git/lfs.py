@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
-from evalgate.git.repo import Repo, settings
+from evalgate.git.command import settings
+from evalgate.git.repo import Repo
 from evalgate.model.findings import SurroundingsError
 from evalgate.model.source import Source
 from evalgate.model.text import quote

@@ -1,68 +1,19 @@
 """Runs Git. A revision is resolved once, and after that only object ids are passed."""
 
+import copy
 import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from subprocess import PIPE, Popen
 from typing import IO, Any
 
+from evalgate.git.command import failure, start, stop
 from evalgate.model.comparison import OBJECT_ID
 from evalgate.model.findings import SurroundingsError
 
 Variables = dict[str, str] | None
-
-
-def settings(*pairs: str) -> tuple[str, ...]:
-    return tuple(word for pair in pairs for word in ("-c", pair))
-
-
-_OPTIONS = (
-    "--no-replace-objects",
-    "--literal-pathspecs",
-    "--no-optional-locks",
-    # These keep Git's memory small while it streams a large blob.
-    *settings("core.bigFileThreshold=1m", "core.packedGitLimit=32m", "core.packedGitWindowSize=8m"),
-    # Git's defaults, where a user's own choice would change the output that is read.
-    *settings("log.showSignature=false", "log.follow=false", "log.showRoot=true", "log.diffMerges=separate"),
-    *settings("i18n.logOutputEncoding=UTF-8", "diff.autoRefreshIndex=true", "diff.orderFile=/dev/null"),
-    # A file is no folder, so Git finds no hook to run there, and Git LFS cannot install its own.
-    *settings(f"core.hooksPath={__file__}"),
-)
-_DROPPED_VARIABLES = {
-    # Hooks export these, and they would point Git away from the folder that the user named.
-    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR"),
-    # Git refuses to mix these with literal paths.
-    *("GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS"),
-    # With it, `git config` reads other settings than every other command does.
-    "GIT_CONFIG",
-    "GIT_LFS_SKIP_SMUDGE",
-}
-
-
-def _start(folder: Path, *arguments: str, variables: Variables = None) -> Any:
-    kept = {name: value for name, value in os.environ.items() if name not in _DROPPED_VARIABLES}
-    # Git's messages are read, so they must not be translated.
-    variables = kept | {"LANGUAGE": "C", "LC_ALL": "C"} | (variables or {})
-    if sys.platform == "win32":  # or a git.exe in the repository under review would run
-        os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
-    try:
-        return Popen(["git", *_OPTIONS, *arguments], cwd=folder, env=variables, stdin=PIPE, stdout=PIPE, stderr=PIPE)
-    except FileNotFoundError:
-        raise SurroundingsError("Git was not found. Install it, and put it on the PATH.") from None
-
-
-def _stop(process: Any) -> None:
-    with suppress(BrokenPipeError), process:
-        process.kill()
-
-
-def failure(arguments: tuple[str, ...], error: bytes) -> SurroundingsError:
-    while arguments[0] == "-c":
-        arguments = arguments[2:]
-    return SurroundingsError(f"`git {arguments[0]}` failed: {error.decode(errors='replace').strip()}")
 
 
 class Repo:
@@ -71,6 +22,8 @@ class Repo:
     def __init__(self, folder: Path) -> None:
         self.top, self.index, self.is_shallow = folder, folder / ".git/index", False
         self._servers: dict[str, Any] = {}
+        self._variables: dict[str, str] = {}
+        self.on_close = ExitStack()
         # Of two commits, which never change.
         self.merge_bases: dict[tuple[str, str], list[str]] = {}
         asked = ("--show-toplevel", "--is-shallow-repository", "--git-path", "index")
@@ -86,9 +39,22 @@ class Repo:
         for server in self._servers.values():
             server.communicate()
         self._servers.clear()
+        self.on_close.close()
+
+    def with_variables(self, variables: dict[str, str]) -> "Repo":
+        """This repository, as Git sees it with more environment variables. It is closed with this one."""
+        other = copy.copy(self)
+        other._variables = self._variables | variables
+        other._servers = {}
+        other.on_close = ExitStack()
+        self.on_close.callback(other.close)
+        return other
+
+    def _start(self, *arguments: str, variables: Variables = None) -> Any:
+        return start(self.top, arguments, self._variables | (variables or {}))
 
     def attempt(self, *arguments: str, given: bytes = b"", variables: Variables = None) -> tuple[int, bytes, bytes]:
-        process = _start(self.top, *arguments, variables=variables)
+        process = self._start(*arguments, variables=variables)
         out, error = process.communicate(given)
         return process.returncode, out, error
 
@@ -107,7 +73,7 @@ class Repo:
 
     @contextmanager
     def stream(self, *arguments: str, given: bytes = b"") -> Iterator[IO[bytes]]:
-        process = _start(self.top, *arguments)
+        process = self._start(*arguments)
         try:
             process.stdin.write(given)
             process.stdin.close()
@@ -117,24 +83,28 @@ class Repo:
                 with suppress(OSError):  # a larger pipe lets Git inflate while Python parses
                     fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, 1 << 20)
             yield process.stdout
-            if not process.stdout.read(1) and process.wait():
+            if not process.stdout.read(1) and process.proc.wait():
                 raise failure(arguments, process.stderr.read())
         finally:
-            _stop(process)
+            stop(process)
 
     def _ask(self, mode: str, name: str) -> tuple[str, str, int, IO[bytes]] | None:
         """One question to a long-lived `cat-file`: the object's id, type and size, and the stream of its bytes."""
         if not self.exists:
             return None
         if mode not in self._servers:
-            self._servers[mode] = _start(self.top, "cat-file", mode)
+            self._servers[mode] = self._start("cat-file", mode)
         server = self._servers[mode]
         server.stdin.write(name.encode() + b"\n")
         server.stdin.flush()
         answer = server.stdout.readline().split()
         if not answer:
-            raise failure(("cat-file",), self._servers.pop(mode).communicate()[1])
+            raise self._server_failure(mode)
         return (answer[0].decode(), answer[1].decode(), int(answer[2]), server.stdout) if len(answer) == 3 else None
+
+    def _server_failure(self, mode: str) -> SurroundingsError:
+        server = self._servers.pop(mode)  # named, since GitPython closes the pipes of a process that nobody holds
+        return failure(("cat-file",), server.communicate()[1])
 
     def describe(self, object_id: str) -> tuple[str, int] | None:
         """An object's type and size, or None if this clone lacks it."""
@@ -150,9 +120,9 @@ class Repo:
         wanted = size + 1 if size <= most else most
         content = stream.read(wanted)
         if len(content) < wanted:  # Git finds a damaged object only part of the way through it
-            raise failure(("cat-file",), self._servers.pop("--batch").communicate()[1])
+            raise self._server_failure("--batch")
         if size > most:
-            _stop(self._servers.pop("--batch"))
+            stop(self._servers.pop("--batch"))
         return content[:size]
 
     def commit(self, revision: str) -> str | None:

@@ -37,10 +37,6 @@ class Tree(ABC):
     def read(self, path: str, most: int) -> bytes:
         """The start of a file, or a link's target."""
 
-    def stored(self, path: str, most: int) -> bytes:
-        """The start of a file's blob. A working file can differ from it by line ends and filters."""
-        return self.read(path, most)
-
     @abstractmethod
     def source(self, path: str, name: str) -> Source:
         """A file to stream. Its key is its blob id."""

@@ -72,10 +72,6 @@ class WorkingTree(Tree):
         with index_copy(self.repo) as index:
             return index.add(paths)
 
-    def stored(self, path: str, most: int) -> bytes:
-        with index_copy(self.repo) as index:
-            return index.cleaned(path)[:most]
-
     def read(self, path: str, most: int) -> bytes:
         file = self.repo.top / path
         if file.is_symlink():
