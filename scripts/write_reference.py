@@ -18,13 +18,7 @@ from evalgate.model.task import Settings
 PROJECT = Path(__file__).parent.parent
 GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 # Sections that several keys share are listed once.
-SHARED = {
-    "Rules": "rules",
-    "Thresholds": "thresholds",
-    "Columns": "columns",
-    "ResultColumns": "columns",
-    "Arm": "an-arm",
-}
+SHARED = {"Rules": "rules", "Columns": "columns", "ResultColumns": "columns", "Arm": "an-arm"}
 TYPES = {"string": "text", "integer": "whole number", "boolean": "true or false", "array": "list", "object": "mapping"}
 
 
@@ -48,6 +42,8 @@ def key_rows(schema, prefix=""):
         elif isinstance(part.get("items"), dict):
             inner, path = part["items"], f"{path}[]"
         anchor = "rules" if "recall" in part.get("properties", ()) else SHARED.get(part.get("title"))
+        if name == "thresholds":
+            anchor = "thresholds"
         default = "required" if name in schema.get("required", ()) else ""
         if not isinstance(part.get("default", {}), dict | list):
             default = f"`{json.dumps(part['default']).strip(chr(34))}`"
@@ -84,7 +80,7 @@ def sections():
         "comparison": keys(comparison),
         "arm": keys(comparison["properties"]["candidate"]),
         "rules": keys(policy["properties"]["requirements"]["properties"]["recall"]),
-        "thresholds": keys(task["judge"]["properties"]["thresholds"]),
+        "thresholds": keys(comparison["properties"]["candidate"]["properties"]["thresholds"]),
         "columns": table(["Key", "Column"], ([row[0], row[3]] for row in key_rows(task["columns"]))),
         "metrics": table(["Metric", "Claim", "Meaning", "Better", "Kinds of task"], metrics),
         "commands": "".join(map(usage, cli.COMMANDS)),

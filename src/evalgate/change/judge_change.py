@@ -12,7 +12,7 @@ from evalgate.model.fields import as_list
 from evalgate.model.findings import Finding, finding
 from evalgate.model.text import command, joined, listing, quote
 
-_SETTINGS = ("model", "thresholds", "compose")
+_SETTINGS = ("model", "thresholds", "compose", "run", "fields")
 
 
 class JudgeChange(Struct, frozen=True):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from evalgate.config.fingerprint import entry_contents
+from evalgate.config.judges import check_command
 from evalgate.config.rule_checks import check_fit, check_limit, check_rule_sets
 from evalgate.config.useless import useless_judges
 from evalgate.git.folder import Folder, OutsideError
@@ -59,10 +60,11 @@ def check_task(folder: Folder, name: str, task: Task, origin: Origin) -> Iterato
     if task.scale and task.scale[0] >= task.scale[1]:
         yield finding("invalid-value", "The scale has no width.", "Write the lowest score first.", origin.at("scale"))
     yield from _check_values(task, origin)
-    if task.judge is None or not (task.judge.files or task.judge.model):
+    if task.judge is None or not (task.judge.files or task.judge.model or task.judge.run):
         message = f"The task {quote(name)} names no judge, so a change to its judge goes unnoticed."
         fix = "Add `judge: {files: [PATH]}` with the judge's prompt and settings."
         yield finding("unprotected-judge", message, fix, origin.at("judge"), "warning")
+    yield from check_command(folder, task, origin)
     if task.judge:
         yield from _check_reading(task, task.judge, origin.within("judge"))
         for index, entry in enumerate(as_list(task.judge.files)):

@@ -70,8 +70,9 @@ class _Reader:
         if node.tag and not node.tag.startswith("tag:yaml.org,2002:"):
             self._report("invalid-value", f"The tag {quote(node.tag)} means nothing here.", "Quote the value.", node)
         if "anyOf" in schema:
-            wanted = _JSON_TYPES.get(node.kind, "string")
-            schema = next((option for option in schema["anyOf"] if option.get("type") == wanted), {})
+            options = {option.get("type"): option for option in schema["anyOf"]}
+            is_number = "number" in options and as_number(node.text) is not None
+            schema = options.get("number" if is_number else _JSON_TYPES.get(node.kind, "string"), {})
         if node.kind == "scalar":
             return None if node.is_null else _scalar(node.text, schema)
         if schema.get("type") != _JSON_TYPES[node.kind]:
@@ -97,7 +98,7 @@ class _Reader:
                 self._report("unknown-key", f"The key {quote(name)} is not known here.", fix, key)
                 self.explained.update((*path, meant) for meant in known if fix == f"Did you mean {quote(meant)}?")
             elif rest:
-                is_number = inner.get("type") in ("number", "integer")
+                is_number = any(option.get("type") in ("number", "integer") for option in inner.get("anyOf", [inner]))
                 fix = comma_in_number(",".join([value.text, *digits])) if is_number else ""
                 fix = fix or "Put quotes around text with a comma, or brackets around a list."
                 self._report("unknown-key", f"The comma makes {quote(digits[0])} a key of its own.", fix, rest[0])
@@ -132,8 +133,14 @@ def _scalar(text: str, schema: Schema) -> object:
     wanted = schema.get("type")
     if wanted == "boolean":
         return _BOOLEANS.get(text.lower(), text)
-    if wanted in ("number", "integer") and (written := _NUMBER.fullmatch(text.strip())):
-        value = float(Decimal(written[1]) / 100) if written[2] else float(written[1])
-        if math.isfinite(value) and abs(value) < _LARGEST:
-            return int(value) if wanted == "integer" and value.is_integer() else value
+    if wanted in ("number", "integer") and (value := as_number(text)) is not None:
+        return int(value) if wanted == "integer" and value.is_integer() else value
     return text
+
+
+def as_number(text: str) -> float | None:
+    written = _NUMBER.fullmatch(text.strip())
+    if written is None:
+        return None
+    value = float(Decimal(written[1]) / 100) if written[2] else float(written[1])
+    return value if math.isfinite(value) and abs(value) < _LARGEST else None

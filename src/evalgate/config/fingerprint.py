@@ -1,24 +1,26 @@
 """A judge's fingerprint: `v1.RUN`, or `v1.RUN.READING` with thresholds or compose.
 
-RUN covers the files and the model, which decide what a run produces. READING covers how its results are
-read, which can change with no new run.
+RUN covers the files, the model, `run` and `fields`, which decide what a run produces. READING covers how its
+results are read, which can change with no new run.
 """
 
 import hashlib
 import json
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
 
-from evalgate.config.nodes import Node, decode, parse
+from evalgate.config.judges import command_files, command_words
+from evalgate.config.links import descend, read_nodes, split_link
+from evalgate.config.nodes import Node
 from evalgate.git.folder import Folder, OutsideError
-from evalgate.model import limits
 from evalgate.model.fields import as_list
 from evalgate.model.findings import InvalidInputError
-from evalgate.model.task import Judge
+from evalgate.model.task import Judge, Thresholds
 
-_KEYED = re.compile(r"(.+?\.(?:ya?ml|json))#(.+)", re.IGNORECASE)
 _FINGERPRINT = re.compile(r"(v1\.[0-9a-f]+)\.[0-9a-f]+")
 
 
@@ -31,7 +33,10 @@ class JudgeState(Struct, frozen=True):
 
     @property
     def fingerprint(self) -> str:
-        run = digest([self.judge.model, self.contents])[:20]
+        parts: list[object] = [self.judge.model, self.contents]
+        if self.judge.run or self.judge.fields:
+            parts += [command_words(self.judge), sorted(as_list(self.judge.fields))]
+        run = digest(parts)[:20]
         reading = [msgspec.to_builtins(self.judge.thresholds), self.judge.compose]
         return f"v1.{run}.{digest(reading)[:8]}" if any(reading) else f"v1.{run}"
 
@@ -50,57 +55,54 @@ def read_judge(folder: Folder, judge: Judge) -> JudgeState:
     unmatched = []
     for entry in as_list(judge.files):
         try:
-            found = entry_contents(folder, entry)
+            found = entry_contents(folder, entry, judge.links)
         except (OutsideError, InvalidInputError):  # validation reports these
             found = {}
         contents |= found
         if not found:
             unmatched.append(entry)
+    # An edit to a script that `files` forgot would otherwise be answered from the old script's kept answers.
+    listed = {folder.file(split_link(name)[0]) for name in contents} if judge.run else set()
+    for path in command_files(folder, judge):
+        if folder.file(path) not in listed:
+            with suppress(OutsideError, InvalidInputError):
+                contents |= entry_contents(folder, path, judge.links)
     return JudgeState(judge, contents, unmatched)
 
 
-def entry_contents(folder: Folder, entry: str) -> dict[str, str]:
-    keyed = _KEYED.fullmatch(entry)
+def entry_contents(folder: Folder, entry: str, links: Sequence[str] = ()) -> dict[str, str]:
+    """The values at `links` are left out. They are thresholds, which change with no new run."""
+    pattern, key = split_link(entry)
     # Comparisons hold the fingerprint, so they cannot be part of it.
-    matches = folder.match(keyed[1] if keyed else entry).items()
-    files = {path: resolved for path, resolved in matches if not path.startswith("comparisons/")}
+    files = {path: resolved for path, resolved in folder.match(pattern).items() if not path.startswith("comparisons/")}
     contents = dict(zip(files, folder.tree.object_ids(list(files.values())), strict=True))
-    if not keyed:
-        return contents
+    linked = [(folder.file(path), linked_key) for path, linked_key in map(split_link, links)]
     for path, resolved in files.items():
-        if folder.tree.kind(resolved) == "file":
-            del contents[path]
-            text = decode(folder.tree.read(resolved, limits.YAML_BYTES + 1), path)
-            if (node := _descend(parse(_as_yaml(text, path), path, []), keyed[2])) is not None:
-                contents[f"{path}#{keyed[2]}"] = digest(_canonical(node))
+        linked_keys = [linked_key for file, linked_key in linked if file == resolved and linked_key]
+        if not (key or linked_keys) or folder.tree.kind(resolved) != "file":
+            continue
+        del contents[path]
+        root = read_nodes(folder, path, resolved)
+        node = descend(root, key) if key else root
+        if node is not None:
+            contents[f"{path}#{key}" if key else path] = digest(_canonical(node, _thresholds(root, linked_keys)))
     return contents
 
 
-def _as_yaml(text: str, path: str) -> str:
-    """JSON is YAML, except that it spells an emoji as two escapes."""
-    if not path.lower().endswith(".json"):
-        return text
-    pair = r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}"
-    return re.sub(pair, lambda found: found[0] if len(found[0]) == 2 else json.loads(f'"{found[0]}"'), text, flags=re.I)
+def _thresholds(root: Node, keys: list[str]) -> list[Node]:
+    """The numbers that the keys name. Whatever else a linked mapping holds still defines the judge."""
+    paths = [*keys, *(f"{key}.{name}" for key in keys for name in Thresholds.__struct_fields__)]
+    return [node for path in paths if (node := descend(root, path)) and node.kind == "scalar"]
 
 
-def _descend(node: Node, key: str) -> Node | None:
-    """Follows a key, or a dotted path of keys and list positions."""
-    children = {str(index): item for index, item in enumerate(node.children)}
-    if node.kind == "map":
-        children = {name: value for name, (_, value) in node.entries().items()}
-    if key in children:
-        return children[key]
-    first, _, rest = key.partition(".")
-    return _descend(children[first], rest) if first in children else None
-
-
-def _canonical(node: Node) -> object:
+def _canonical(node: Node, left_out: list[Node]) -> object:
     """The value without comments and layout. Key order stays, since a prompt may be rendered from it."""
+    if any(node is other for other in left_out):
+        return None
     if node.kind == "map":
-        return [node.tag, "map", [[name, _canonical(value)] for name, (_, value) in node.entries().items()]]
+        return [node.tag, "map", [[name, _canonical(value, left_out)] for name, (_, value) in node.entries().items()]]
     if node.kind == "list":
-        return [node.tag, "list", list(map(_canonical, node.children))]
+        return [node.tag, "list", [_canonical(item, left_out) for item in node.children]]
     # Quotes matter only around what would otherwise be a number, a boolean or null.
     is_typed = node.is_bare and re.fullmatch(r"[-+.\d].*|~?|null|true|false|yes|no|on|off", node.text, re.I)
     return [node.tag, "typed" if is_typed else "text", node.text]

@@ -5,8 +5,11 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, TypeVar
 
+from msgspec import structs
+
 from evalgate.config import checks
 from evalgate.config.document import Document, read_document
+from evalgate.config.judges import with_linked_thresholds
 from evalgate.config.rule_checks import check_policy
 from evalgate.git.folder import Folder, OutsideError
 from evalgate.model import limits
@@ -60,6 +63,11 @@ def load_config(folder: Folder) -> Config:
     settings = _read(folder, SETTINGS_FILE, folder.file(SETTINGS_FILE), Settings)
     config = Config(settings.value or Settings(1, {}), settings.origin)
     findings = list(settings.findings)
+    tasks = {
+        name: with_linked_thresholds(folder, task, config.origin.within("tasks", name), findings)
+        for name, task in config.settings.tasks.items()
+    }
+    config.settings = structs.replace(config.settings, tasks=tasks)
 
     policies = _read_all(folder, "policies", Policy, findings)
     for name, policy in policies.items():

@@ -1,6 +1,6 @@
 """Every way in which a value breaks its schema, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError
@@ -10,6 +10,7 @@ from evalgate.config.slips import comma_in_number, missing_space
 from evalgate.model.comparison import OBJECT_ID
 from evalgate.model.config import KeyPath, Origin
 from evalgate.model.findings import Finding, finding
+from evalgate.model.task import LINK
 from evalgate.model.text import joined, number, quote, suggestion
 
 _TYPES = {
@@ -26,16 +27,26 @@ _RANGES = {"minimum": "at least", "maximum": "at most", "exclusiveMinimum": "abo
 def prune_violations(plain: Any, schema: Schema, origin: Origin, explained: set[KeyPath]) -> list[Finding]:
     """Reports the violations, and removes the parts that they spoil."""
     validator = Draft202012Validator(schema, format_checker=FormatChecker(["date"]))
-    violations = list(validator.iter_errors(plain))
+    violations = list(_innermost(validator.iter_errors(plain)))
     findings = list(dict.fromkeys(item for error in violations for item in _explain(error, origin, explained)))
-    while spoiled := {_removable(tuple(error.path)) for error in violations} - {()}:
+    while spoiled := {_removable(tuple(error.absolute_path)) for error in violations} - {()}:
         for *parents, key in sorted(spoiled, key=len, reverse=True):
             holder = plain
             for step in parents:
                 holder = holder[step]
             del holder[key]
-        violations = list(validator.iter_errors(plain))
+        violations = list(_innermost(validator.iter_errors(plain)))
     return findings
+
+
+def _innermost(violations: Iterable[ValidationError]) -> Iterator[ValidationError]:
+    """Where a key may be a mapping or text, a faulty mapping is explained by its own keys."""
+    for error in violations:
+        inner = [cause for cause in error.context or () if cause.relative_path]
+        if inner and isinstance(error.instance, dict):
+            yield from _innermost(inner)
+        else:
+            yield error
 
 
 def _removable(path: KeyPath) -> KeyPath:
@@ -44,7 +55,7 @@ def _removable(path: KeyPath) -> KeyPath:
 
 
 def _explain(error: ValidationError, origin: Origin, explained: set[KeyPath]) -> Iterator[Finding]:
-    path: KeyPath = tuple(error.path)
+    path: KeyPath = tuple(error.absolute_path)
     schema: Any = error.schema
     value: Any = error.instance
     if error.validator == "required":
@@ -79,6 +90,10 @@ def _remedy(error: ValidationError, schema: Schema) -> str:
         return "Write two numbers, such as `[1, 5]`." if "maxItems" in schema else "List at least one value."
     if keyword == "minLength":
         return "Write some text."
+    if keyword == "anyOf" and any(option.get("pattern") == LINK for option in schema["anyOf"]):
+        plain = next(option["type"] for option in schema["anyOf"] if "pattern" not in option)
+        slip_fix = comma_in_number(str(error.instance)) if plain == "number" else missing_space(str(error.instance))
+        return slip_fix or f"Write {_TYPES[plain]}, or `FILE#KEY` for a key of a YAML or JSON file."
     if keyword == "anyOf":
         return "Write text, or a list of texts that is not empty."
     slip = {"object": missing_space, "number": comma_in_number, "integer": comma_in_number}.get(schema["type"])

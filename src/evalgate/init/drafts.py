@@ -81,7 +81,7 @@ def draft_task(name: str, evidence: Evidence, meaning: Meaning, request: Request
     arms = [(new, candidate), *([(old, baseline)] if old and baseline else [])]
     with_slices = cache(lambda: bench.cohort(arms, slices=slice_candidates(evidence)))
     limits = find_limits(bench.cohort(arms), with_slices, is_fitted=fitted_on == "qualification")
-    judge = Judge(model=request.model, thresholds=thresholds)
+    judge = Judge(model=request.model).with_thresholds(thresholds)
     return Draft(structs.replace(task, judge=judge), candidate, baseline, limits, fitted_on)
 
 

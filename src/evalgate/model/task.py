@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta
+from msgspec import Meta, field, structs
 
 from evalgate.model.audit_settings import AuditSettings
 from evalgate.model.fields import Count, Section, Text, Texts, about
@@ -35,6 +35,20 @@ class Thresholds(Section, frozen=True, omit_defaults=True):
         """The values that are set: for a valid pair, the lower and then the higher."""
         values = (self.fail_below, self.pass_from, self.pass_below, self.fail_from)
         return [value for value in values if value is not None]
+
+
+LINK = r"^.+\.([yY][aA]?[mM][lL]|[jJ][sS][oO][nN])#.+$"
+Link = Annotated[str, Meta(pattern=LINK)]
+_Threshold = float | Link | None
+
+
+class WrittenThresholds(Section, frozen=True, omit_defaults=True):
+    """Turns scores into verdicts, with review between the two values. Each is a number or FILE#KEY."""
+
+    fail_below: Annotated[_Threshold, about("A lower score fails. Goes with pass_from."), Stricter.REQUALIFIED] = None
+    pass_from: Annotated[_Threshold, about("This score or a higher one passes."), Stricter.REQUALIFIED] = None
+    pass_below: Annotated[_Threshold, about("A lower score passes. Goes with fail_from."), Stricter.REQUALIFIED] = None
+    fail_from: Annotated[_Threshold, about("This score or a higher one fails."), Stricter.REQUALIFIED] = None
 
 
 class ResultColumns(Section, frozen=True, omit_defaults=True):
@@ -94,14 +108,49 @@ class Judge(Section, frozen=True):
         Stricter.MORE,
     ] = None
     model: Annotated[Text | None, about("The judge's model, with its version."), Stricter.PRESENT] = None
-    thresholds: Annotated[Thresholds | None, about("Turns the judge's scores into verdicts."), Stricter.REQUALIFIED] = (
-        None
-    )
+    written_thresholds: Annotated[
+        WrittenThresholds | Link | None,
+        about("Turns the judge's scores into verdicts. The pair, or each number, may be FILE#KEY."),
+        Stricter.REQUALIFIED,
+    ] = field(default=None, name="thresholds")
     compose: Compose = None
+    run: Annotated[
+        Text | None, about("The command that `evalgate run` starts. No shell sees it."), Stricter.REQUALIFIED
+    ] = None
+    fields: Annotated[
+        Texts | None, about("Columns of the cases that the command sees, besides the texts."), Stricter.REQUALIFIED
+    ] = None
+
+    @property
+    def thresholds(self) -> Thresholds | None:
+        if not isinstance(self.written_thresholds, WrittenThresholds) or self.links:
+            return None
+        return Thresholds(**structs.asdict(self.written_thresholds))
+
+    def with_thresholds(self, thresholds: Thresholds | None) -> "Judge":
+        written = WrittenThresholds(**structs.asdict(thresholds)) if thresholds else None
+        return structs.replace(self, written_thresholds=written)
+
+    @property
+    def links(self) -> list[str]:
+        """Each FILE#KEY that the thresholds are read from."""
+        written = self.written_thresholds
+        values = structs.astuple(written) if isinstance(written, WrittenThresholds) else (written,)
+        return [value for value in values if isinstance(value, str)]
 
     @property
     def is_empty(self) -> bool:
-        return not (self.files or self.model or self.thresholds or self.compose)
+        return not (self.files or self.model or self.written_thresholds or self.compose or self.run)
+
+
+class LinkedJudge(Judge, frozen=True):
+    """A judge whose thresholds have been read from the files that it names."""
+
+    linked_thresholds: Annotated[Thresholds | None, Stricter.REQUALIFIED] = None
+
+    @property
+    def thresholds(self) -> Thresholds | None:
+        return self.linked_thresholds
 
 
 class Task(Section, frozen=True):
