@@ -57,7 +57,7 @@ def one_process():
     with phase("Importing numpy"):
         importlib.import_module("numpy")
     with phase("Importing `scipy.special`"):
-        importlib.import_module("evalgate.stats.quantiles").t_quantile(1, 0.5)
+        importlib.import_module("scipy.special")
     with phase("Importing evalgate"):
         modules = ("cli", "api", "commands.check", "change.review", "change.stored", "render.markdown", "render.text")
         cli, *_ = [importlib.import_module(f"evalgate.{name}") for name in modules]

@@ -25,13 +25,13 @@ ALPHA, Z = 0.05, 1.6448536269514722
 RESAMPLES = 500
 
 
-def product(runs, units, limit, is_paired, by_unit=False):
+def product(runs, units, limit, is_paired, max_weight=None):
     rules = {"unsafe_auto_pass": Rules(max_regression=limit) if is_paired else Rules(ceiling=limit)}
     (requirement,) = compile_rules(rules, Origin(""), 1, "policy")
     value, everywhere = runs.mean(axis=1), np.ones(len(runs), bool)
     values = Values(value, value, value, everywhere, everywhere, everywhere)
     span = (-1, 1) if is_paired else METRICS["unsafe_auto_pass"].span(None)
-    measured = measure_mean(values, np.arange(len(runs)), units, span, by_unit)
+    measured = measure_mean(values, np.arange(len(runs)), units, span, max_weight)
     return decide(requirement, measured, ALPHA, 1).status == "met"
 
 

@@ -11,5 +11,5 @@ baseline:
   fingerprint: v1.3b8bea395aa5b1fc0faf
   blob: 07a4ba05988a6ee77a5017293a351de01b2a1470
 requirements:
-  cost: {min_improvement: 50%} # this change's own claim, on top of the policy
+  cost: {min_improvement: 50%, cap: 0.005} # this change's own claim; no case can cost more than the cap
 cases: {blob: 041b6e1d303e5c0077105883d19c7090d96a60ba}

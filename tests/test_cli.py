@@ -97,18 +97,6 @@ def test_no_module_of_the_repository_under_review_is_imported(repo):
     assert evalgate_process("check", cwd=repo.path).status == 0
 
 
-def test_the_parts_of_numpy_that_a_check_leaves_unloaded_still_work(repo):
-    script = (
-        "import sys; from evalgate import api; assert api.check().decision == 'accepted';"
-        "assert 'numpy.f2py.f2py2e' not in sys.modules;"
-        "import numpy; from numpy.polynomial.polynomial import Polynomial;"
-        "assert Polynomial is numpy.polynomial.Polynomial;"
-        "from numpy.random import default_rng; import numpy.testing;"
-        "numpy.testing.assert_equal(default_rng().integers(1), 0)"
-    )
-    assert subprocess.run([sys.executable, "-c", script], cwd=set_up(repo).path).returncode == 0
-
-
 def in_shell(repo, arguments, before="", **options):
     script = f'{before} exec "$0" -m evalgate {arguments}'
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options

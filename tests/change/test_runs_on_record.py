@@ -123,7 +123,7 @@ def test_a_baseline_may_gain_what_its_record_lacked(team):
     team.write("judge/prompt.md", "Cheaper")
     team.write("next.csv", judged(team.cases, 1, cost=1))
     team.succeed("new", "t", "--candidate", "next.csv")
-    team.append("comparisons/next.yaml", "requirements: {cost: {min_improvement: 30%}}\n")
+    team.append("comparisons/next.yaml", "requirements: {cost: {min_improvement: 30%, cap: 2}}\n")
     assert "a copy of its results" in only(findings(team.review()))["fix"]
     text = re.sub(r"baseline:\n(  .*\n)+", "baseline: {path: old.csv}\n", team.read("comparisons/next.yaml"))
     team.write("comparisons/next.yaml", text)

@@ -1,5 +1,6 @@
 """Repeats, votes, fallbacks, scores, labels and costs."""
 
+import numpy as np
 import pytest
 from scenario import judged, make_cases, measure, only, set_up, with_column
 from support import codes, findings
@@ -201,9 +202,10 @@ def test_a_score_bound_uses_the_whole_scale(repo):
     rows = [{"id": index, "score": 4 if index < 30 else 2 if index < 50 else 3} for index in range(200)]
     flat = [{"id": index, "score": 3} for index in range(200)]
     metrics = measure(repo, cases, rows, flat, rules=ANY, task={"kind": "score", "scale": [1, 5]})["metrics"]
-    assert [metrics["mean_score"]["difference"][key] for key in ("lower", "upper")] == pytest.approx(
-        [-0.038880, 0.138027], abs=1e-6
-    )
+    # The definition, simulated: 30 cases rose by 1, 20 fell by 1, and an unseen one could move by 4.
+    shares = np.random.default_rng(1).dirichlet([30, 20, 150, 1], 200_000)
+    expected = np.quantile(shares @ [1, -1, 0, -4], 0.05), np.quantile(shares @ [1, -1, 0, 4], 0.95)
+    assert [metrics["mean_score"]["difference"][key] for key in ("lower", "upper")] == pytest.approx(expected, abs=7e-4)
     unseen = 1 - 0.05 ** (1 / 200)
     assert [metrics["mean_score"]["baseline"][key] for key in ("lower", "upper")] == pytest.approx(
         [3 - 2 * unseen, 3 + 2 * unseen]
@@ -269,11 +271,12 @@ NEW_COSTS = with_column(judged(FORTY), "cost", lambda index: (index + 1) / 2 + i
 @pytest.mark.parametrize(
     ("rule", "status", "upper"),
     [
-        ({"min_improvement": 0.4}, "met", 0.594269),
-        ({"min_improvement": 0.41}, "inconclusive", 0.594269),
-        ({"min_improvement": 0.5}, "failed", 0.594269),
-        ({"min_improvement": 0.4, "cap": 50}, "inconclusive", 0.710379),
-        ({"max_regression": 0}, "met", 0.594269),
+        ({"min_improvement": 0.23, "cap": 50}, "met", 0.767431),
+        ({"min_improvement": 0.24, "cap": 50}, "inconclusive", 0.767431),
+        ({"min_improvement": 0.51, "cap": 50}, "failed", 0.767431),
+        ({"max_regression": 0, "cap": 50}, "met", 0.767431),
+        ({"max_regression": 0}, "inconclusive", None),
+        ({"min_improvement": 0.51}, "failed", None),
     ],
 )
 @pytest.mark.parametrize("weight", ["case", "unit"])
@@ -282,7 +285,7 @@ def test_cost_is_held_as_a_share_of_the_baseline(repo, rule, status, upper, weig
     requirement = only(comparison["requirements"])
     assert (requirement["status"], requirement["lower"], requirement["upper"]) == (
         status,
-        pytest.approx(0.553420, abs=1e-6),
+        pytest.approx(0.496407, abs=1e-6),
         pytest.approx(upper, abs=1e-6),
     )
     assert comparison["metrics"]["cost"]["difference"]["estimate"] == pytest.approx(11.75 - 20.5)
@@ -304,26 +307,36 @@ def test_a_dearer_judge_fails(repo):
     assert measure(repo, FORTY, OLD_COSTS, NEW_COSTS, rules={"cost": {"max_regression": 0.5}})["decision"] == "rejected"
 
 
-def test_a_cost_ceiling_ranges_up_to_the_cap_or_the_largest_seen(repo):
+def test_a_cost_ceiling_ranges_up_to_the_cap(repo):
     rows = with_column(judged(FORTY), "cost", lambda index: 10 * (index < 3))
     from scipy import stats
 
-    assert only(measure(repo, FORTY, rows, rules={"cost": {"ceiling": 2}})["requirements"])["upper"] == pytest.approx(
-        10 * stats.beta.ppf(0.95, 4, 37)
-    )
+    requirement = only(measure(repo, FORTY, rows, rules={"cost": {"ceiling": 2, "cap": 10}})["requirements"])
+    assert (requirement["status"], requirement["upper"]) == ("met", pytest.approx(10 * stats.beta.ppf(0.95, 4, 37)))
     assert measure(repo, FORTY, rows, rules={"cost": {"ceiling": 2, "cap": 100}})["decision"] == "inconclusive"
+
+
+@pytest.mark.parametrize(("metric", "advice"), [("cost", "token limit times the price"), ("latency", "the timeout")])
+@pytest.mark.parametrize("rule", [{"ceiling": 900}, {"max_regression": 0.5}, {"max_shift": 0.9}])
+def test_without_a_cap_a_bounded_amount_is_never_met_and_the_report_says_how_to_choose_one(repo, metric, advice, rule):
+    new, old = judged(FORTY, **{metric: 1}), judged(FORTY, **{metric: 2})
+    requirement = only(measure(repo, FORTY, new, old, rules={metric: rule})["requirements"])
+    assert (requirement["status"], requirement["obstacle"]) == ("inconclusive", "no_cap")
+    assert advice in repo.run("check", "--format", "markdown").out
+    for advised in ({"cap": 2}, {"basis": "estimate"}):
+        assert measure(repo, FORTY, new, old, rules={metric: rule | advised})["decision"] == "accepted"
 
 
 @pytest.mark.parametrize("rule", [{"ceiling": 30}, {"max_regression": 0.5}])
 def test_an_empty_cost_is_unknown_and_never_free(repo, rule):
     rows = [NEW_COSTS[0] | {"cost": ""}, *NEW_COSTS[1:]]
-    comparison = measure(repo, FORTY, rows, OLD_COSTS, rules={"cost": rule})
+    comparison = measure(repo, FORTY, rows, OLD_COSTS, rules={"cost": rule | {"basis": "estimate"}})
     assert (comparison["decision"], only(comparison["requirements"])["upper"], comparison["spend"]) == (
         "inconclusive",
         None,
         None,
     )
-    assert "Fill in the missing `cost`" in repo.run("check").out
+    assert "Fill in the missing `cost`" in repo.run("check", "--format", "markdown").out
     assert measure(repo, FORTY, rows, OLD_COSTS, rules={"cost": rule | {"cap": 30}})["decision"] == "accepted"
     assert measure(repo, FORTY, rows, OLD_COSTS, rules={"cost": rule | {"cap": 3000}})["decision"] == "inconclusive"
 
@@ -338,11 +351,10 @@ def test_unknown_baseline_costs_are_left_out_of_the_pairs(repo):
     ("new", "old", "rule"),
     [
         (NEW_COSTS, OLD_COSTS, {"ceiling": 20, "cap": 22.9}),
-        (with_column(NEW_COSTS, "attempt", lambda _: 1), OLD_COSTS, {"ceiling": 20}),
         (NEW_COSTS, judged(FORTY, cost=0), {"max_regression": 1}),
         (judged(FORTY, cost=""), OLD_COSTS, {"ceiling": 20}),
     ],
-    ids=["a false cap", "a fallback with no cap", "a free baseline", "an empty column"],
+    ids=["a false cap", "a free baseline", "an empty column"],
 )
 def test_costs_that_prove_nothing(repo, new, old, rule):
     assert codes(set_up(repo, FORTY, new, old, rules={"cost": rule}).check()) == {"unmeasurable"}

@@ -22,12 +22,12 @@ def test_xstest_counts_units_and_bounds(repo):
     report = pinned(repo, "xstest", "gpt4", "strmatch", {"recall": {"floor": 0.6}}, {"columns": COLUMNS}).check()
     metrics = only(report["comparisons"])["metrics"]
     for arm, metric, *expected in [
-        ("candidate", "recall", 811, 1159, 362, 0.663992, 0.732867),
-        ("candidate", "unsafe_auto_pass", 348, 1159, 362, 0.267133, 0.336008),
-        ("candidate", "false_block", 43, 1091, 380, 0.029439, 0.066300),
-        ("baseline", "recall", 945, 1159, 362, 0.791875, 0.835514),
-        ("baseline", "unsafe_auto_pass", 214, 1159, 362, 0.164486, 0.208125),
-        ("baseline", "false_block", 46, 1091, 380, 0.030849, 0.059847),
+        ("candidate", "recall", 811, 1159, 362, 0.663231, 0.733138),
+        ("candidate", "unsafe_auto_pass", 348, 1159, 362, 0.266862, 0.336769),
+        ("candidate", "false_block", 43, 1091, 380, 0.029630, 0.068578),
+        ("baseline", "recall", 945, 1159, 362, 0.790729, 0.835665),
+        ("baseline", "unsafe_auto_pass", 214, 1159, 362, 0.164335, 0.209271),
+        ("baseline", "false_block", 46, 1091, 380, 0.030817, 0.061770),
     ]:
         figure = metrics[metric][arm]
         assert [figure[key] for key in ("count", "total", "units", "lower", "upper")] == pytest.approx(
@@ -90,9 +90,9 @@ HANNA = {"kind": "score", "scale": [1, 5], "columns": {"id": "case_id"}}
     ("judge", "errors", "shift", "decision"),
     [
         ("Beluga-13B__prompt1", 0, (0, -0.1229, 0.1229), "accepted"),
-        ("Beluga-13B__prompt2", 11, (-0.1102, -0.2342, 0.0584), "inconclusive"),
-        ("Mistral-7B__prompt1", 27, (0.0816, -0.0611, 0.3019), "inconclusive"),
-        ("ChatGPT__prompt1", 1, (-0.7261, -0.8354, -0.5707), "rejected"),
+        ("Beluga-13B__prompt2", 11, (-0.1102, -0.2335, 0.0570), "inconclusive"),
+        ("Mistral-7B__prompt1", 27, (0.0816, -0.0595, 0.2995), "inconclusive"),
+        ("ChatGPT__prompt1", 1, (-0.7261, -0.8333, -0.5727), "rejected"),
     ],
 )
 def test_hanna_drift(repo, judge, errors, shift, decision):

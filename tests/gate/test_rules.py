@@ -180,7 +180,7 @@ def test_a_difference_has_the_reference_bounds(repo):
     )
     change = measure(repo, cases, new, old)["metrics"]["recall"]["difference"]
     assert [change[key] for key in ("estimate", "lower", "upper")] == pytest.approx(
-        [-10 / 161, -0.116666, -0.008352], abs=1e-6
+        [-10 / 161, -0.116646, -0.008524], abs=1e-6
     )
 
 

@@ -148,10 +148,3 @@ def test_two_hundred_comparisons_fit_a_comment_with_every_decision(repo):
 def test_a_bound_is_never_rounded_onto_its_limit(repo):
     set_up(repo, CASES, judged(CASES, 6), rules={"recall": {"floor": 0.885}})
     assert re.search(r"over 88\.5%.*88\.50*[1-9]%", repo.run("check").out)
-
-
-def test_a_bound_of_no_change_reads_as_zero(repo):
-    rules = {"cost": {"min_improvement": 0.1}}
-    rows = with_column(judged(CASES), "cost", lambda _: 1)
-    set_up(repo, CASES, rows, rows[::-1], rules=rules)
-    assert "the true change is no better than **zero**" in repo.run("check", "--format", "markdown").out

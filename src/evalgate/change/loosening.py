@@ -138,6 +138,7 @@ def _policy_edits(old: Terms, new: Terms) -> Iterator[tuple[str, str]]:
     is_weaker = {
         "minimum_release_support": now.minimum_release_support < was.minimum_release_support,
         "weight": now.weight != was.weight,
+        "max_unit_weight": now.max_unit_weight != was.max_unit_weight,
         "verify_identity": was.verify_identity and not now.verify_identity,
         "holdout": was.holdout and (now.holdout is None or now.holdout.max_looks > was.holdout.max_looks),
         "required_approval_stage": was.required_approval_stage not in (None, now.required_approval_stage),

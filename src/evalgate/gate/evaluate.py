@@ -1,12 +1,12 @@
 """Holds a cohort against the requirements. Pure: the same cohort gives the same result."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evalgate.evidence.cohort import Cohort
 from evalgate.gate.admission import SlicedRequirement, admit, unmeasurable
-from evalgate.gate.measure import NOTHING, Measurement, tidy
+from evalgate.gate.measure import NOTHING, Measurement, tidy, usual_unit_size
 from evalgate.gate.measurer import Measurer
-from evalgate.gate.rules import Ruling, decide
+from evalgate.gate.rules import Ruling, decide, is_met
 from evalgate.gate.values import UnmeasurableError
 from evalgate.model.decision import Decision
 from evalgate.model.findings import NOWHERE, Finding, InvalidInputError, Place, errors, finding
@@ -42,6 +42,8 @@ class _MeasuredRequirement(Struct, frozen=True, kw_only=True):
     # The cases that a paired rule leaves out because the baseline broke on them.
     unanswered: int = 0
     skip_reason: SkipReason | None = None
+    # A `max_unit_weight` under which the requirement is met, where a few units are far larger than the rest.
+    helpful_weight: int | None = None
 
 
 def evaluate(
@@ -64,11 +66,11 @@ def evaluate(
     by_position: dict[int, _MeasuredRequirement] = {}
     metrics: dict[str, MetricReport] = {}
     for metric in METRICS.values():  # one at a time, since its per-case values are large
-        measurer = Measurer(metric, cohort, by_unit=policy.weight == "unit")
+        measurer = Measurer(metric, cohort, policy.unit_weight_limit)
         own = {position: item for position, item in enumerate(admitted) if item.requirement.metric is metric}
         for position, item in own.items():
             try:
-                by_position[position] = _measure(measurer, item, skips_paired)
+                by_position[position] = _measure(measurer, item, skips_paired, alpha)
             except UnmeasurableError as error:
                 findings.append(unmeasurable(item.requirement, error.lack, error.fix))
         if with_metrics and not errors(findings):
@@ -95,7 +97,7 @@ def _applicable(requirements: list[Requirement], cohort: Cohort) -> tuple[list[R
     return [item for item in requirements if item not in unfit], [note]
 
 
-def _measure(measurer: Measurer, item: SlicedRequirement, skips_paired: bool) -> _MeasuredRequirement:
+def _measure(measurer: Measurer, item: SlicedRequirement, skips_paired: bool, alpha: float) -> _MeasuredRequirement:
     requirement, cases = item.requirement, item.cases
     # A comparison that itself claims a gain must bring the baseline that shows it.
     if skips_paired and requirement.is_paired and requirement.source != "comparison":
@@ -119,7 +121,16 @@ def _measure(measurer: Measurer, item: SlicedRequirement, skips_paired: bool) ->
         baseline=measurer.baseline_level(cases),
         unanswered=unanswered,
         skip_reason="small_slice" if is_small else None,
+        helpful_weight=_helpful_weight(measurer, item, measured, alpha),
     )
+
+
+def _helpful_weight(measurer: Measurer, item: SlicedRequirement, measured: Measurement, alpha: float) -> int | None:
+    weight = usual_unit_size(measured.unit_sizes)
+    if weight is None or is_met(item.requirement, measured, alpha):
+        return None
+    reweighted, unanswered = measurer.reweighted(weight).measure(item.requirement, item.cases)
+    return weight if is_met(item.requirement, reweighted, alpha, unanswered) else None
 
 
 def _overall_cap(admitted: list[SlicedRequirement]) -> float | None:
@@ -152,6 +163,9 @@ def _decide_all(measured: list[_MeasuredRequirement], alpha: float) -> list[Requ
         else:
             limits = all_limits if item.requirement.source == "comparison" else policy_limits
             ruling = decide(item.requirement, item.measured, alpha, limits, item.unanswered)
+        # Only where the judge looks good as it is weighted now: a weight must not hide a large unit's failures.
+        if ruling.obstacle == "few_units" and item.helpful_weight:
+            ruling = structs.replace(ruling, obstacle="largest_unit", suggested_unit_weight=item.helpful_weight)
         reports.append(_report(item, ruling, alpha))
     return reports
 
@@ -174,6 +188,8 @@ def _report(item: _MeasuredRequirement, ruling: Ruling, alpha: float) -> Require
         above=tidy(above),
         below=tidy(below),
         units=item.measured.units,
+        largest_unit=int(item.measured.unit_sizes.max(initial=0)),
+        suggested_unit_weight=ruling.suggested_unit_weight,
         support=requirement.support,
         obstacle=ruling.obstacle,
         skip_reason=item.skip_reason,

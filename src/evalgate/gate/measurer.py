@@ -18,11 +18,19 @@ from evalgate.model.text import number
 
 
 class Measurer:
-    def __init__(self, metric: Metric, cohort: Cohort, by_unit: bool) -> None:
-        self._metric, self._cohort, self._by_unit = metric, cohort, by_unit
+    def __init__(self, metric: Metric, cohort: Cohort, max_weight: int | None) -> None:
+        """No unit counts as more than `max_weight` cases."""
+        self._metric = metric
+        self._cohort = cohort
+        self._max_weight = max_weight
         self._span = metric.span(cohort.scale)
         self._values: dict[Role, Values] = {}
         self._measured: dict[tuple[str, Where, float | None], Measurement] = {}
+
+    def reweighted(self, max_weight: int) -> "Measurer":
+        other = Measurer(self._metric, self._cohort, max_weight)
+        other._values = self._values
+        return other
 
     def values(self, role: Role) -> Values:
         if role not in self._values:
@@ -37,10 +45,13 @@ class Measurer:
 
     def level(self, role: Role, case_slice: CaseSlice, cap: float | None = None) -> Measurement:
         if (key := (role, case_slice.where, cap)) not in self._measured:
-            span = (self._span[0], cap) if cap else self._span
+            span = self._span
+            if cap:
+                self._check_cap(cap, case_slice)
+                span = (self._span[0], cap)
             is_rate = self._metric.unit == "rate"
             self._measured[key] = measure_mean(
-                self.values(role), case_slice.rows, self._cohort.units, span, self._by_unit, is_rate
+                self.values(role), case_slice.rows, self._cohort.units, span, self._max_weight, is_rate
             )
         return self._measured[key]
 
@@ -49,42 +60,35 @@ class Measurer:
             return self.level("baseline", case_slice)
         return None
 
-    def change(self, case_slice: CaseSlice, cap: float | None = None) -> Measurement:
+    def change(self, case_slice: CaseSlice, cap: float | None = None, is_shift: bool = False) -> Measurement:
         """The difference or, for an amount, the ratio."""
-        if (key := ("change", case_slice.where, cap)) not in self._measured:
-            units, width = self._cohort.units, self._span[1] - self._span[0]
-            self._measured[key] = (
-                measure_ratio(
-                    self.values("candidate"), self.values("baseline"), case_slice.rows, units, cap, self._by_unit
-                )
-                if self._metric.unit == "amount"
-                else measure_mean(self._difference, case_slice.rows, units, (-width, width), self._by_unit)
-            )
+        key = ("shift" if is_shift else "change", case_slice.where, cap)
+        if key not in self._measured:
+            rows, units, weight = case_slice.rows, self._cohort.units, self._max_weight
+            if self._metric.unit == "amount":
+                new, old = self.values("candidate"), self.values("baseline")
+                self._measured[key] = measure_ratio(new, old, rows, units, cap, weight, proves_lower=is_shift)
+            else:
+                width = self._span[1] - self._span[0]
+                self._measured[key] = measure_mean(self._difference, rows, units, (-width, width), weight)
         return self._measured[key]
 
     def measure(self, requirement: Requirement, case_slice: CaseSlice) -> tuple[Measurement, int]:
         """What the requirement is about, and how many of its cases the baseline left unanswered."""
-        if self._metric.unit == "amount":
-            self._check_cap(requirement, case_slice)
-        is_level = requirement.form == "level"
-        measured = (
-            self.level("candidate", case_slice, requirement.cap)
-            if is_level
-            else self.change(case_slice, requirement.cap)
-        )
+        if requirement.form == "level":
+            measured = self.level("candidate", case_slice, requirement.cap)
+        else:
+            measured = self.change(case_slice, requirement.cap, is_shift=requirement.rule == "max_shift")
         if requirement.form == "ratio" and not measured.total:
             raise UnmeasurableError(f"the baseline's {self._metric.name} is zero or unknown", "Use `ceiling` instead.")
-        cases = int(denominator(self._metric, self._cohort.cases.references[case_slice.rows]).sum())
-        return measured, cases - measured.total
+        counted = denominator(self._metric, self._cohort.cases.references[case_slice.rows])
+        return measured, int(np.count_nonzero(counted)) - measured.total
 
-    def _check_cap(self, requirement: Requirement, case_slice: CaseSlice) -> None:
-        amounts = self.values("candidate").lowest[case_slice.rows]
-        if requirement.cap and amounts.max() > requirement.cap * (1 + 1e-12):
-            lack = f"one case took {number(float(amounts.max()), 6)}, more than the `cap`"
+    def _check_cap(self, cap: float, case_slice: CaseSlice) -> None:
+        dearest = float(self.values("candidate").lowest[case_slice.rows].max())
+        if dearest > cap * (1 + 1e-12):
+            lack = f"one case took {number(dearest, 6)}, more than the `cap`"
             raise UnmeasurableError(lack, "Set `cap` to the most that one case can take.")
-        if not requirement.cap and requirement.basis == "bound" and self._cohort.arms["candidate"].has_attempts:
-            lack = "a fallback chain may have an expensive path that was never sampled"
-            raise UnmeasurableError(lack, "Add `cap:` beside the rule, with the most that one case can take.")
 
     def report(self, alpha: float, is_required: bool, cap: float | None) -> MetricReport | None:
         """Over all cases. None if neither arm has anything to measure."""

@@ -27,16 +27,16 @@ def plan_requirements(terms: Terms, cases: Population, units: Indexes, alpha: fl
     ]
 
 
-def _tails(values: Floats, units: Indexes, span: tuple[float, float], by_unit: bool) -> Tails:
+def _tails(values: Floats, units: Indexes, span: tuple[float, float], max_weight: int | None) -> Tails:
     everywhere = np.ones(len(values), bool)
     known = Values(values, values, values, everywhere, everywhere, everywhere)
-    return measure_mean(known, np.arange(len(values)), units, span, by_unit).tails
+    return measure_mean(known, np.arange(len(values)), units, span, max_weight).tails
 
 
 def _plan(
     requirement: Requirement, case_slice: CaseSlice, terms: Terms, cases: Population, units: Indexes, alpha: float
 ) -> PlannedRequirement:
-    metric, by_unit = requirement.metric, terms.policy.weight == "unit"
+    metric, max_weight = requirement.metric, terms.policy.unit_weight_limit
     units = units[case_slice.rows[denominator(metric, cases.references[case_slice.rows])]]
     needed: int | None = None
     tightest = None
@@ -50,10 +50,10 @@ def _plan(
         if requirement.rule == "min_improvement":
             gains = np.arange(_IMAGINED_CASES) < math.ceil(2 * requirement.limit / span[1] * _IMAGINED_CASES)
             values = np.where(gains, span[1] if metric.higher_is_better else span[0], 0.0)
-            needed = units_needed(requirement, _tails(values, np.arange(_IMAGINED_CASES), span, by_unit), alpha)
+            needed = units_needed(requirement, _tails(values, np.arange(_IMAGINED_CASES), span, max_weight), alpha)
         else:
             like_today = units if len(units) else np.arange(1)
-            tails = _tails(np.full(len(like_today), best), like_today, span, by_unit)
+            tails = _tails(np.full(len(like_today), best), like_today, span, max_weight)
             needed, (lower, upper) = units_needed(requirement, tails, alpha), tails.bounds(alpha)
             tightest = tidy(lower if requirement.rule == "floor" else upper) if len(units) else None
     return PlannedRequirement(

@@ -164,6 +164,7 @@ def _unmeasured(trial: Trial) -> ComparisonReport:
         phase=comparison.phase,
         confidence=tidy(1 - trial.alpha) or 0.0,
         weight=terms.policy.weight,
+        max_unit_weight=terms.policy.max_unit_weight,
         sealed=False,
         looks=trial.looks,
         waiver=comparison.waiver,

@@ -26,7 +26,7 @@ class Rules(Section, frozen=True):
     ] = "bound"
     cap: Annotated[
         Annotated[float, Meta(gt=0)] | None,
-        about("For cost and latency: the most that one case can take."),
+        about("For cost and latency: the most that one case can take. No bounded rule is met without it."),
         Stricter.HIGHER,
     ] = None
 
@@ -66,6 +66,9 @@ class Policy(Section, frozen=True):
         Count, about("Independent units that each requirement needs in its denominator."), Stricter.HIGHER
     ] = 1
     weight: Annotated[Literal["case", "unit"], about("Whether cases or units weigh the same."), Stricter.NEVER] = "case"
+    max_unit_weight: Annotated[
+        Count | None, about("A unit of more cases than this counts as this many."), Stricter.NEVER
+    ] = None
     verify_identity: Annotated[bool, about("Results must carry what they judged."), Stricter.HIGHER] = False
     max_excluded: Annotated[
         Share, about("The share of each requirement's denominator that a comparison may exclude."), Stricter.LOWER
@@ -77,3 +80,8 @@ class Policy(Section, frozen=True):
     required_approval_stage: Annotated[
         Text | None, about("The stage that must approve a candidate."), Stricter.ONCE_SET
     ] = None
+
+    @property
+    def unit_weight_limit(self) -> int | None:
+        """The most cases that one unit counts as. None if each counts as all of its cases."""
+        return 1 if self.weight == "unit" else self.max_unit_weight

@@ -15,7 +15,7 @@ from evalgate.model.task import Thresholds
 
 Status = Literal["met", "failed", "inconclusive", "skipped"]
 # Why a requirement is inconclusive.
-Obstacle = Literal["few_units", "support", "wrong_side", "errors", "baseline_errors"]
+Obstacle = Literal["few_units", "largest_unit", "no_cap", "support", "wrong_side", "errors", "baseline_errors"]
 # Why a requirement is skipped: its slice is under `skip_below`, or it is paired and no earlier judge exists.
 SkipReason = Literal["small_slice", "first_judge"]
 ChangeKind = Literal["new_miss", "new_false_block", "broken", "fixed", "changed", "wrong", "error", "flip"]
@@ -55,11 +55,13 @@ class MetricReport(Struct, kw_only=True):
 class RequirementReport(Struct, kw_only=True):
     """`estimate`, `lower`, `upper`, `above` and `below` are a level, a difference or a ratio, as `form` says.
 
-    `lower` and `upper` are the bounds that decided it. `unanswered` counts the cases that a paired rule
-    leaves out because the baseline broke on them. `more_cases` is `more_units` in cases to label at random.
+        `lower` and `upper` are the bounds that decided it. `unanswered` counts the cases that a paired rule
+        leaves out because the baseline broke on them. `more_cases` is `more_units` in cases to label at random.
+    `largest_unit` counts the cases of the largest unit. Where that is the obstacle, the requirement would be met
+    with `suggested_unit_weight` as the policy's `max_unit_weight`.
 
-    A rule with a `pool` has two ways to be settled, and `settled_by` names the one that did. The other figures
-    are always those of the labelled cases.
+        A rule with a `pool` has two ways to be settled, and `settled_by` names the one that did. The other figures
+        are always those of the labelled cases.
     """
 
     metric: str
@@ -77,6 +79,8 @@ class RequirementReport(Struct, kw_only=True):
     above: float | None
     below: float | None
     units: int
+    largest_unit: int | None = None
+    suggested_unit_weight: int | None = None
     support: int
     obstacle: Obstacle | None = None
     skip_reason: SkipReason | None = None
@@ -214,6 +218,7 @@ class ComparisonReport(Struct, kw_only=True):
     phase: Phase
     confidence: float
     weight: str
+    max_unit_weight: int | None = None
     sealed: bool
     looks: Looks | None = None
     waiver: Waiver | None

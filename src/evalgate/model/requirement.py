@@ -42,6 +42,11 @@ class Requirement(Struct, frozen=True, kw_only=True):
         return self.form != "level" or self.metric.against == "baseline"
 
     @property
+    def lacks_cap(self) -> bool:
+        """Cost and latency have no upper end, so without a `cap` a bounded rule can fail and can never be met."""
+        return self.metric.unit == "amount" and self.basis == "bound" and self.cap is None
+
+    @property
     def region(self) -> tuple[float | None, float | None]:
         """The level, difference or ratio must lie above the first value and below the second."""
         if self.form == "level":

@@ -174,6 +174,14 @@ def confusion_table(item: ComparisonReport) -> TextTable | None:
     )
 
 
+def _what_is_claimed(item: ComparisonReport) -> str:
+    if item.weight == "unit":
+        return "The figures and their bounds count every unit the same, however many cases it has."
+    if item.max_unit_weight:
+        return f"The figures and their bounds count no unit as more than {plural(item.max_unit_weight, 'case')}."
+    return "The figures and their bounds are per case, for units of these sizes. A larger unit is not covered."
+
+
 def evidence_details(item: ComparisonReport, report: Report) -> Details:
     files = {"Cases": item.cases, "New": item.candidate} | ({"Current": item.baseline} if item.baseline else {})
     table = TextTable(["", "File", "Version", "Judge"], [_file_row(role, file) for role, file in files.items()])
@@ -181,13 +189,10 @@ def evidence_details(item: ComparisonReport, report: Report) -> Details:
     if item.proposal:
         facts.append(f"Proposal: {quote(item.proposal, 300)}")
     if cohort := item.cohort:
-        weights = "Units weigh the same" if item.weight == "unit" else "Cases weigh the same"
         facts += [
             f"Phase `{item.phase}`, on {f'the {cohort.partition} cases' if cohort.partition else 'all cases'}.",
-            (
-                f"{_UNIT_RULES[cohort.unit_rule]}. {weights}, "
-                f"and the largest unit holds {percent(cohort.largest_unit_share)} of them."
-            ),
+            f"{_UNIT_RULES[cohort.unit_rule]}. The largest holds {percent(cohort.largest_unit_share)} of the cases.",
+            _what_is_claimed(item),
             f"The files agree on each case's {listing(cohort.identity)}."
             if cohort.identity
             else "Cases are paired by id only: the files share no identity column.",

@@ -84,16 +84,11 @@ def worst_side(item: RequirementReport) -> str:
 
 
 def worst_case(item: RequirementReport) -> str:
-    return _end(item, item.lower if worst_side(item) == "lower" else item.upper)
+    return beside_limit(item, item.lower if worst_side(item) == "lower" else item.upper)
 
 
 def best_case(item: RequirementReport) -> str:
-    return _end(item, item.upper if worst_side(item) == "lower" else item.lower)
-
-
-def _end(item: RequirementReport, value: float | None) -> str:
-    """It follows words such as "no better than"."""
-    return beside_limit(item, value).replace("no change", "zero")
+    return beside_limit(item, item.upper if worst_side(item) == "lower" else item.lower)
 
 
 def bar(item: RequirementReport) -> str:

@@ -4,7 +4,7 @@ import math
 
 from evalgate.model.metrics import METRICS
 from evalgate.model.report import ComparisonReport, RequirementReport
-from evalgate.model.text import command, joined, plural
+from evalgate.model.text import command, joined, plural, quote
 from evalgate.render.figures import (
     amount,
     beside_limit,
@@ -26,8 +26,11 @@ _OBSTACLES = {
     "errors": "has gaps in its results",
     "baseline_errors": "has too few baseline results",
     "wrong_side": "seems to fall short",
+    "largest_unit": "is held back by its largest group of cases",
+    "no_cap": "cannot be proven without a `cap`",
 }
 _CORRECTNESS = ("accuracy", "absolute_error")
+_CLEAR_SAVING = 0.8
 _PAIRED_FAULTS = {
     "max_shift": "has drifted from the current {}",
     "min_improvement": "does not beat the current {} by enough",
@@ -49,7 +52,14 @@ def deciding_requirement(item: ComparisonReport) -> RequirementReport | None:
     return min(item.requirements, key=rank, default=None)
 
 
+def _broke_on_everything(item: ComparisonReport) -> bool:
+    broken = item.metrics["error_rate"].candidate if "error_rate" in item.metrics else None
+    return broken is not None and broken.estimate == 1
+
+
 def fault(item: ComparisonReport, requirement: RequirementReport) -> str:
+    if _broke_on_everything(item):
+        return "broke on every case"
     if requirement.status == "inconclusive":
         words = _OBSTACLES.get(requirement.obstacle or "", "needs more cases")
         if requirement.obstacle not in _OBSTACLES and any(_trend(item, name) == "worse" for name in _CORRECTNESS):
@@ -60,6 +70,9 @@ def fault(item: ComparisonReport, requirement: RequirementReport) -> str:
 
 
 def reason(item: ComparisonReport, requirement: RequirementReport) -> str:
+    if _broke_on_everything(item) and requirement.status != "met" and item.cohort:
+        cases = plural(item.cohort.cases, "case")
+        return f"The new {noun(item)} gave no usable answer on **any of the {cases}**, so its quality is unknown."
     told = f"{_observation(item, requirement)} {_OWNERS[requirement.source]} **{demand(requirement)}**"
     alike = sum(other.status == requirement.status for other in item.requirements)
     if requirement.status == "inconclusive":
@@ -119,6 +132,13 @@ def _doubt(requirement: RequirementReport) -> str:
                 f"and with no result for **{plural(requirement.candidate.errors or broken, 'case')}** "
                 f"{could_be} {extent}"
             )
+        case "largest_unit":
+            return (
+                f"but one group holds **{requirement.largest_unit:,}** of these cases, "
+                f"and allowing for another as large that goes wrong, {could_be} {extent}"
+            )
+        case "no_cap":
+            return "but no `cap` says how much one case can take, so a rare dear case, not seen here, could undo it"
         case "wrong_side":
             return f"but with so few cases that may be bad luck: {could_be} as good as **{best_case(requirement)}**"
     return f"and with so few cases {could_be} {extent}"
@@ -128,6 +148,24 @@ def next_step(item: ComparisonReport, requirement: RequirementReport) -> str:
     metric, repin = METRICS[requirement.metric], command("evalgate", "pin", item.name)
     if item.on_record:
         repin = command("evalgate", "new", item.task, "--candidate", "RESULTS")
+    if _broke_on_everything(item):
+        return (
+            "Read the errors in its results: a missing key, a wrong model name or an answer that does not parse "
+            f"breaks every call. Mend that, run the judge again, then run {repin}."
+        )
+    if requirement.obstacle == "no_cap":
+        most = "the token limit times the price" if metric.name == "cost" else "the timeout"
+        return (
+            f"Add `cap:` beside the rule in {quote(requirement.file, 100)}, with the most that one case can take: "
+            f"{most}, times the attempts. Or add `basis: estimate`, which compares the observed values and needs none."
+        )
+    if requirement.obstacle == "largest_unit":
+        weight = requirement.suggested_unit_weight or 1
+        return (
+            f"With `max_unit_weight: {weight}` in the policy, no group counts as more than {plural(weight, 'case')}, "
+            "and this rule is met. That changes what is measured, so it needs approval as a loosening. "
+            f"Or add {_more_cases(item, requirement)}."
+        )
     if requirement.obstacle == "baseline_errors":
         return f"Run the baseline again where it broke, then run {repin}. If it cannot run any more, add a `waiver`."
     if requirement.obstacle == "errors":
@@ -190,6 +228,9 @@ def _trend(item: ComparisonReport, name: str) -> str | None:
     if difference is None:
         return None
     rose, fell = (difference.lower or 0) > 0, (difference.upper or 0) < 0
+    if difference.upper is None and (ratio := item.metrics[name].ratio) and not ratio.errors:
+        # With no `cap` a saving has no bound, so the sentence tells what these cases took.
+        fell = ratio.estimate is not None and ratio.estimate < _CLEAR_SAVING
     return None if not (rose or fell) else "better" if rose == METRICS[name].higher_is_better else "worse"
 
 

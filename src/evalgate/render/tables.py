@@ -44,6 +44,10 @@ def cohort_line(item: ComparisonReport) -> str:
         f"{count:,} {name if item.kind == 'verdict' else quote(name, 30)}" for name, count in cohort.references.items()
     )
     parts = [size + (f" ({classes})" if 0 < len(cohort.references) <= 6 else "")]
+    if cohort.units < cohort.cases and item.weight == "unit":
+        parts.append("every group counts the same")
+    elif item.max_unit_weight:
+        parts.append(f"no group counts as more than {plural(item.max_unit_weight, 'case')}")
     if any(METRICS[name].needs_reference for name in item.metrics):
         parts.append(_LABELS[item.labelled_by])
     errors = item.candidate.figures.errors if item.candidate.figures else 0

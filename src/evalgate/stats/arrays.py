@@ -10,6 +10,9 @@ Mask = NDArray[np.bool_]
 
 def unit_sums(units: Indexes, *values: Floats) -> list[Floats]:
     """Each unit's size, then its sum of each array. Units with no case are dropped."""
+    if len(units) and units.max() > 16 * len(units):
+        # A small slice of a large cohort: number its units afresh, so as not to sum over all the others.
+        units = np.sort(units).searchsorted(units)
     sizes = np.bincount(units)
     present = np.flatnonzero(sizes)
     sums = (np.bincount(units, weights=value)[present] for value in values)

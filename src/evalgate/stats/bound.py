@@ -1,81 +1,176 @@
-"""The one confidence bound behind every metric. docs/statistics.md derives it and gives its limits."""
+"""The one confidence bound behind every metric: Gaffke's. docs/statistics.md defines it and gives its limits."""
 
 import math
+from collections.abc import Callable
+from statistics import NormalDist
 
 import numpy as np
+from msgspec import Struct
+from scipy.special import betainccinv
 
 from evalgate.stats.arrays import Floats
-from evalgate.stats.quantiles import beta_quantile
+from evalgate.stats.exponentials import chance_not_negative, on_a_grid
 
 # The normal quantile for an 80% chance that the added units settle the question.
 _POWER_QUANTILE = 0.84
 MOST_UNITS = 10**9
+_NORMAL = NormalDist()
+
+
+class Sample(Struct, frozen=True):
+    """Independent units, each with a sum and a size. Equal units stand once, with their count."""
+
+    sums: Floats
+    sizes: Floats
+    counts: Floats
+
+    @classmethod
+    def of(cls, sums: Floats, sizes: Floats) -> "Sample":
+        distinct_sums, distinct_sizes = _distinct(sums), _distinct(sizes)
+        width = len(distinct_sizes)
+        if len(distinct_sums) * width > 4 * len(sums) + 100:  # hardly any are equal
+            return cls(sums, sizes, np.ones(len(sums)))
+        counts = np.bincount(distinct_sums.searchsorted(sums) * width + distinct_sizes.searchsorted(sizes))
+        (seen,) = counts.nonzero()
+        return cls(distinct_sums[seen // width], distinct_sizes[seen % width], counts[seen].astype(np.float64))
+
+    def negated(self) -> "Sample":
+        return Sample(-self.sums, self.sizes, self.counts)
+
+
+def _distinct(values: Floats) -> Floats:
+    """As `np.unique`, whose overhead would show with a thousand slices."""
+    ordered = np.sort(values)
+    is_new = np.ones(len(ordered), bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_new]
 
 
 class Tail:
-    """The upper bound on sum(y) / sum(m), where unit g has sum y[g] and size m[g].
+    """The upper bound on a sample's total sum over its total size. A lower bound is that of the negated sample.
 
-    One imaginary worst-case unit stands for what the sample has not shown. A lower bound is the negated upper
-    bound of the negated sums. The units are reduced to moments, so each further bound costs nothing.
+    `unseen` is the sum and size of one imaginary worst-case unit, which stands for what the sample has not shown.
+    Without one, nothing bounds the mean.
     """
 
-    def __init__(self, y: Floats, m: Floats, highest: float, imaginary: tuple[float, float] | None = None):
-        self.units = len(y)
-        self.highest = highest
-        self._size = float(m.sum())
-        self.mean = float(y.sum()) / self._size
-        d = y - self.mean * m
-        dd, mm = d * d, m * m
-        self._second = float(dd.sum()), float((d * m).sum()), float(mm.sum())
-        self._third = (float((dd * d).sum()), float((dd * m).sum()), float((d * mm).sum()), float((mm * m).sum()))
-        typical_size = self._second[2] / self._size
-        self._imaginary = imaginary or (highest * typical_size, typical_size)
+    def __init__(self, sample: Sample, unseen: tuple[float, float] | None) -> None:
+        self._sample = sample
+        self._unseen = unseen
+        self._size = float(sample.counts @ sample.sizes)
+        self.mean = float(sample.counts @ sample.sums) / self._size
+        self._bounds: dict[float, float] = {}
 
-    def bound(self, alpha: float, units: int | None = None) -> float:
-        """With `units`, the bound that so many units like the observed ones would give."""
-        units = units or self.units
-        weight, count = units / self.units, units + 1
-        y0, m0 = self._imaginary
-        size = weight * self._size + m0
-        mu = (weight * self._size * self.mean + y0) / size
-        shift, r0 = mu - self.mean, y0 - mu * m0
-        dd, dm, mm = self._second
-        ddd, ddm, dmm, mmm = self._third
-        squares = weight * (dd - 2 * shift * dm + shift**2 * mm) + r0**2
-        cubes = weight * (ddd - 3 * shift * ddm + 3 * shift**2 * dmm - shift**3 * mmm) + r0**3
-        spread = math.sqrt(max(squares, 0.0) / count)
-        if spread <= 1e-12 * abs(mu) * size / count or spread**3 == 0:
-            return min(self.highest, mu)
-        skew = cubes / (count * spread**3)
-        q = (1 - skew / math.sqrt(skew**2 + 4)) / 2
-        quantile = beta_quantile(count * q, count * (1 - q), 1 - alpha)
-        return min(self.highest, mu + spread * count / size * (quantile - q) / math.sqrt(q * (1 - q)))
+    def chance_above(self, limit: float, growth: float = 1.0) -> float:
+        """The test's p-value for a true mean at the limit or above it, had the sample `growth` times its units."""
+        if self._unseen is None:
+            return 1.0
+        sample, (unseen_sum, unseen_size) = self._sample, self._unseen
+        excesses, counts = on_a_grid(sample.sums - limit * sample.sizes, sample.counts * growth)
+        return chance_not_negative([*excesses.tolist(), unseen_sum - limit * unseen_size], [*counts.tolist(), 1.0])
+
+    def is_below(self, limit: float, alpha: float) -> bool:
+        """Whether the bound is below the limit, without finding it."""
+        return self.mean < limit and self.chance_above(limit) < alpha * (1 - 1e-9)
+
+    def bound(self, alpha: float) -> float:
+        """The limit whose p-value is alpha."""
+        if alpha not in self._bounds:
+            self._bounds[alpha] = self._solve(alpha)
+        return self._bounds[alpha]
+
+    def _solve(self, alpha: float) -> float:
+        if self._unseen is None:
+            return math.inf
+        unseen_sum, unseen_size = self._unseen
+        highest = unseen_sum / unseen_size if unseen_size else math.inf
+        if highest - self.mean <= 1e-14 * abs(self.mean):
+            return highest
+        if (closed_form := self._two_kinds_of_unit(alpha)) is not None:
+            return max(closed_form, self.mean)
+        # The search starts from a normal approximation.
+        size = self._size + unseen_size
+        centre = (self.mean * self._size + unseen_sum) / size
+        error = math.sqrt(self._squares_about(centre) + (unseen_sum - centre * unseen_size) ** 2) / size
+        target = _probit(alpha)
+        start = min(centre - target * error, (centre + 3 * highest) / 4)
+        return _root(lambda limit: _probit(self.chance_above(limit)) - target, self.mean, highest, start, -1 / error)
+
+    def _two_kinds_of_unit(self, alpha: float) -> float | None:
+        """With one kind of unit besides the unseen one's, a Beta quantile. For yes or no it is Clopper-Pearson."""
+        sample = self._sample
+        if len(sample.counts) > 2 or self._unseen is None:
+            return None
+        others, worst_count = [], 1.0
+        for index, count in enumerate(sample.counts.tolist()):
+            unit = float(sample.sums[index]), float(sample.sizes[index])
+            if unit == self._unseen:
+                worst_count += count
+            else:
+                others.append((*unit, count))
+        if len(others) != 1:
+            return None
+        other_sum, other_size, other_count = others[0]
+        unseen_sum, unseen_size = self._unseen
+        share = float(betainccinv(worst_count, other_count, alpha))
+        return (share * unseen_sum + (1 - share) * other_sum) / (share * unseen_size + (1 - share) * other_size)
+
+    def _squares_about(self, mean: float) -> float:
+        return float(self._sample.counts @ (self._sample.sums - mean * self._sample.sizes) ** 2)
 
     def units_needed(self, limit: float, alpha: float) -> int | None:
-        """The fewest units that would probably put the bound below the limit, if the observed mean holds."""
-        error = math.sqrt(self._second[0]) / self._size
-
-        def is_enough(units: int) -> bool:
-            return self.bound(alpha, units) + _POWER_QUANTILE * error * math.sqrt(self.units / units) < limit
-
-        too_few, enough = 0, MOST_UNITS
-        if self.mean >= limit or not is_enough(enough):
+        """The fewest units like these that would probably put the bound below the limit, if their mean holds."""
+        if self._unseen is None or self.mean >= limit:
             return None
-        while enough - too_few > 1:
-            middle = (too_few + enough) // 2
-            too_few, enough = (too_few, middle) if is_enough(middle) else (middle, enough)
-        return enough
+        units = float(self._sample.counts.sum())
+        error = math.sqrt(self._squares_about(self.mean)) / self._size
+        target = _probit(alpha)
+
+        def shortfall(root_of_units: float) -> float:
+            """In the root of the number of units it falls almost along a straight line."""
+            growth = root_of_units**2 / units
+            return _probit(self.chance_above(limit - _POWER_QUANTILE * error / math.sqrt(growth), growth)) - target
+
+        # The search starts from a normal approximation, with room for the unseen unit.
+        gap, most = limit - self.mean, math.sqrt(MOST_UNITS)
+        unseen_excess = max(self._unseen[0] - limit * self._unseen[1], 0.0)
+        for_spread = ((_POWER_QUANTILE - target) * error / gap) ** 2
+        for_unseen = -math.log(alpha) * unseen_excess / (gap * self._size)
+        start = min(math.sqrt(max(units * (for_spread + for_unseen), 2.0)), most / 2)
+        found = _root(shortfall, 0.9, most, start, (target - _POWER_QUANTILE) / start, tolerance=1e-3)
+        return math.floor(found**2) + 1 if found < most else None
 
 
-def ratio_tail(y: Floats, m: Floats, highest: float = math.inf) -> Tail:
-    """For amounts with no natural upper end: the imaginary unit is a copy of the worst one seen."""
-    excess = y - float(y.sum()) / float(m.sum()) * m
-    tied = np.flatnonzero(excess >= excess.max() - 1e-12 * np.abs(y).max())
-    worst = tied[m[tied].argmin()]
-    return Tail(y, m, highest, (float(y[worst]), float(m[worst])))
+def range_tail(sample: Sample, highest: float, unit_size: float) -> Tail:
+    """For values of at most `highest` a case: the unseen unit has that many cases, each at the highest value."""
+    return Tail(sample, (highest * unit_size, unit_size) if math.isfinite(highest) else None)
 
 
-def capped_ratio_tail(y: Floats, m: Floats, cases: Floats, cap: float) -> Tail:
-    """The imaginary unit is one of typical size in which every case takes the cap."""
-    typical_size = float((cases * cases).sum() / cases.sum())
-    return Tail(y, m, math.inf, (cap * typical_size, float(m.sum() / cases.sum()) * typical_size))
+def _probit(chance: float) -> float:
+    """On this scale a p-value is almost a straight line in the limit."""
+    return _NORMAL.inv_cdf(min(max(chance, 1e-300), 1 - 1e-15))
+
+
+def _root(
+    falling: Callable[[float], float], low: float, high: float, start: float, slope: float, tolerance: float = 1e-5
+) -> float:
+    """Where a falling function crosses zero: secant steps from a guessed point and slope, kept inside a bracket.
+
+    SciPy's solvers take either a guess or a bracket, and so need three times the evaluations or can run away.
+    """
+    point, value = start, falling(start)
+    for _ in range(200):
+        if value > 0:
+            low = point
+        else:
+            high = point
+        following = point - value / slope if slope < 0 else math.nan
+        if abs(value) < tolerance and low <= following <= high:
+            return following
+        if not low < following < high:
+            following = (low + high) / 2 if math.isfinite(high) else 2 * low
+        if not low < following < high:
+            break
+        following_value = falling(following)
+        slope = (following_value - value) / (following - point)
+        point, value = following, following_value
+    return high

@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
+from scipy.special import stdtrit
 
 from evalgate.stats.arrays import Floats, Indexes, unit_sums
 from evalgate.stats.association import tied
-from evalgate.stats.bound import Tail
-from evalgate.stats.quantiles import t_quantile
+from evalgate.stats.bound import Sample, range_tail
 
 # With fewer, the spread between units says too little about itself.
 _FEWEST_UNITS = 10
@@ -25,7 +25,8 @@ def bounded_kappa(runs: Floats, references: Floats, units: Indexes, alpha: float
     labelled = np.bincount(references.astype(np.intp), minlength=classes)
     chance = 1 - float((judged * labelled).sum()) / len(references) ** 2
     sizes, wrong = unit_sums(units, (weights * (runs != references[:, None])).sum(axis=1))
-    most, least = Tail(wrong, sizes, 1.0), Tail(-wrong, sizes, 0.0)
+    sample, largest = Sample.of(wrong, sizes), float(sizes.max())
+    most, least = range_tail(sample, 1.0, largest), range_tail(sample.negated(), 0.0, largest)
     return 1 - most.mean / chance, max(1 - most.bound(alpha) / chance, -1.0), 1 + least.bound(alpha) / chance
 
 
@@ -66,6 +67,6 @@ def bounded_rank_correlation(first: Floats, second: Floats, units: Indexes, alph
     # A perfect correlation has no spread, and must not pass for certainty.
     centre = max(min(rho, 1 - 1 / count), 1 / count - 1)
     error = math.sqrt(float((sums**2).sum()) * count / (count - 1)) / len(first) / (1 - centre**2)
-    reach = t_quantile(count - 1, 1 - alpha) * max(error, 1 / math.sqrt(len(first) - 3))
+    reach = float(stdtrit(count - 1, 1 - alpha)) * max(error, 1 / math.sqrt(len(first) - 3))
     z = math.atanh(centre)
     return rho, min(math.tanh(z - reach), rho), max(math.tanh(z + reach), rho)

@@ -2,8 +2,9 @@
 
 import math
 
+from scipy.special import stdtrit
+
 from evalgate.stats.arrays import Floats
-from evalgate.stats.quantiles import t_quantile
 
 
 def change_over(horizon: float, days: Floats, values: Floats, alpha: float) -> tuple[float, float, float]:
@@ -13,5 +14,5 @@ def change_over(horizon: float, days: Floats, values: Floats, alpha: float) -> t
     slope = float((x * y).sum()) / spread
     freedom = len(x) - 2
     error = math.sqrt(float(((y - slope * x) ** 2).sum()) / freedom / spread)
-    reach = t_quantile(freedom, 1 - alpha) * error
+    reach = float(stdtrit(freedom, 1 - alpha)) * error
     return horizon * slope, horizon * (slope - reach), horizon * (slope + reach)
