@@ -1,4 +1,4 @@
-"""A released evaluator never changes. If one of these fails, undo the edit and add a new version."""
+"""What a released evaluator decides never changes. For other behaviour, add a new version."""
 
 import json
 from pathlib import Path
@@ -42,6 +42,7 @@ def test_output_is_as_released(revision, kind, tmp_path):
 
 
 def test_the_list_has_every_released_version_with_its_released_digest():
+    """Summaries carry the digest. After an edit that keeps the behaviour, update it, and say so in the changelog."""
     listed = evalgate("score", "--list", "--format", "json").json
     built_in = {item["revision"]: item["sha256"] for item in listed if item["package"] == "git-evalgate"}
     assert built_in == {revision: frozen(revision)["sha256"] for revision in MODULES}

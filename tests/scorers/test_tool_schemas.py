@@ -1,49 +1,42 @@
 import http.server
+import json
 import threading
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from jsonschema import Draft202012Validator
 
-from evalgate.scorers.released.tool_policy_v1.plain import PlainSchema
-from evalgate.scorers.released.tool_policy_v1.schemas import read_schema
-
-SCALARS = [None, True, False, 0, 1, 1.0, 1.5, 2, -1, 10**30, "", "a", "ab", "1", "😀"]
-VALUES = [*SCALARS, [], {}, [1, "a"], [[]], {"a": 1, "b": "a"}, {"c": {}}]
-VALUES += [wrapped for value in SCALARS for wrapped in ([value], {"a": value})]
-SIZES, BOUNDS = st.integers(0, 2), st.sampled_from([0, 1, 1.0, 1.5, 1e30])
-KEYWORDS = {
-    "type": st.sampled_from(["object", "array", "string", "number", "integer", "boolean", "null"]),
-    "enum": st.lists(st.sampled_from(SCALARS), max_size=3),
-    "const": st.sampled_from(SCALARS),
-    "required": st.lists(st.sampled_from("ab"), unique=True),
-    "additionalProperties": st.booleans(),
-    "pattern": st.sampled_from(["^a$", "b", r"\d", ""]),
-    **dict.fromkeys(["minItems", "maxItems", "minLength", "maxLength"], SIZES),
-    **dict.fromkeys(["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"], BOUNDS),
-}
-
-
-def schemas(**further):
-    pairs = [st.tuples(st.just(key), values) for key, values in (KEYWORDS | further).items()]
-    return st.lists(st.one_of(pairs), min_size=1, max_size=3).map(dict)
+# A keyword's schema, a value that meets it, and one that breaks it.
+KEYWORDS = [
+    ("type", {"type": "integer"}, 1.0, 1.5),
+    ("type", {"type": "number"}, 10**30, True),
+    ("type", {"type": "null"}, None, ""),
+    ("enum", {"enum": [1, "a"]}, 1.0, True),
+    ("const", {"const": False}, False, 0),
+    ("anyOf", {"anyOf": [{"type": "string"}, {"minimum": 2}]}, 2, 1),
+    ("required", {"required": ["a"]}, [], {"b": 1}),
+    ("additionalProperties", {"properties": {"a": {}}, "additionalProperties": False}, {"a": 1}, {"b": 1}),
+    ("items/type", {"items": {"type": "string"}}, [], ["a", 1]),
+    ("minItems", {"minItems": 1}, [0], []),
+    ("maxItems", {"maxItems": 1}, [0], [0, 0]),
+    ("minLength", {"minLength": 2}, "ab", "😀"),
+    ("maxLength", {"maxLength": 1, "format": "date"}, "😀", "ab"),
+    ("pattern", {"pattern": r"\d"}, "a1", "a"),
+    ("minimum", {"minimum": 1}, 1, 0.5),
+    ("maximum", {"maximum": 1}, 1, 10**400),
+    ("exclusiveMinimum", {"exclusiveMinimum": 1}, 1.5, 1),
+    ("exclusiveMaximum", {"exclusiveMaximum": 1}, 0, 1.0),
+]
 
 
-@settings(max_examples=250)
-@given(
-    schemas(
-        properties=st.dictionaries(st.sampled_from("ab"), schemas()),
-        items=schemas(),
-        anyOf=st.lists(schemas(), min_size=1, max_size=2),
-    )
-)
-def test_the_direct_check_agrees_with_jsonschema(schema):
-    direct, oracle = read_schema(schema), Draft202012Validator(schema)
-    assert isinstance(direct, PlainSchema)
-    for value in VALUES:
-        paths = ["/".join(map(str, error.schema_path)) for error in oracle.iter_errors(value)]
-        assert direct.broken_by(value) in (paths or [None]), value
+def test_each_everyday_keyword_decides_as_released(score, tmp_path):
+    cases, records, failures = [], [], {}
+    for number, (keyword, schema, good, bad) in enumerate(KEYWORDS):
+        for name, value in ((f"good {number}", good), (f"bad {number}", bad)):
+            cases.append((name, {"schemas": {"t": {"properties": {"v": schema}}}}))
+            records.append((name, [{"name": "t", "arguments": {"v": value}}]))
+        failures[f"bad {number}"] = f"A call of t breaks its schema at properties/v/{keyword}"
+    score(cases, records, "--results", tmp_path / "results.jsonl", evaluator="tool_policy@1")
+    rows = map(json.loads, (tmp_path / "results.jsonl").read_text().splitlines())
+    assert {row["id"]: row["reason"] for row in rows if row["verdict"] == "fail"} == failures
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ from evalgate.model.task import ResultColumns
 from evalgate.stats.arrays import Floats, Indexes, connected, mean_of_known, numbered
 
 
-class Answers(Struct, frozen=True, kw_only=True):
+class JudgedCases(Struct, frozen=True, kw_only=True):
     """One entry a case. `outcomes` and `scores` have a row of runs each, and NaN where the judge broke."""
 
     # The stored comparison, if they come from one.
@@ -53,7 +53,7 @@ def _passes(outcomes: Floats) -> Floats:
     return np.where(np.isnan(outcomes), np.nan, outcomes == PASS)
 
 
-def beside_labels(labels: Labels, cohort: Cohort, source: Source, comparison: str | None) -> Answers:
+def beside_labels(labels: Labels, cohort: Cohort, source: Source, comparison: str | None) -> JudgedCases:
     """Stored results were checked against the cases of their day. Since then, labels may have been corrected.
 
     A case that is gone, or whose text has changed, no longer has an answer.
@@ -73,7 +73,7 @@ def beside_labels(labels: Labels, cohort: Cohort, source: Source, comparison: st
         code_of = {name: code for code, name in enumerate(names)}
         codes = np.array([*map(code_of.__getitem__, today.vocabulary.names), np.nan])
         references = codes[np.nan_to_num(references, nan=-1).astype(np.intp)]
-    return Answers(
+    return JudgedCases(
         comparison=comparison,
         source=source,
         cases=position,
@@ -94,7 +94,7 @@ def _joined(then: Indexes, today: Indexes) -> Indexes:
     return connected(len(today), np.tile(np.arange(len(today)), 2), np.concatenate([at[of] for at, of in first]))
 
 
-def fresh_answers(tables: TableCache, project: Project, terms: Terms, labels: Labels, file: Path) -> Answers:
+def fresh_answers(tables: TableCache, project: Project, terms: Terms, labels: Labels, file: Path) -> JudgedCases:
     """A run of the active judge that no comparison stores. It is held to the same evidence checks."""
     source, stored = file_source(file), active_record(project, terms.name)
     columns = stored.comparison.candidate.columns if stored else ResultColumns()

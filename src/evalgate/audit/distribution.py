@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from evalgate.audit.answers import Answers
+from evalgate.audit.answers import JudgedCases
 from evalgate.gate.measure import tidy
 from evalgate.model.audit import Bin
 from evalgate.model.task import Task
@@ -14,7 +14,7 @@ from evalgate.stats.arrays import Floats
 _MOST_BINS = 12
 
 
-def distribution(task: Task, answers: Answers, is_sealed: bool) -> list[Bin]:
+def distribution(task: Task, answers: JudgedCases, is_sealed: bool) -> list[Bin]:
     if task.kind == "label" and is_sealed:  # a rare label may be one case's own text
         return []
     if task.kind == "score":

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from evalgate.audit.answers import Answers, beside_labels, fresh_answers
+from evalgate.audit.answers import JudgedCases, beside_labels, fresh_answers
 from evalgate.audit.history import history_source, read_history
 from evalgate.audit.labels import Labels, read_labels
 from evalgate.audit.standing import Standing, find_standing
@@ -25,7 +25,7 @@ class Facts(Struct, frozen=True, kw_only=True):
     as_of: date
     fingerprint: str | None
     labels: Labels
-    answers: Answers | None
+    answers: JudgedCases | None
     standing: Standing
     trend: Trend | None
 
@@ -51,7 +51,7 @@ class Facts(Struct, frozen=True, kw_only=True):
 
     @property
     def leniency(self) -> int:
-        """The sign of a change towards the good end, in the terms of `Answers.levels`."""
+        """The sign of a change towards the good end, in the terms of `JudgedCases.levels`."""
         return -1 if self.task.kind == "score" and self.high_scores_fail else 1
 
     @property
@@ -60,7 +60,7 @@ class Facts(Struct, frozen=True, kw_only=True):
         return {"human": "human labels", "model": "model labels"}.get(self.task.labelled_by or "", "references")
 
 
-def stored_answers(labels: Labels, standing: Standing) -> Answers | None:
+def stored_answers(labels: Labels, standing: Standing) -> JudgedCases | None:
     stored = standing.latest
     if stored is None:
         return None

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from evalgate.audit.answers import Answers
+from evalgate.audit.answers import JudgedCases
 from evalgate.audit.facts import Facts
 from evalgate.gate.measure import tidy
 from evalgate.model.audit import CheckFigure, CheckSeverity, CheckStatus
@@ -42,7 +42,7 @@ def no_key(key: str, meaning: str) -> NotMeasuredError:
     return NotMeasuredError(f"It needs the key `{key}` in the task.", f"Set `{key}` to {meaning}.", key)
 
 
-def need_answers(facts: Facts) -> Answers:
+def need_answers(facts: Facts) -> JudgedCases:
     if facts.answers is None:
         action = f"Run the judge, then {command('evalgate', 'audit', facts.terms.name, '--results', 'FILE')}."
         raise NotMeasuredError(

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
-from evalgate.audit.answers import Answers, fresh_answers
+from evalgate.audit.answers import JudgedCases, fresh_answers
 from evalgate.audit.appending import with_row
 from evalgate.audit.facts import stored_answers
 from evalgate.audit.history import History, history_source, read_history
@@ -98,7 +98,7 @@ def _scores(row: HistoryRow) -> tuple[date, float | None, float | None]:
     return row.date, row.eval_score, row.human_score
 
 
-def _answers(project: Project, terms: Terms, results: Path | None) -> Answers:
+def _answers(project: Project, terms: Terms, results: Path | None) -> JudgedCases:
     tables = TableCache()
     labels = read_labels(tables, project, terms)
     if results:
@@ -108,7 +108,7 @@ def _answers(project: Project, terms: Terms, results: Path | None) -> Answers:
     raise invalid("usage", "The active judge has no usable stored results.", "Run it, and give `--results FILE`.")
 
 
-def _measure(project: Project, terms: Terms, day: date, answers: Answers) -> tuple[HistoryRow, int]:
+def _measure(project: Project, terms: Terms, day: date, answers: JudgedCases) -> tuple[HistoryRow, int]:
     """Both means are over the same cases, or a run with errors would move the gap."""
     judge, human = answers.levels(terms.task.kind)
     both = ~np.isnan(judge) & ~np.isnan(human)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from evalgate.audit.answers import Answers
+from evalgate.audit.answers import JudgedCases
 from evalgate.audit.checks import CHECKS
 from evalgate.audit.distribution import distribution
 from evalgate.audit.facts import Facts, load_facts
@@ -82,7 +82,7 @@ def _describe(facts: Facts) -> TaskAudit:
     )
 
 
-def _describe_results(facts: Facts, answers: Answers) -> AuditedResults:
+def _describe_results(facts: Facts, answers: JudgedCases) -> AuditedResults:
     return AuditedResults(
         comparison=answers.comparison,
         path=answers.source.name,

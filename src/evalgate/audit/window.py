@@ -11,7 +11,7 @@ from evalgate.config.load import load_config
 from evalgate.config.workspace import Project
 from evalgate.git.dated import commits_touching
 from evalgate.git.folder import OutsideError
-from evalgate.model.audit import JudgeChange, Trend
+from evalgate.model.audit import FingerprintChange, Trend
 from evalgate.model.config import SETTINGS_FILE, Terms
 from evalgate.model.fields import as_list
 from evalgate.model.findings import InvalidInputError
@@ -21,7 +21,7 @@ def read_window(project: Project, terms: Terms, history: History, as_of: date) -
     start = date.fromordinal(max(as_of.toordinal() - terms.task.audit.inflation_days, 1))
     rows = [row for row in history.rows if start <= row.date <= as_of]
     changes = [
-        JudgeChange(new.date, old.fingerprint, new.fingerprint)
+        FingerprintChange(new.date, old.fingerprint, new.fingerprint)
         for old, new in pairwise(row for row in rows if row.fingerprint)
         if old.fingerprint and new.fingerprint and old.fingerprint != new.fingerprint
     ]
@@ -38,7 +38,7 @@ def read_window(project: Project, terms: Terms, history: History, as_of: date) -
     )
 
 
-def _committed_changes(project: Project, task: str, start: date, end: date) -> list[JudgeChange]:
+def _committed_changes(project: Project, task: str, start: date, end: date) -> list[FingerprintChange]:
     judge, repo = active_judge(project, task), project.folder.tree.repo
     if judge is None or not repo.exists:
         return []
@@ -55,7 +55,7 @@ def _committed_changes(project: Project, task: str, start: date, end: date) -> l
         {path for file in files for path in (project.folder.locate(file) or ".", project.folder.file(file)) if path}
     )
     return [
-        JudgeChange(day, before, after)
+        FingerprintChange(day, before, after)
         for day, parent, commit in commits_touching(repo, paths, start, end)
         if (before := fingerprint(parent)) and (after := fingerprint(commit)) and before != after
     ]

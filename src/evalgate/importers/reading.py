@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, TypeVar
@@ -12,6 +11,7 @@ import msgspec
 from evalgate.model import limits
 from evalgate.model.findings import InvalidInputError, Place, invalid
 from evalgate.model.text import quote
+from evalgate.tables.json_text import NotJsonError, decode_json
 
 Shape = TypeVar("Shape")
 
@@ -39,19 +39,16 @@ def check_row_count(rows: int, path: Path) -> None:
 def decode(data: bytes, shape: type[Shape], what: str = "The file", line: int | None = None) -> Shape:
     """`line` is where the data stands in the file: 0 for a member of an archive."""
     try:
-        try:
-            return msgspec.json.decode(data, type=shape)
-        except msgspec.DecodeError:
-            # Python writes bare NaN, and JavaScript half a surrogate pair. Only `json` reads those.
-            return msgspec.convert(json.loads(data), shape)
+        decoded: Shape = decode_json(data, shape)
+        return decoded
     except msgspec.ValidationError as error:
         problem = f"is not laid out as this tool writes it: {quote(str(error).replace('`', ''), 200)}"
-    except json.JSONDecodeError as error:
-        problem = f"is not JSON, or is cut short: {quote(error.msg)}" if data.strip() else "is empty"
-        line = error.lineno if line is None else line
+    except NotJsonError as error:
+        problem = str(error)
+        line = error.line if line is None else line
     except UnicodeError:
         problem = "is not UTF-8 text"
-    except (OverflowError, ValueError):
+    except OverflowError:
         problem = "holds a number that is too long"
     raise WrongShapeError(f"{what} {problem}.", line or None)
 

@@ -61,7 +61,7 @@ class HistoryRow(Struct, frozen=True, omit_defaults=True):
     stored_run: str | None = None
 
 
-class JudgeChange(Struct, frozen=True):
+class FingerprintChange(Struct, frozen=True):
     """The judge's fingerprint before and from that date."""
 
     date: date
@@ -75,7 +75,7 @@ class Trend(Struct, kw_only=True):
     file: str
     start: date
     rows: list[HistoryRow]
-    judge_changes: list[JudgeChange]
+    judge_changes: list[FingerprintChange]
 
 
 class Bin(Struct):

@@ -1,11 +1,13 @@
 """The manifest or the predictions: a revision and rows, which gathers what is wrong with them."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -15,21 +17,14 @@ from evalgate.model import limits
 from evalgate.model.faulty_rows import MOST_EXAMPLES, faulty_rows
 from evalgate.model.findings import Code, Example, Finding, Place, finding, invalid
 from evalgate.model.text import listing, quote
-from evalgate.scorers.parsing import (
-    decode_quickly,
-    decode_slowly,
-    decode_typed,
-    has_at_most,
-    has_every_key,
-    lines_of,
-    parse,
-)
 from evalgate.tables.cells import EMPTY, as_text
+from evalgate.tables.json_text import NotJsonError, RepeatedKeyError, decode_json, has_every_key, lines_of
 
 _REVISIONS = ("dataset_revision", "candidate_revision", "evaluator_revision")
 # Values stay text until their batch is scored. A batch fits the processor's cache, and reuses its memory.
 _BATCH = 500
 _ABSENT = Raw()
+_ESCAPED_LETTER = re.compile(rb"\\u00(?:5[fF]|[67])")
 
 
 @dataclass(frozen=True)
@@ -58,6 +53,20 @@ MANIFEST = Keys("dataset_revision", "cases", "expected", "case")
 PREDICTIONS = Keys("candidate_revision", "records", "actual", "record")
 
 
+def read_bytes(path: Path) -> bytes:
+    at = Place(str(path))
+    if not path.exists() or path.is_dir():
+        raise invalid("missing-file", f"There is no file {quote(path)}.", "Check the path.", at)
+    size = path.stat().st_size
+    if size <= limits.SCORED_FILE_BYTES:
+        with path.open("rb") as stream:
+            data = stream.read(size or limits.SCORED_FILE_BYTES + 1)  # a pipe has no size
+        if len(data) <= limits.SCORED_FILE_BYTES:
+            return data
+    message = f"The file is over the limit of {limits.SCORED_FILE_BYTES >> 30} GiB."
+    raise invalid("limit-exceeded", message, "Leave out the fields that are not scored, or split the cases.", at)
+
+
 def _name(value: object) -> str:
     """An id or a revision as text, the way `check` reads one. Empty if it is none."""
     is_name = isinstance(value, str | int | float) and not isinstance(value, bool)
@@ -66,6 +75,7 @@ def _name(value: object) -> str:
 
 
 def _refuse_nan(value: object) -> None:
+    """NaN is neither above nor below any limit, so it would pass them all."""
     try:
         json.dumps(value, allow_nan=False)
     except ValueError:
@@ -94,16 +104,28 @@ class Envelope:
             blank = (row for row, name in enumerate(self.ids) if not name)
             self.flag("unreadable-value", blank, "no id", f"Make each {keys.noun} an object with an `id`.")
 
+    def _document(self) -> Any:
+        """The whole file, with no key lost."""
+        at, fix = Place(self.file), f"Save it as one JSON object in UTF-8, not compressed: {self.keys.layout}."
+        try:
+            return decode_json(self._data, unique_keys=True)
+        except RepeatedKeyError as error:
+            raise invalid("duplicate-key", str(error), "Keep one.", at) from None
+        except NotJsonError as error:
+            at = Place(self.file, error.line, error.column)
+            raise invalid("unreadable-table", f"The file {error}.", fix, at) from None
+        except RecursionError:
+            raise invalid("unreadable-table", "The file is nested too deeply.", fix, at) from None
+
     def _read(self) -> Any:
-        keys, data = self.keys, self._data
-        with suppress(ValueError):
-            file = decode_typed(data, keys.file_shape)
-            once = dict.fromkeys((keys.rows, *_REVISIONS), 1) | dict.fromkeys(("id", keys.value), len(file.rows))
+        keys = self.keys
+        with suppress(ValueError, RecursionError, msgspec.DecodeError):
+            file = msgspec.json.decode(self._data, type=keys.file_shape)
             # Further fields defeat the first test, and values with an `id` of their own the second.
-            if not (has_every_key(file, data) or has_at_most(once, data)):
-                parse(data, self.file, keys.layout)  # refuses a repeated key
+            if not (has_every_key(file, self._data) or self._has_no_spare_key(len(file.rows))):
+                self._document()  # refuses a repeated key
             return file
-        document = parse(data, self.file, keys.layout)
+        document = self._document()
         head = document if isinstance(document, dict) else {}
         if not isinstance(head.get(keys.rows), list):
             message = f"The file has no list under `{keys.rows}`." + (f" It has {listing(head)}." if head else "")
@@ -114,10 +136,17 @@ class Envelope:
         ]
         return keys.file_shape(rows, *map(head.get, _REVISIONS))
 
+    def _has_no_spare_key(self, rows: int) -> bool:
+        """Whether the keys that scoring reads occur too seldom for one to be repeated."""
+        if _ESCAPED_LETTER.search(self._data):
+            return False
+        most = dict.fromkeys((self.keys.rows, *_REVISIONS), 1) | dict.fromkeys(("id", self.keys.value), rows)
+        return all(self._data.count(f'"{key}"'.encode()) <= times for key, times in most.items())
+
     @cached_property
     def whole_rows(self) -> list[dict[str, Any]]:
         """With every field, which scoring does not need."""
-        rows: list[dict[str, Any]] = parse(self._data, self.file, self.keys.layout)[self.keys.rows]
+        rows: list[dict[str, Any]] = self._document()[self.keys.rows]
         return rows
 
     def check_revision(self, key: str, wanted: str, fix: str) -> None:
@@ -134,20 +163,22 @@ class Envelope:
             rows = order[start : start + _BATCH]
             texts = list(map(values.__getitem__, rows))
             batch = []
-            with suppress(ValueError, RecursionError, msgspec.ValidationError):
-                batch = msgspec.convert(decode_quickly(b"[%b]" % b",".join(texts)), batch_shape)
+            with suppress(ValueError, RecursionError, msgspec.DecodeError):
+                text = b"[%b]" % b",".join(texts)
+                decoded = msgspec.json.decode(text)  # this refuses NaN
+                if has_every_key(decoded, text):
+                    batch = msgspec.convert(decoded, batch_shape)
             yield batch if len(batch) == len(rows) else [self._value(row, shape, faults) for row in rows]
 
     def _value(self, row: int, shape: Any, faults: dict[int, str]) -> Any:
         try:
             if not (text := bytes(self._rows[row].value)):
                 raise ValueError(f"no key named {self.keys.value}")
-            value = decode_slowly(text)
-            # NaN is neither above nor below any limit, so it would pass them all.
+            value = decode_json(text, unique_keys=True)
             _refuse_nan(value)
             return msgspec.convert(value, shape)
-        except UnicodeDecodeError:
-            faults[row] = "text that is not UTF-8"
+        except NotJsonError as error:
+            faults[row] = f"it {error}"
         except (ValueError, RecursionError, msgspec.ValidationError) as error:
             faults[row] = str(error).replace("`", "")
         return None

@@ -16,8 +16,7 @@ from evalgate.model.score import FailedCase, ScoreSummary
 from evalgate.model.text import quote
 from evalgate.scorers.contract import BadExpectationError, Fail
 from evalgate.scorers.coverage import pair
-from evalgate.scorers.envelope import MANIFEST, PREDICTIONS, Envelope
-from evalgate.scorers.parsing import read_bytes
+from evalgate.scorers.envelope import MANIFEST, PREDICTIONS, Envelope, read_bytes
 from evalgate.scorers.registry import Installed, evaluator_code, load, name_of
 
 Value = TypeVar("Value")

@@ -4,10 +4,10 @@ import msgspec
 from msgspec import UNSET, Struct
 
 from evalgate.scorers import BadExpectationError, Evaluator, Fail
-from evalgate.scorers.released.tool_policy_v1.schemas import Schema, read_schema
+from evalgate.scorers.released.tool_policy_v1.schemas import ToolSchema, read_schema
 
 
-class Policy(Struct, forbid_unknown_fields=True):
+class ToolPolicy(Struct, forbid_unknown_fields=True):
     required: tuple[str, ...] = ()
     forbidden: tuple[str, ...] = ()
     schemas: dict[str, dict[str, Any]] = {}
@@ -22,7 +22,7 @@ class Trace(Struct):
     tool_calls: list[Call]
 
 
-def check(policy: Policy, actual: list[Call] | Trace) -> bool | Fail:
+def check(policy: ToolPolicy, actual: list[Call] | Trace) -> bool | Fail:
     if not (policy.required or policy.forbidden or policy.schemas):
         raise BadExpectationError("It has no rule, so any calls would pass.")
     if both := set(policy.required).intersection(policy.forbidden):
@@ -41,7 +41,7 @@ def check(policy: Policy, actual: list[Call] | Trace) -> bool | Fail:
     return True
 
 
-def _fault(arguments: Any, schema: Schema) -> str | None:
+def _fault(arguments: Any, schema: ToolSchema) -> str | None:
     # Reading this as `{}` would pass a trace that keeps its arguments under another key.
     if arguments is UNSET:
         return "has no key named arguments"
@@ -60,7 +60,7 @@ def _fault(arguments: Any, schema: Schema) -> str | None:
 EVALUATOR = Evaluator(
     passes_when="Required tools are called, forbidden ones are not, and arguments meet their schemas.",
     check=check,
-    expected=Policy,
+    expected=ToolPolicy,
     actual=list[Call] | Trace,
     expected_help='Write it as `{"required": [TOOL], "forbidden": [TOOL], "schemas": {TOOL: JSON_SCHEMA}}`.',
     actual_help='List the calls, as `[{"name": TOOL, "arguments": {...}}]`. For none, write `[]`.',

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-import msgspec
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+from referencing.jsonschema import DRAFT202012
 
 from evalgate.scorers import BadExpectationError
-from evalgate.scorers.released.tool_policy_v1.plain import PlainSchema
 
 # What these drafts mean otherwise than 2020-12 is either invalid in it, or not among the keywords.
 _DRAFTS = re.compile(r"https?://json-schema\.org/(draft-0[67]|draft/2019-09|draft/2020-12)/schema#?")
@@ -25,11 +27,8 @@ _KEYWORDS = frozenset(
 )
 
 
-class FullSchema:
+class ToolSchema:
     def __init__(self, schema: dict[str, Any]) -> None:
-        from jsonschema import Draft202012Validator, FormatChecker, SchemaError
-        from referencing import Registry
-
         if "$schema" in schema and not _DRAFTS.fullmatch(str(schema["$schema"])):
             raise BadExpectationError(f"A schema is of a draft that is not supported: {schema['$schema']}")
         schema = {key: value for key, value in schema.items() if key not in ("$schema", "$id")}
@@ -51,20 +50,15 @@ class FullSchema:
             return "multipleOf"
 
 
-Schema = PlainSchema | FullSchema
-
-
-def read_schema(schema: dict[str, Any]) -> Schema:
-    try:
-        return msgspec.convert(schema, PlainSchema)
-    except (msgspec.ValidationError, UnicodeError, re.error):
-        return _full_schema(json.dumps(schema))
+def read_schema(schema: dict[str, Any]) -> ToolSchema:
+    """Checking a schema costs far more than using it, and most cases share theirs."""
+    return _read_text(json.dumps(schema))
 
 
 @lru_cache(maxsize=4096)
-def _full_schema(text: str) -> FullSchema:
+def _read_text(text: str) -> ToolSchema:
     try:
-        return FullSchema(json.loads(text))
+        return ToolSchema(json.loads(text))
     except RecursionError:
         raise BadExpectationError("A schema is nested too deeply.") from None
 
@@ -74,18 +68,12 @@ def _path(steps: Any) -> str:
 
 
 def _parts(schema: Any) -> Iterator[Any]:
-    from referencing.jsonschema import DRAFT202012
-
     yield schema
     for part in DRAFT202012.subresources_of(schema):
         yield from _parts(part)
 
 
 def _check_keywords(schema: dict[str, Any]) -> None:
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-    from referencing.jsonschema import DRAFT202012
-
     parts = list(_parts(schema))
     objects = [part for part in parts if isinstance(part, dict)]
     if unknown := {key for part in objects for key in part.keys() - _KEYWORDS if not key.startswith("x-")}:
