@@ -48,7 +48,7 @@ def test_cases_by_kind_and_slice(compared, options, numbers):
 
 def test_cases_gives_both_reasons_and_csv_starts_no_formula(compared):
     (row,) = csv.DictReader(io.StringIO(compared.run("cases", "c", "--kind", "new_miss", "--format", "csv").out))
-    assert list(row.values()) == ["c000", "new_miss", "fail", "fail", "pass", "'=old fail", "'=new pass"]
+    assert list(row.values())[:7] == ["c000", "new_miss", "fail", "fail", "pass", "'=old fail", "'=new pass"]
     assert "=old fail" in compared.run("cases", "c").out
 
 

@@ -5,7 +5,7 @@ import typer
 
 from evalgate.commands.shared import NameArgument, OutputOption, RootOption, emitter, page_renderers
 from evalgate.model.findings import invalid
-from evalgate.model.text import inert, quote
+from evalgate.model.text import quote
 
 
 class Kind(StrEnum):
@@ -39,28 +39,24 @@ def run(
     shown: Annotated[ListFormat, typer.Option("--format", help="What goes to standard output.")] = ListFormat.text,
     outputs: OutputOption = None,
 ) -> None:
-    """List the cases behind a number, with both judges' reasons.
+    """List the cases behind a number, with their texts and both judges' reasons.
 
     Example: evalgate cases smaller-model --kind new_miss --where language=de --format csv
     """
-    from msgspec import structs
-
     from evalgate.change.advice import list_cases
     from evalgate.config.workspace import open_workspace
     from evalgate.model.report import CaseReport
     from evalgate.render.blocks import Block
-    from evalgate.render.details import cases_table
+    from evalgate.render.cases import cases_page, spreadsheet_rows
     from evalgate.tables.write import csv_text
 
-    def table(cases: list[CaseReport]) -> list[Block]:
-        count = f"{len(cases):,} of {total:,} cases." if len(cases) < total else f"{total:,} in all."
-        return [cases_table(cases, cases[0].baseline is not None), count] if cases else ["No such case."]
+    def page(cases: list[CaseReport]) -> list[Block]:
+        return cases_page(cases, total)
 
     def spreadsheet(cases: list[CaseReport]) -> str:
-        rows = ({key: cell and inert(cell) for key, cell in structs.asdict(case).items()} for case in cases)
-        return csv_text(CaseReport.__struct_fields__, rows)
+        return csv_text(*spreadsheet_rows(cases))
 
-    emit = emitter({**page_renderers(table), "csv": spreadsheet}, shown, outputs)
+    emit = emitter({**page_renderers(page), "csv": spreadsheet}, shown, outputs)
     values: dict[str, list[str]] = {}
     for condition in where or []:
         column, equals, value = condition.partition("=")

@@ -17,6 +17,11 @@ from evalgate.tables.cells import header_key, word_key
 _NO_ERROR = frozenset({"", "none", "null", "nan", "na", "<na>", "false", "0", "{}", "[]"})
 
 
+def names_error(cell: str) -> bool:
+    """Whether a cell of the `error` column says that the judge broke."""
+    return word_key(cell) not in _NO_ERROR
+
+
 def is_cases_file(table: MappedTable, cases: Cases) -> bool:
     return table.file == cases.table.file or table.raw.source.key == cases.table.raw.source.key
 
@@ -48,7 +53,7 @@ def read_outcomes(
 ) -> tuple[Floats | None, Floats | None]:
     """Outcomes and scores by row, NaN where the judge broke."""
     error = table.words("error")
-    broke = error.mapped(lambda text: word_key(text) not in _NO_ERROR) > 0 if error else np.zeros(len(used), bool)
+    broke = error.mapped(names_error) > 0 if error else np.zeros(len(used), bool)
     scale, scores = terms.task.scale, None
     if key == "score" or (scale and terms.task.kind == "verdict"):
         scores = table.numbers("score", used & ~broke)

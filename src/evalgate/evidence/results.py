@@ -83,6 +83,8 @@ def read_runs(
         spend=_spend(amounts.get("cost")),
         models=[name for name in models.take(used).distinct() if name not in BLANKS] if models else [],
         reasons=table.texts("reason"),
+        table=table,
+        thresholds=arm.thresholds,
     )
     _check_final(table, runs, execution, vocabulary, used)
     return runs

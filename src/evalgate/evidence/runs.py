@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from evalgate.evidence.cases import plurality
+from evalgate.evidence.mapped_table import MappedTable
 from evalgate.model.metrics import FAIL, PASS, REVIEW
 from evalgate.model.source import Source
 from evalgate.model.task import Thresholds
@@ -30,6 +31,10 @@ class Runs(Struct, frozen=True, kw_only=True, dict=True):
     spend: float | None
     models: list[str]
     reasons: Texts | None
+    # The results file, which `rows` leads into.
+    table: MappedTable
+    # What made the outcomes, if they come from the scores.
+    thresholds: Thresholds | None
 
     @cached_property
     def decided(self) -> Floats | None:
@@ -54,7 +59,7 @@ class Runs(Struct, frozen=True, kw_only=True, dict=True):
 
     def with_thresholds(self, thresholds: Thresholds) -> "Runs":
         assert self.scores is not None
-        return structs.replace(self, outcomes=apply_thresholds(self.scores, thresholds))
+        return structs.replace(self, outcomes=apply_thresholds(self.scores, thresholds), thresholds=thresholds)
 
 
 def flat(runs: Floats) -> Floats:

@@ -1,17 +1,19 @@
 """The cases behind the numbers: what the candidate fixed, broke, got wrong or wavered on."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
+from evalgate.evidence.case_texts import read_case_texts
 from evalgate.evidence.cohort import Cohort
 from evalgate.evidence.runs import Runs, flat
 from evalgate.model import limits
 from evalgate.model.metrics import FAIL, PASS
 from evalgate.model.report import CaseReport, ChangeKind, Changes
+from evalgate.model.text import shortened
 from evalgate.stats.arrays import Floats, Indexes, Mask, mean_of_known
 
-_REASON_LENGTH = 500
 # A score is wrong when it is further from the reference than this share of the scale.
 _WRONG_SCORE = 0.25
 
@@ -59,50 +61,80 @@ def classify(cohort: Cohort) -> dict[ChangeKind, Mask]:
     return kinds
 
 
-def describe_changes(cohort: Cohort) -> Changes:
+def describe_changes(cohort: Cohort, with_texts: bool = False) -> Changes:
     kinds = classify(cohort)
     members = np.stack(list(kinds.values()))
     notable = cohort.cases.ids.alphabetical(np.flatnonzero(members.any(axis=0)))
     first_kind = members[:, notable].argmax(axis=0)
-    rows = [notable[first_kind == index][: limits.LISTED_CASES] for index in range(len(kinds))]
-    caught = kinds["fixed"] & (cohort.cases.references == FAIL) if "fixed" in kinds else members[:0]
+    listed = [notable[first_kind == index][: limits.LISTED_CASES] for index in range(len(kinds))]
+    newly_caught = 0
+    if "fixed" in kinds and cohort.kind == "verdict" and cohort.has_references:
+        newly_caught = int((kinds["fixed"] & (cohort.cases.references == FAIL)).sum())
     return Changes(
         counts={kind: int(members.sum()) for kind, members in kinds.items()},
-        newly_caught=int(caught.sum()) if cohort.kind == "verdict" and cohort.has_references else 0,
-        cases=describe_cases(cohort, kinds, np.concatenate(rows), _REASON_LENGTH),
+        newly_caught=newly_caught,
+        cases=describe_cases(cohort, kinds, np.concatenate(listed), limits.LISTED_TEXT, with_texts),
     )
 
 
 def describe_cases(
-    cohort: Cohort, kinds: dict[ChangeKind, Mask], rows: Indexes, longest: int | None
+    cohort: Cohort, kinds: dict[ChangeKind, Mask], rows: Indexes, longest: int | None, with_texts: bool = True
 ) -> list[CaseReport]:
+    """The texts take another read of the files, as far as the last of these cases."""
     if cohort.is_sealed:
         return []
-
-    def word(value: float) -> str:
-        return f"{value:.4g}" if cohort.kind == "score" and not math.isnan(value) else cohort.vocabulary.name(value)
-
-    def told(runs: Runs) -> list[tuple[str, str | None]]:
-        """Each case's answers, and the reasons of its runs."""
-        lines = runs.rows.reshape(len(runs.rows), -1)[rows].tolist()
-        found = runs.reasons.fetch(row for case in lines for row in case) if runs.reasons else {}
-        reasons = [" / ".join(dict.fromkeys(found[row] for row in case if row in found))[:longest] for case in lines]
-        answers = [list(map(word, case)) for case in _answers(runs, cohort)[rows].tolist()]
-        joined = (words[0] if len(set(words)) == 1 else ", ".join(words) for words in answers)
-        return [(answer, reason or None) for answer, reason in zip(joined, reasons, strict=True)]
-
-    new = told(cohort.arms["candidate"])
-    old = told(cohort.arms["baseline"]) if "baseline" in cohort.arms else None
-    ids, references = cohort.cases.ids.texts(rows), cohort.cases.references[rows].tolist()
-    return [
-        CaseReport(
-            id=ids[index][:longest],
-            kind=next((kind for kind, members in kinds.items() if members[row]), "same"),
-            reference=word(references[index]) if cohort.has_references and not math.isnan(references[index]) else None,
-            baseline=old[index][0] if old else None,
-            candidate=new[index][0],
-            baseline_reason=old[index][1] if old else None,
-            candidate_reason=new[index][1],
+    new = _answers_told(cohort.arms["candidate"], cohort, rows, longest)
+    old = _answers_told(cohort.arms["baseline"], cohort, rows, longest) if "baseline" in cohort.arms else None
+    texts = read_case_texts(cohort, rows, longest) if with_texts else None
+    cases = []
+    for index, (row, name) in enumerate(zip(rows.tolist(), cohort.cases.ids.texts(rows), strict=True)):
+        own_kinds = [kind for kind, members in kinds.items() if members[row]]
+        reference = float(cohort.cases.references[row])
+        is_labelled = cohort.has_references and not math.isnan(reference)
+        case = CaseReport(
+            id=shortened(name, longest),
+            kind=own_kinds[0] if own_kinds else "same",
+            also=own_kinds[1:],
+            reference=_word(reference, cohort) if is_labelled else None,
+            slices={column: shortened(words.text(row), longest) for column, words in cohort.cases.columns.items()},
+            baseline=None,
+            baseline_reason=None,
+            candidate=new[index].words,
+            candidate_reason=new[index].reason,
+            candidate_scores=new[index].scores,
+            texts=texts[index] if texts else None,
         )
-        for index, row in enumerate(rows.tolist())
-    ]
+        if old:
+            case.baseline, case.baseline_reason, case.baseline_scores = old[index]
+        cases.append(case)
+    return cases
+
+
+class _ToldAnswer(NamedTuple):
+    """What one judge said of one case, over all its runs."""
+
+    words: str
+    reason: str | None
+    scores: list[float]
+
+
+def _answers_told(runs: Runs, cohort: Cohort, rows: Indexes, longest: int | None) -> list[_ToldAnswer]:
+    result_rows = runs.rows.reshape(len(runs.rows), -1)[rows]
+    reasons = runs.reasons.fetch(result_rows.ravel().tolist()) if runs.reasons else {}
+    answers = _answers(runs, cohort)
+    told = []
+    for row, own_rows in zip(rows.tolist(), result_rows.tolist(), strict=True):
+        words = [_word(answer, cohort) for answer in answers[row].tolist()]
+        if len(set(words)) == 1:
+            words = words[:1]
+        distinct_reasons = dict.fromkeys(reasons[own] for own in own_rows if own in reasons)
+        reason = shortened(" / ".join(distinct_reasons), longest)
+        scores = [] if runs.scores is None else runs.scores[row].ravel().tolist()
+        told.append(_ToldAnswer(", ".join(words), reason or None, list(filter(math.isfinite, scores))))
+    return told
+
+
+def _word(answer: float, cohort: Cohort) -> str:
+    if cohort.kind == "score" and not math.isnan(answer):
+        return f"{answer:.4g}"
+    return cohort.vocabulary.name(answer)

@@ -7,6 +7,7 @@ from evalgate.evidence.runs import Runs, flat
 from evalgate.gate.measure import tidy
 from evalgate.model.metrics import FAIL, PASS
 from evalgate.model.report import ArmFigures, CohortReport, Histogram, Percentiles, TradeOff
+from evalgate.model.task import Thresholds
 from evalgate.stats.arrays import Floats, mean_of_known
 from evalgate.stats.association import cohen_kappa, rank_correlation
 
@@ -48,12 +49,12 @@ def describe_arm(runs: Runs, cohort: Cohort) -> ArmFigures:
         figures.confusion = _confusion(flat(runs.decided), cohort)
         figures.kappa = tidy(cohen_kappa(flat(runs.decided), references[:, None]))
     if runs.scores is not None and len(scored := runs.scores[~np.isnan(runs.scores)]):
-        counts, edges = np.histogram(np.clip(scored, -1e12, 1e12), _BINS, cohort.scale)
-        figures.scores = Histogram([tidy(edge) or 0.0 for edge in edges], counts.tolist())
+        figures.scores = _histogram(scored, cohort.scale, runs.thresholds.cuts if runs.thresholds else [])
         if cohort.has_references and cohort.kind == "score":
             figures.rank_correlation = tidy(rank_correlation(mean_of_known(flat(runs.scores)), references))
-        elif cohort.has_references and not cohort.is_sealed:  # the curve would let thresholds be tuned on the holdout
-            figures.trade_off = _trade_off(flat(runs.scores), references)
+        # The curve would let thresholds be tuned on a sealed holdout, and it cannot show a vote.
+        elif cohort.has_references and not cohort.is_sealed and not runs.compose:
+            figures.trade_off = _trade_off(flat(runs.scores), references, runs.thresholds)
     return figures
 
 
@@ -77,6 +78,21 @@ def _percentiles(amounts: Floats | None) -> Percentiles | None:
     return Percentiles(tidy(median) or 0.0, tidy(high) or 0.0)
 
 
+def _histogram(scores: Floats, scale: tuple[float, float] | None, cuts: list[float]) -> Histogram:
+    """Each threshold is an edge, so that no bin holds scores from both of its sides."""
+    scores = np.clip(scores, -1e12, 1e12)
+    low, high = scale or (float(scores.min()), float(scores.max()))
+    low, high = min([low, *cuts]), max([high, *cuts])
+    width = (high - low) / _BINS or max(abs(low), 1.0) / _BINS
+    # Without rounding, an edge of 0.30000000000000004 would put the score 0.3 into the bin below.
+    even = [tidy(low + width * index) or 0.0 for index in range(1, _BINS)]
+    inner = [edge for edge in even if low < edge < high and all(abs(edge - cut) > width / 4 for cut in cuts)]
+    edges = sorted({low, high, *inner, *cuts})
+    if high in cuts or low == high:  # a score at a threshold belongs above it
+        edges.append(high + width)
+    return Histogram(edges, np.histogram(scores, edges)[0].tolist())
+
+
 def _confusion(outcomes: Floats, cohort: Cohort) -> dict[str, dict[str, int]] | None:
     names = [*cohort.vocabulary.names, "error"]
     if len(names) > _MOST_LABELS:
@@ -97,12 +113,15 @@ def low_scores_fail(scores: Floats, references: Floats) -> bool:
     return not (len(failing) and len(passing)) or bool(failing.mean() <= passing.mean())
 
 
-def _trade_off(scores: Floats, references: Floats) -> list[TradeOff]:
+def _trade_off(scores: Floats, references: Floats, thresholds: Thresholds | None) -> list[TradeOff]:
     failing, passing = (scores[references == code].ravel() for code in (FAIL, PASS))
     if not (len(failing) and len(passing)):
         return []
-    fails = np.less if low_scores_fail(scores, references) else np.greater_equal
-    cuts = np.unique(np.nanquantile(scores, np.linspace(0, 1, _TRADE_OFF_POINTS), method="nearest"))
+    low_fails = thresholds.fail_below is not None if thresholds else low_scores_fail(scores, references)
+    fails = np.less if low_fails else np.greater_equal
+    spread = np.nanquantile(scores, np.linspace(0, 1, _TRADE_OFF_POINTS), method="nearest")
+    # With the chosen thresholds among the points, the curve is exact where the table is.
+    cuts = np.unique([*spread, *(thresholds.cuts if thresholds else [])])
     return [
         TradeOff(float(cut), tidy(fails(failing, cut).mean()) or 0.0, tidy(fails(passing, cut).mean()) or 0.0)
         for cut in cuts

@@ -19,3 +19,7 @@ SLICES = 1_000
 COMMENT_BYTES = 60_000
 # Of each kind, in a report.
 LISTED_CASES = 100
+# Characters of one reason or text in a report. `evalgate cases` gives them whole.
+LISTED_TEXT = 20_000
+# Of all the cases on an HTML page, with their markup.
+PAGE_CASE_BYTES = 4_000_000

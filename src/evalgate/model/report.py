@@ -126,7 +126,7 @@ class Percentiles(Struct):
 
 
 class Histogram(Struct):
-    """`counts[i]` scores lie between `edges[i]` and `edges[i + 1]`."""
+    """`counts[i]` scores lie from `edges[i]` to just under `edges[i + 1]`. The last bin has its upper edge too."""
 
     edges: list[float]
     counts: list[int]
@@ -166,7 +166,23 @@ class ArmReport(FileReport, kw_only=True):
     figures: ArmFigures | None = None
 
 
+class CaseTexts(Struct, kw_only=True):
+    """What was judged, and each judge's message where it broke. Only a comparison of systems has two outputs."""
+
+    input: str | None = None
+    context: str | None = None
+    output: str | None = None
+    baseline_output: str | None = None
+    baseline_error: str | None = None
+    candidate_error: str | None = None
+
+
 class CaseReport(Struct, kw_only=True):
+    """`also` holds its kinds after the first, and the scores are those of its runs.
+
+    A JSON report has `texts` only where the base's task sets `quote_cases`.
+    """
+
     id: str
     kind: ChangeKind | Literal["same"]
     reference: str | None
@@ -174,6 +190,11 @@ class CaseReport(Struct, kw_only=True):
     candidate: str
     baseline_reason: str | None
     candidate_reason: str | None
+    also: list[ChangeKind] = []
+    slices: dict[str, str] = {}
+    baseline_scores: list[float] = []
+    candidate_scores: list[float] = []
+    texts: CaseTexts | None = None
 
 
 class Changes(Struct, kw_only=True):
@@ -220,6 +241,7 @@ class ComparisonReport(Struct, kw_only=True):
     weight: str
     max_unit_weight: int | None = None
     sealed: bool
+    quote_cases: bool = False
     looks: Looks | None = None
     waiver: Waiver | None
     exclusions: list[Exclusion]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 # Control characters, bidirectional overrides and lone surrogates can all disguise or break a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_OMISSION = " […] "
 
 
 def one_line(text: str) -> str:
@@ -27,6 +28,20 @@ def quote(value: object, longest: int = 120) -> str:
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     padding = " " if "`" in text or not text else ""
     return f"{fence}{padding}{text}{padding}{fence}"
+
+
+def shortened(text: str, longest: int | None) -> str:
+    """The start and the end of a longer text, with a mark between them. A judge's conclusion often comes last."""
+    if longest is None or len(text) <= longest:
+        return text
+    kept = max(longest - len(_OMISSION), 2) // 2
+    return text[:kept] + _OMISSION + text[-kept:]
+
+
+def printable(text: str) -> str:
+    """Like `one_line`, but it keeps the text's lines and their indentation."""
+    lines = (_UNPRINTABLE.sub("\ufffd", line.expandtabs(4)) for line in text.splitlines())
+    return "\n".join(lines).replace("##[", "## [")
 
 
 def command(*words: str) -> str:

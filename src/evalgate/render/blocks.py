@@ -30,8 +30,25 @@ class Alert(Struct, frozen=True):
     items: list[str]
 
 
+class Passage(Struct, frozen=True):
+    """A named text. Unlike every other string here, `text` is as it came from a file, and may have many lines."""
+
+    name: str
+    text: str
+    lead: str = ""
+
+
+class Card(Struct, frozen=True, kw_only=True):
+    """One case."""
+
+    title: str
+    tone: Tone
+    facts: list[str]
+    passages: list[Passage]
+
+
 # A plain string is a paragraph.
-Block = str | TextTable | Bullets | Alert
+Block = str | TextTable | Bullets | Alert | Card
 
 
 class Details(Struct, frozen=True):

@@ -10,7 +10,7 @@ from evalgate.model import limits
 from evalgate.model.report import ComparisonReport, Report
 from evalgate.model.text import plural
 from evalgate.render import inline
-from evalgate.render.blocks import Alert, Block, Bullets, Details, Heading, TextTable
+from evalgate.render.blocks import Alert, Block, Bullets, Card, Details, Heading, Passage, TextTable
 from evalgate.render.headline import BADGES, by_urgency
 from evalgate.render.page import FOLDED, Section, SectionKind, sections
 from evalgate.templates import load_template
@@ -32,6 +32,12 @@ def _row(cells: list[str]) -> str:
     return f"| {' | '.join(map(inline.markdown_cell, cells))} |"
 
 
+def _passage_line(passage: Passage) -> str:
+    text = inline.code_span(passage.text) if passage.text else ""
+    lead = inline.markdown(passage.lead)
+    return f"- {passage.name}: " + " · ".join(filter(None, [lead, text]))
+
+
 def _lines(block: Heading | Block | Details) -> list[str]:
     prose = inline.markdown
     match block:
@@ -43,6 +49,8 @@ def _lines(block: Heading | Block | Details) -> list[str]:
             return ["> [!WARNING]", f"> {prose(block.lead)}", *(f"> - {prose(item)}" for item in block.items)]
         case Bullets():
             return [f"- {prose(item)}" for item in block.items]
+        case Card():
+            return [prose(" · ".join([block.title, *block.facts])), *map(_passage_line, block.passages)]
         case Details():
             summary = f"<details><summary>{html.escape(block.summary)}</summary>"
             return [summary, "", markdown_blocks(block.blocks), "</details>"]

@@ -14,15 +14,15 @@ from rich.console import Console
 from rich.text import Text
 
 from evalgate.model.findings import Finding, Severity
-from evalgate.model.text import one_line
+from evalgate.model.text import one_line, printable
 from evalgate.render import inline
-from evalgate.render.blocks import Alert, Block, Bullets, Details, Heading, TextTable, Tone
+from evalgate.render.blocks import Alert, Block, Bullets, Card, Details, Heading, TextTable, Tone
 from evalgate.render.diagnostics import describe_example, location
 
 _CODE = "cyan"
 _TONES: dict[Tone, str] = {"good": "green", "bad": "red", "unsure": "yellow", "muted": "dim", "accent": "blue"}
 _SEVERITIES: dict[Severity, str] = {"error": "bold red", "warning": "bold yellow", "note": "bold blue"}
-# It starts each line of a table, so that no line starts with text from a file.
+# It starts each line of a table or a card, so that no line starts with text from a file.
 _GUTTER = "│ "
 _GAP = "  "
 # A badge counts as part of the word after it.
@@ -90,6 +90,8 @@ class _Layout:
                 return lines
             case Bullets():
                 return [line for item in block.items for line in self._marked(Text("- "), item)]
+            case Card():
+                return self._card(block)
             case Details():
                 lines = self.lines(Heading(3, block.summary))
                 for inner in block.blocks:
@@ -142,6 +144,22 @@ class _Layout:
             lines += self._marked(Text.assemble(("    at ", "dim")), describe_example(example))
         if finding.fix:
             lines += self._marked(Text.assemble(("    fix: ", "bold green")), finding.fix)
+        return lines
+
+    def _card(self, card: Card) -> list[Text]:
+        title = self._sentence(card.title)
+        title.stylize_before(_style(card.tone))
+        lines = self._wrapped(Text(" · ").join([title, *map(self._sentence, card.facts)]), indent=2)
+        name_width = max(len(passage.name) for passage in card.passages) + len(_GAP)
+        room = max(self._screen.width - len(_GUTTER) - name_width, 10)
+        for passage in card.passages:
+            body = [self._sentence(passage.lead, in_table=True)] if passage.lead else []
+            body += map(Text, printable(passage.text).splitlines())
+            if self._screen.wraps_sentences:
+                body = [piece for line in body for piece in line.wrap(self._console, room)]
+            for index, line in enumerate(body):
+                name = passage.name if index == 0 else ""
+                lines.append(Text.assemble((_GUTTER + name.ljust(name_width), "dim"), line))
         return lines
 
     def _table(self, table: TextTable) -> list[Text]:
