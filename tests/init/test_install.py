@@ -1,7 +1,6 @@
 """`init` and `check` from an installed copy, away from the checkout."""
 
 import shutil
-import site
 import subprocess
 import sys
 import sysconfig
@@ -41,7 +40,9 @@ def test_an_installed_copy_starts_and_checks(form, source, team, tmp_path):
     venv.create(home, symlinks=sys.platform != "win32")
     paths = sysconfig.get_paths("venv", {"base": home, "platbase": home})
     # The dependencies come from this environment. Its own .pth files, which lead to the checkout, are not read.
-    Path(paths["purelib"], "dependencies.pth").write_text("\n".join(site.getsitepackages()))
+    Path(paths["purelib"], "dependencies.pth").write_text(
+        "\n".join(path for path in sys.path if path.endswith("-packages"))
+    )
     python, program = (Path(paths["scripts"], name) for name in ("python", "evalgate"))
     wanted = f"git+{source.as_uri()}"
     if form == "wheel":

@@ -7,13 +7,22 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from evalgate.git.command import failure, start, stop
 from evalgate.model.comparison import OBJECT_ID
 from evalgate.model.findings import SurroundingsError
 
 Variables = dict[str, str] | None
+# Past this size, a new `cat-file` costs less than reading bytes that nobody wants.
+_WORTH_SKIPPING_BYTES = 256 << 10
+
+
+class StoredObject(NamedTuple):
+    id: str
+    kind: str
+    size: int
+    content: bytes
 
 
 class Repo:
@@ -21,7 +30,7 @@ class Repo:
 
     def __init__(self, folder: Path) -> None:
         self.top, self.index, self.is_shallow = folder, folder / ".git/index", False
-        self._servers: dict[str, Any] = {}
+        self._reader: Any = None
         self._variables: dict[str, str] = {}
         self.on_close = ExitStack()
         # Of two commits, which never change.
@@ -36,16 +45,14 @@ class Repo:
             raise failure(("rev-parse",), error)
 
     def close(self) -> None:
-        for server in self._servers.values():
-            server.communicate()
-        self._servers.clear()
+        self._end_reader()
         self.on_close.close()
 
     def with_variables(self, variables: dict[str, str]) -> "Repo":
         """This repository, as Git sees it with more environment variables. It is closed with this one."""
         other = copy.copy(self)
         other._variables = self._variables | variables
-        other._servers = {}
+        other._reader = None
         other.on_close = ExitStack()
         self.on_close.callback(other.close)
         return other
@@ -88,50 +95,56 @@ class Repo:
         finally:
             stop(process)
 
-    def _ask(self, mode: str, name: str) -> tuple[str, str, int, IO[bytes]] | None:
-        """One question to a long-lived `cat-file`: the object's id, type and size, and the stream of its bytes."""
+    def _end_reader(self) -> bytes:
+        """What the long-lived `cat-file` had to complain of."""
+        reader, self._reader = self._reader, None
+        return reader.communicate()[1] if reader else b""
+
+    def _object(self, name: str, most: int) -> StoredObject | None:
+        """Asks the long-lived `cat-file` for an object, with its bytes cut after `most`."""
         if not self.exists:
             return None
-        if mode not in self._servers:
-            self._servers[mode] = self._start("cat-file", mode)
-        server = self._servers[mode]
-        server.stdin.write(name.encode() + b"\n")
-        server.stdin.flush()
-        answer = server.stdout.readline().split()
-        if not answer:
-            raise self._server_failure(mode)
-        return (answer[0].decode(), answer[1].decode(), int(answer[2]), server.stdout) if len(answer) == 3 else None
+        if self._reader is None:
+            self._reader = self._start("cat-file", "--batch")
+        self._reader.stdin.write(name.encode() + b"\n")
+        self._reader.stdin.flush()
+        header = self._reader.stdout.readline().decode().split()
+        if not header:
+            raise failure(("cat-file",), self._end_reader())
+        if len(header) != 3:  # the name, and `missing` or `ambiguous`
+            return None
 
-    def _server_failure(self, mode: str) -> SurroundingsError:
-        server = self._servers.pop(mode)  # named, since GitPython closes the pipes of a process that nobody holds
-        return failure(("cat-file",), server.communicate()[1])
+        object_id, kind, size = header[0], header[1], int(header[2])
+        # The process can answer again only once this object, and the line end after it, are read.
+        is_read_whole = size <= max(most, _WORTH_SKIPPING_BYTES)
+        wanted = size + 1 if is_read_whole else most
+        content = self._reader.stdout.read(wanted)
+        if len(content) < wanted:  # Git finds a damaged object only part of the way through it
+            raise failure(("cat-file",), self._end_reader())
+        if not is_read_whole:
+            stop(self._reader)
+            self._reader = None
+        return StoredObject(object_id, kind, size, content[: min(size, most)])
 
     def describe(self, object_id: str) -> tuple[str, int] | None:
         """An object's type and size, or None if this clone lacks it."""
-        answer = self._ask("--batch-check", object_id)
-        return answer and answer[1:3]
+        found = self._object(object_id, 0)
+        return (found.kind, found.size) if found else None
 
     def read(self, object_id: str, most: int = sys.maxsize) -> bytes:
         """An object's bytes, cut after `most`."""
-        answer = self._ask("--batch", object_id)
-        if answer is None:
+        found = self._object(object_id, most)
+        if found is None:
             raise SurroundingsError(f"This clone lacks the object {object_id}. Run `git fetch --refetch`.")
-        _, _, size, stream = answer
-        wanted = size + 1 if size <= most else most
-        content = stream.read(wanted)
-        if len(content) < wanted:  # Git finds a damaged object only part of the way through it
-            raise self._server_failure("--batch")
-        if size > most:
-            stop(self._servers.pop("--batch"))
-        return content[:size]
+        return found.content
 
     def commit(self, revision: str) -> str | None:
         """The commit that a revision names, or None."""
         if not self.exists or revision.startswith("-") or "\0" in revision:
             return None
         if re.fullmatch(r"[\w./-]+", revision, re.ASCII):  # a plain name needs no process of its own
-            answer = self._ask("--batch-check", f"{revision}^{{commit}}")
-            return answer[0] if answer else None
+            found = self._object(f"{revision}^{{commit}}", 0)
+            return found.id if found else None
         status, out, _ = self.attempt("rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}")
         return out.decode().strip() if status == 0 and re.match(OBJECT_ID, out.decode()) else None
 

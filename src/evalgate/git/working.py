@@ -11,18 +11,21 @@ from evalgate.git.repo import Repo
 from evalgate.git.tree import CommitTree, EntryKind, Tree
 from evalgate.model.source import Source
 
+_SMALL_BYTES = 1 << 20
+
 
 def working_tree(repo: Repo) -> Tree:
     """A sparse checkout lacks files, and one without symlinks has plain ones. There the commit fills in."""
     settings = repo.attempt("config", "--type=bool", "--get-regexp", r"^core\.(sparsecheckout|symlinks)$")[1]
     if (b"sparsecheckout true" in settings or b"symlinks false" in settings) and (head := repo.commit("HEAD")):
-        return MergedTree(CommitTree(repo, head), WorkingTree(repo), head)
+        return MergedTree(CommitTree(repo, head), WorkingTree(repo, is_partial=True), head)
     return WorkingTree(repo)
 
 
 class WorkingTree(Tree):
-    def __init__(self, repo: Repo) -> None:
+    def __init__(self, repo: Repo, is_partial: bool = False) -> None:
         self.repo = repo
+        self._is_partial = is_partial
         self._ids: dict[str, str] = {}
         self._children: dict[str, set[str]] = {}
 
@@ -67,10 +70,19 @@ class WorkingTree(Tree):
         return [self._ids[path] for path in paths]
 
     def _hashed(self, paths: list[str]) -> dict[str, str]:
-        if not self.repo.exists:
-            return dict(zip(paths, self.repo.run(*HASHING, "hash-object", "--", *paths).split(), strict=True))
-        with index_copy(self.repo) as index:
-            return index.add(paths)
+        if self.repo.exists and any(map(self._needs_the_index, paths)):
+            with index_copy(self.repo) as index:
+                return index.add(paths)
+        return dict(zip(paths, self.repo.run(*HASHING, "hash-object", "--", *paths).split(), strict=True))
+
+    def _needs_the_index(self, path: str) -> bool:
+        """Copying the index is slow in a large repository, so that is done only where it matters."""
+        if self._is_partial:  # it holds the `.gitattributes` files that are not checked out
+            return True
+        if (self.repo.top / path).stat().st_size > _SMALL_BYTES:  # it spares Git from hashing an unchanged file
+            return True
+        # It decides whether Git converts line ends.
+        return b"\r" in self.read(path, _SMALL_BYTES)
 
     def read(self, path: str, most: int) -> bytes:
         file = self.repo.top / path

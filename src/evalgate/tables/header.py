@@ -13,7 +13,7 @@ Grid = Sequence[Sequence[str]]
 
 
 def _filled(row: Sequence[str]) -> int:
-    return sum(1 for cell in row if cell.strip())
+    return len([cell for cell in row if cell.strip()])
 
 
 def _width(row: Sequence[str]) -> int:
@@ -41,13 +41,16 @@ def _is_no_title(above: Sequence[str], row: Sequence[str]) -> bool:
 
 def _possible_headers(rows: Grid) -> Iterator[int]:
     """A row is data if one like it stands above, with no empty row between them."""
-    block: list[Sequence[str]] = []
+    fullest: dict[int, Sequence[str]] = {}  # of the rows above, by their length
     for index, row in enumerate(rows):
-        if not any(_is_no_title(above, row) for above in block):
+        above = fullest.get(len(row), ())
+        if not _is_no_title(above, row):
             yield index
-        block.append(row)
-        if not _filled(row):
-            block.clear()
+        filled = _filled(row)
+        if not filled:
+            fullest.clear()
+        elif filled > _filled(above):
+            fullest[len(row)] = row
 
 
 def header_index(rows: Grid, expected: Collection[str]) -> int:
