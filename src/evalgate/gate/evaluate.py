@@ -1,5 +1,8 @@
 """Holds a cohort against the requirements. Pure: the same cohort gives the same result."""
 
+import math
+from collections.abc import Callable
+
 from msgspec import Struct, structs
 
 from evalgate.evidence.cohort import Cohort
@@ -17,10 +20,21 @@ from evalgate.model.requirement import Requirement, Where, slice_fields
 from evalgate.model.text import listing
 
 
+class DecidedRule(Struct, frozen=True):
+    """One requirement on one slice. It is met at `alpha`, and fails at `alpha` shared among `limits`."""
+
+    requirement: Requirement
+    where: Where
+    alpha: float
+    limits: int
+
+
 class Evaluation(Struct, frozen=True):
     requirements: list[RequirementReport]
     metrics: dict[str, MetricReport]
     findings: list[Finding]
+    # What each of `requirements` was decided on.
+    rules: list[DecidedRule] = []
 
     @property
     def decision(self) -> Decision:
@@ -54,14 +68,19 @@ def evaluate(
     exclusions_at: Place = NOWHERE,
     with_metrics: bool = True,
     is_first_judge: bool = False,
+    has_second_route: Callable[[Requirement, Where], bool] = lambda *_: False,
 ) -> Evaluation:
     """Raises if a requirement cannot be measured: the gate never passes on less than was asked.
 
     The one exception is a task's first judge, which has nothing to be paired with. Its paired rules are skipped.
+    A rule that a pool could also settle leaves half of alpha to the pool.
     """
     requirements, notes = _applicable(requirements, cohort)
     admitted, findings = admit(requirements, cohort, policy, exclusions_at)
     skips_paired = is_first_judge and "baseline" not in cohort.arms
+
+    def alpha_of(requirement: Requirement, where: Where) -> float:
+        return alpha / 2 if has_second_route(requirement, where) else alpha
 
     by_position: dict[int, _MeasuredRequirement] = {}
     metrics: dict[str, MetricReport] = {}
@@ -70,7 +89,8 @@ def evaluate(
         own = {position: item for position, item in enumerate(admitted) if item.requirement.metric is metric}
         for position, item in own.items():
             try:
-                by_position[position] = _measure(measurer, item, skips_paired, alpha)
+                own_alpha = alpha_of(item.requirement, item.cases.where)
+                by_position[position] = _measure(measurer, item, skips_paired, own_alpha)
             except UnmeasurableError as error:
                 findings.append(unmeasurable(item.requirement, error.lack, error.fix))
         if with_metrics and not errors(findings):
@@ -84,7 +104,12 @@ def evaluate(
         raise InvalidInputError(*findings)
     if all(item.skip_reason for item in measured):
         raise InvalidInputError(*findings, _nothing_left(measured, notes))
-    return Evaluation(_decide_all(measured, alpha), metrics, findings + notes)
+    rules = [
+        DecidedRule(item.requirement, item.where, alpha_of(item.requirement, item.where), limits)
+        for item, limits in zip(measured, _count_limits(measured), strict=True)
+    ]
+    reports = [_report(item, _ruling(item, rule), alpha, cohort) for item, rule in zip(measured, rules, strict=True)]
+    return Evaluation(reports, metrics, findings + notes, rules)
 
 
 def _applicable(requirements: list[Requirement], cohort: Cohort) -> tuple[list[Requirement], list[Finding]]:
@@ -151,28 +176,32 @@ def _nothing_left(skipped: list[_MeasuredRequirement], notes: list[Finding]) -> 
     return finding("unmeasurable", message, fix, place)
 
 
-def _decide_all(measured: list[_MeasuredRequirement], alpha: float) -> list[RequirementReport]:
+def _count_limits(measured: list[_MeasuredRequirement]) -> list[int]:
+    """For each requirement, the one-sided limits that share the chance of a wrong failure."""
     judged = [item.requirement for item in measured if not item.skip_reason]
     all_limits = sum(requirement.sides for requirement in judged)
     # A comparison's own rules must not make the policy's limits harder to fail.
     policy_limits = sum(requirement.sides for requirement in judged if requirement.source != "comparison")
-    reports = []
-    for item in measured:
-        if item.skip_reason:
-            ruling = Ruling("skipped", *item.measured.tails.bounds(alpha))
-        else:
-            limits = all_limits if item.requirement.source == "comparison" else policy_limits
-            ruling = decide(item.requirement, item.measured, alpha, limits, item.unanswered)
-        # Only where the judge looks good as it is weighted now: a weight must not hide a large unit's failures.
-        if ruling.obstacle == "few_units" and item.helpful_weight:
-            ruling = structs.replace(ruling, obstacle="largest_unit", suggested_unit_weight=item.helpful_weight)
-        reports.append(_report(item, ruling, alpha))
-    return reports
+    return [all_limits if item.requirement.source == "comparison" else policy_limits for item in measured]
 
 
-def _report(item: _MeasuredRequirement, ruling: Ruling, alpha: float) -> RequirementReport:
+def _ruling(item: _MeasuredRequirement, rule: DecidedRule) -> Ruling:
+    if item.skip_reason:
+        return Ruling("skipped", *item.measured.tails.bounds(rule.alpha))
+    ruling = decide(item.requirement, item.measured, rule.alpha, rule.limits, item.unanswered)
+    # Only where the judge looks good as it is weighted now: a weight must not hide a large unit's failures.
+    if ruling.obstacle == "few_units" and item.helpful_weight:
+        return structs.replace(ruling, obstacle="largest_unit", suggested_unit_weight=item.helpful_weight)
+    return ruling
+
+
+def _report(item: _MeasuredRequirement, ruling: Ruling, alpha: float, cohort: Cohort) -> RequirementReport:
     requirement = item.requirement
     above, below = requirement.region
+    more_cases = None
+    if ruling.more_units and item.measured.units:
+        # Nobody knows a case's label beforehand, so new cases fall in the denominator as often as today's do.
+        more_cases = math.ceil(ruling.more_units * len(cohort.cases) / item.measured.units)
     return RequirementReport(
         metric=requirement.metric.name,
         slice=slice_fields(item.where),
@@ -183,6 +212,7 @@ def _report(item: _MeasuredRequirement, ruling: Ruling, alpha: float) -> Require
         lower=tidy(ruling.lower),
         upper=tidy(ruling.upper),
         more_units=ruling.more_units,
+        more_cases=more_cases,
         form=requirement.form,
         basis=requirement.basis,
         above=tidy(above),

@@ -16,6 +16,8 @@ SCORED_FILE_BYTES = 1 << 30
 ARCHIVE_BYTES = 256 << 20
 ARCHIVE_RATIO = 500
 SLICES = 1_000
+# One comparison reads no further into its pool. Results for later cases do no harm.
+POOL_CASES_READ = 200_000
 COMMENT_BYTES = 60_000
 # Of each kind, in a report.
 LISTED_CASES = 100
