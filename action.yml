@@ -15,11 +15,14 @@ inputs:
   comment:
     description: With `false`, write no comment on the pull request.
     default: "true"
+  attach:
+    description: With `false`, do not attach the HTML report to the run.
+    default: "true"
   comment-author:
     description: The login that `token` comments as. Needed only for a GitHub App's token, such as `my-app[bot]`.
     default: ""
   token:
-    description: Reads reviews, writes the comment, and fetches history if the checkout kept no credentials.
+    description: Reads reviews, writes the comment, starts a red run again, and fetches what the checkout lacks.
     default: ${{ github.token }}
   extras:
     description: Extras to install, apart by commas, such as `parquet,xlsx`.
@@ -44,13 +47,16 @@ outputs:
   junit:
     description: The path of the JUnit report.
     value: ${{ steps.check.outputs.junit }}
+  html:
+    description: The path of the HTML report.
+    value: ${{ steps.check.outputs.html }}
 
 runs:
   using: composite
   steps:
     - id: python
       if: inputs.python == ''
-      uses: actions/setup-python@v6
+      uses: actions/setup-python@ece7cb06caefa5fff74198d8649806c4678c61a1 # v6.3.0
       with:
         python-version: "3.12"
         update-environment: false
@@ -72,10 +78,7 @@ runs:
           echo "libraries=$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
         fi
         venv=$(mktemp -d "$RUNNER_TEMP/evalgate-venv.XXXXXX")
-        "$PYTHON" -I -m venv "$venv"
-        python=$venv/bin/python
-        [ -e "$python" ] || python=$venv/Scripts/python.exe
-        "$python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH${EXTRAS:+[$EXTRAS]}"
+        python=$("$PYTHON" -I "$GITHUB_ACTION_PATH/ci/install.py" "$venv" "$EXTRAS")
         echo "python=$python" >> "$GITHUB_OUTPUT"
 
     - id: launcher
@@ -105,53 +108,33 @@ runs:
         ROOT: ${{ inputs.root || '.' }}
         BASE: ${{ inputs.base }}
         GITHUB_TOKEN: ${{ inputs.token }}
-        BASE_BRANCH: ${{ github.event.pull_request.base.ref || github.event.repository.default_branch }}
-        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
       run: |
-        # The change may have moved the root away.
-        inside=$ROOT
-        until [ -d "$inside" ]; do inside=$(dirname -- "$inside"); done
-
-        # Credentials that the checkout kept must serve: Git LFS cannot drop a header, and would send both.
-        kept=$(git -C "$inside" config --get-urlmatch http.extraheader "$GITHUB_SERVER_URL/" || true)
-        if [ -n "$GITHUB_TOKEN" ] && ! grep -qi '^authorization:' <<< "$kept"; then
-          secret=$(printf 'x-access-token:%s' "$GITHUB_TOKEN" | base64 | tr -d '\n')
-          index=${GIT_CONFIG_COUNT:-0}
-          export "GIT_CONFIG_KEY_$index=http.$GITHUB_SERVER_URL/.extraheader"
-          export "GIT_CONFIG_VALUE_$index=Authorization: Basic $secret" GIT_CONFIG_COUNT=$((index + 1))
-        fi
-
-        is_shallow() { [ "$(git -C "$inside" rev-parse --is-shallow-repository)" = true ]; }
-        fetch() {
-          git -C "$inside" fetch --quiet --no-recurse-submodules "$@" "$(git -C "$inside" rev-parse HEAD)" || return 5
-        }
-
         reports=$(mktemp -d "$RUNNER_TEMP/evalgate-report.XXXXXX")
-        check() {
-          "$EVALGATE" check "--root=$ROOT" ${BASE:+"--base=$BASE"} \
-            --output "$reports/report.json" --output "$reports/junit.xml"
-        }
-
-        # Most changes need only the parents of the checkout, and the tips of the two sides.
-        tips=(${BASE_BRANCH:+"+refs/heads/$BASE_BRANCH:refs/remotes/origin/$BASE_BRANCH"} ${PULL_HEAD:+"$PULL_HEAD"})
         status=0
-        if is_shallow; then
-          fetch --no-tags --deepen=1 origin && fetch --no-tags origin "${tips[@]}" || status=$?
-        fi
-        [ "$status" != 0 ] || check || status=$?
-        if [ "$status" = 5 ] && is_shallow; then
-          echo "Fetching the whole history, to check again."
-          status=0
-          # The checkout can leave the event's tag as a plain ref, which Git replaces only by force.
-          fetch --force --tags --unshallow origin '+refs/heads/*:refs/remotes/origin/*' && check || status=$?
-        fi
+        "$EVALGATE" check --fetch "--root=$ROOT" ${BASE:+"--base=$BASE"} \
+          --output "$reports/report.json" --output "$reports/junit.xml" --output "$reports/report.html" || status=$?
 
         echo "exit-code=$status" >> "$GITHUB_OUTPUT"
         if [ "$status" != 5 ] && [ -f "$reports/report.json" ]; then
-          printf 'report=%s\njunit=%s\n' "$reports/report.json" "$reports/junit.xml" >> "$GITHUB_OUTPUT"
+          {
+            echo "report=$reports/report.json"
+            echo "junit=$reports/junit.xml"
+            echo "html=$reports/report.html"
+            echo "artifact=${reports##*/}" # two artifacts of a run may not share a name
+          } >> "$GITHUB_OUTPUT"
         else
           echo "::error title=evalgate::There is no decision. The log of this step says why."
         fi
+
+    # This fails on GitHub Enterprise Server, and when the storage is full. The comment then has no link.
+    - id: attach
+      name: Attach the HTML report
+      if: inputs.attach != 'false' && steps.check.outputs.html && steps.check.outputs.touches-nothing != 'true'
+      continue-on-error: true
+      uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+      with:
+        name: ${{ steps.check.outputs.artifact }}
+        path: ${{ steps.check.outputs.html }}
 
     - name: Comment
       if: inputs.check != 'false' && inputs.comment != 'false' && github.event.pull_request
@@ -160,12 +143,23 @@ runs:
         EVALGATE: ${{ steps.launcher.outputs.evalgate }}
         ROOT: ${{ inputs.root || '.' }}
         REPORT: ${{ steps.check.outputs.report }}
+        LINK: ${{ steps.attach.outputs.artifact-url }}
         AUTHOR: ${{ inputs.comment-author }}
         GITHUB_TOKEN: ${{ inputs.token }}
       run: |
-        if [ -n "$REPORT" ]; then subject=("$REPORT"); else subject=(--no-decision "--root=$ROOT"); fi
+        if [ -n "$REPORT" ]; then subject=("$REPORT" "--report-url=$LINK"); else subject=(--no-decision "--root=$ROOT"); fi
         "$EVALGATE" comment "${subject[@]}" ${AUTHOR:+"--author=$AUTHOR"} ||
           echo "::warning title=evalgate::The comment could not be written, so it may be out of date. The check stands."
+
+    - name: Run the red check again
+      if: steps.check.outputs.exit-code == '0' && github.event.review.state == 'approved'
+      shell: bash
+      env:
+        EVALGATE: ${{ steps.launcher.outputs.evalgate }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+      run: |
+        "$EVALGATE" recheck ||
+          echo "::notice title=evalgate::If the check of the last push is red, open it and choose Re-run failed jobs."
 
     - name: Exit with the gate's status
       if: inputs.check != 'false'

@@ -8,7 +8,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 # Tests must not see the machine's Git settings, or the event of the workflow that runs them.
-for name in [name for name in os.environ if name.startswith(("GIT_", "GITHUB_", "GH_", "RUNNER_"))]:
+for name in [name for name in os.environ if name.startswith(("GIT_", "GITHUB_", "GH_", "RUNNER_", "GITLAB_", "CI_"))]:
     del os.environ[name]
 os.environ.update(
     EVALGATE_DEBUG="1",

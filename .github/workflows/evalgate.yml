@@ -25,28 +25,9 @@ jobs:
     permissions:
       contents: read
       pull-requests: write # to read the reviews, and to write the comment
+      actions: write # to run the red check again after an approval
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@93cb6efe18208431cddfb8368fd83d5badbf9bfd # v5.0.1
         with:
           persist-credentials: false
       - uses: ./ # zizmor: ignore[self-repository] the checked-out copy is the one to test
-
-  # A review starts a run of its own, and the run of the push stays red. Once the check passes, this re-runs that one.
-  rerun:
-    needs: check
-    if: github.event.review.state == 'approved' && github.event.pull_request.head.repo.full_name == github.repository
-    runs-on: ubuntu-latest
-    timeout-minutes: 5
-    permissions:
-      actions: write # in a job of its own, which checks out and installs nothing
-    steps:
-      - shell: bash
-        env:
-          TOKEN: ${{ github.token }}
-          HEAD: ${{ github.event.pull_request.head.sha }}
-        run: |
-          api() { curl -fsS -X "$1" -H "Authorization: Bearer $TOKEN" -H "Accept: application/vnd.github+json" \
-            "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/actions/$2"; }
-          red=$(api GET "workflows/$(basename "${GITHUB_WORKFLOW_REF%%@*}")/runs?event=pull_request&head_sha=$HEAD" |
-            jq '.workflow_runs | max_by(.id) | select(.conclusion == "failure") | .id')
-          [ -z "$red" ] || api POST "runs/$red/rerun-failed-jobs"

@@ -20,7 +20,7 @@ jobs:
       contents: read
       issues: write # for the tracking issue
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@93cb6efe18208431cddfb8368fd83d5badbf9bfd # v5.0.1
         with:
           fetch-depth: 0 # pinned evidence, and changes of judge, are in the history
           persist-credentials: false
@@ -30,14 +30,18 @@ jobs:
           check: "false"
 
       - name: Audit
+        env:
+          GITHUB_TOKEN: ${{ github.token }} # for evidence in Git LFS
         run: evalgate audit --output "$RUNNER_TEMP/audit.md" --output "$RUNNER_TEMP/audit.json" --output "$RUNNER_TEMP/audit.html"
 
       - name: Update the tracking issue
         if: ${{ !cancelled() }}
         env:
           GH_TOKEN: ${{ github.token }}
+          GH_ENTERPRISE_TOKEN: ${{ github.token }} # the name that gh reads for an Enterprise Server
           GH_REPO: ${{ github.repository }}
         run: |
+          export GH_HOST=${GITHUB_SERVER_URL#*://} # or gh would send the token to github.com
           report=$RUNNER_TEMP/audit.md
           cat "$report" >> "$GITHUB_STEP_SUMMARY"
           due=$(jq '.exit_code != 0 or any(.checks[]; .status == "finding")' "$RUNNER_TEMP/audit.json")
@@ -50,7 +54,8 @@ jobs:
             gh issue create --label judge-audit --title "Judge audit" --body-file "$report"
           fi
 
-      - uses: actions/upload-artifact@v4 # on GitHub Enterprise Server, v3
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        continue-on-error: true # it does not work on GitHub Enterprise Server
         if: ${{ !cancelled() }}
         with:
           name: judge-audit

@@ -29,6 +29,7 @@ COMMANDS = (
     "plan",
     "calibrate",
     "comment",
+    "recheck",
     "audit",
     "record",
     "score",
@@ -40,6 +41,9 @@ def dispatch(arguments: list[str]) -> None:
     import typer
 
     from evalgate import __version__
+    from evalgate.hosts.credentials import lend_token_to_git
+
+    lend_token_to_git()
 
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 

@@ -7,9 +7,11 @@ import sys
 
 import pytest
 import yaml
+from private_remote import LFS_POINTER, basic, private_remote
 from support import PROJECT, Result, codes
 
 WORKFLOWS = PROJECT / "docs/workflows"
+TOKEN = "synthetic-token"
 STORED = "evidence/refusal/small.jsonl"
 
 
@@ -31,18 +33,22 @@ def program(path, script):
     path.chmod(0o755)
 
 
-def run_steps(repo, workflow, *names):
+def run_steps(repo, workflow, *names, server="https://github.com"):
     document, scratch = yaml.safe_load((WORKFLOWS / workflow).read_text()), repo.path.parent
     program(scratch / "evalgate", f'exec "{sys.executable}" -m evalgate "$@"')
     (job,) = document["jobs"].values()
-    scripts = {step.get("name"): step.get("run") for step in job["steps"]}
+    steps = [step for step in job["steps"] if step.get("name") in names]
+    assert len(steps) == len(names)
     env = {
         "PATH": f"{scratch}{os.pathsep}{os.environ['PATH']}",
         "RUNNER_TEMP": str(scratch),
         "GITHUB_STEP_SUMMARY": str(scratch / "summary"),
+        "GITHUB_SERVER_URL": server,
     }
+    for step in steps:
+        env |= {name: value.replace("${{ github.token }}", TOKEN) for name, value in step.get("env", {}).items()}
     done = subprocess.run(
-        ["bash", "-eo", "pipefail", "-c", "\n".join(scripts[name] for name in names)],
+        ["bash", "-eo", "pipefail", "-c", "\n".join(step["run"] for step in steps)],
         cwd=repo.path,
         env=os.environ | document.get("env", {}) | env,
         capture_output=True,
@@ -132,6 +138,26 @@ def test_the_tracking_issue_follows_the_findings(example, tmp_path, day, issue, 
     assert day in (tmp_path / "summary").read_text("utf-8")
 
 
+@needs("jq")
+def test_an_enterprise_servers_token_goes_to_that_server(example, tmp_path):
+    example.run(
+        "audit", "--as-of", "2027-04-01", "--output", tmp_path / "audit.md", "--output", tmp_path / "audit.json"
+    )
+    program(tmp_path / "gh", 'echo "$GH_HOST $GH_ENTERPRISE_TOKEN" >&2')
+    result = run_steps(example, "judge-audit.yml", "Update the tracking issue", server="https://git.example.test")
+    assert result.err.splitlines() == [f"git.example.test {TOKEN}"] * 3
+
+
+@needs("git-lfs")
+@pytest.mark.parametrize(("workflow", "step"), [("judge-audit.yml", "Audit")])
+def test_private_evidence_in_git_lfs_is_fetched_with_the_jobs_token(example, workflow, step):
+    example.write("evidence/refusal/cases.csv", LFS_POINTER)
+    example.commit()
+    with private_remote(example) as (url, seen):
+        result = run_steps(example, workflow, step, server=url)
+    assert seen[:1] == [[basic("x-access-token", TOKEN)]], result.text
+
+
 @needs("bash")
 def test_invalid_evidence_fails_the_scheduled_audit_and_is_still_reported(example, tmp_path):
     example.write("evidence/refusal/history.csv", "")
@@ -143,17 +169,7 @@ def test_invalid_evidence_fails_the_scheduled_audit_and_is_still_reported(exampl
     "linter",
     [
         pytest.param(["actionlint"], marks=needs("actionlint")),
-        pytest.param(
-            [
-                "zizmor",
-                "--offline",
-                "--strict-collection",
-                "--config",
-                PROJECT / ".github/zizmor.yml",
-                ".github/workflows",
-            ],
-            marks=needs("zizmor"),
-        ),
+        pytest.param(["zizmor", "--offline", "--strict-collection", ".github/workflows"], marks=needs("zizmor")),
     ],
 )
 def test_the_workflows_pass_the_linters(repo, linter):

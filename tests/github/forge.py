@@ -8,6 +8,7 @@ from pathlib import Path
 
 from github.description import API, validate
 from github.server import NUMBER, REPOSITORY, TOKEN
+from github.steps import read_outputs
 from support import Repo, Result
 
 ROOT = "evals"
@@ -69,10 +70,6 @@ class Run(Result):
     @property
     def annotations(self):
         return re.findall(r"^::.*", self.text, re.MULTILINE)
-
-
-def read_outputs(path):
-    return dict(line.split("=", 1) for line in Path(path).read_text().splitlines())
 
 
 class Forge:

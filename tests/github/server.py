@@ -35,7 +35,7 @@ class GitHub:
         self.head, self.login, self.page_size, self.is_read_only = "a" * 40, BOT, 100, False
         self.comments, self.reviews, self.calls, self.violations, self.faults = [], [], [], [], {}
         self.base, self.runs, self.reruns = "main", [], []
-        self.events, self.access = [], {}
+        self.events, self.access, self.merged_at = [], {}, None
         self.closing = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.github = self
@@ -93,7 +93,7 @@ class GitHub:
         assert f"{parameters['owner']}/{parameters['repo']}" == REPOSITORY
         assert int(parameters.get("pull_number") or parameters.get("issue_number") or NUMBER) == NUMBER
         if name == "pulls/get":
-            pull = make("pull-request", number=NUMBER)
+            pull = make("pull-request", number=NUMBER, merged_at=self.merged_at)
             pull["head"]["sha"], pull["base"]["sha"], pull["base"]["ref"] = self.head, "b" * 40, self.base
             return 200, pull, {}
         if name == "repos/get-collaborator-permission-level":

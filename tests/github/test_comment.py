@@ -53,6 +53,12 @@ def test_the_comment_is_the_checks_own_markdown(github, comment, template):
     assert checked.out in github.bodies[0]
 
 
+def test_only_a_plain_address_is_linked_to(github, comment):
+    for address in ("javascript:alert(1)", "https://example.test/a) @all", "https://example.test/\n/merge"):
+        assert comment("qualified", "--report-url", address).status == 2
+    assert github.calls == []
+
+
 def test_a_change_that_touches_nothing_gets_no_comment(github, comment):
     assert (comment("unrelated").status, github.calls) == (0, [LIST])
 

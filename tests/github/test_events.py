@@ -1,5 +1,6 @@
 """Which change each event judges."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -68,6 +69,30 @@ def test_the_test_merge_of_an_earlier_head_is_not_believed(forge):
 def test_a_test_merge_into_a_former_base_is_not_believed(forge):
     forge.pull_request("unqualified", merged_into="unqualified~1")
     assert_rejected(forge.check())
+
+
+def test_editing_a_merged_pull_request_changes_neither_its_verdict_nor_its_comment(forge, tmp_path):
+    report = tmp_path / "report.json"
+    forge.pull_request("qualified")
+    forge.github.review("lead")
+    assert forge.check("--output", report).status == 0
+    forge.run(forge.repo, "comment", report)
+    merged_on, base = forge.github.bodies, forge.sha("main")
+
+    forge.repo.git("switch", "-q", "main")
+    forge.repo.git("merge", "--squash", "qualified")
+    forge.repo.commit()
+    forge.repo.edit(f"{ROOT}/policies/refusal.yaml", "floor: 0.8", "floor: 0.999")
+    forge.repo.commit()
+    forge.github.merged_at = forge.payload["pull_request"]["merged_at"] = "2027-01-02T00:00:00Z"
+    Path(forge.env["GITHUB_EVENT_PATH"]).write_text(json.dumps(forge.payload))
+    forge.env["GITHUB_SHA"] = forge.sha("main")
+    run = forge.check("--fetch", "--output", report, clone=forge.checkout(depth=1))
+    assert (run.status, run.json["change"]["base"], len(run.json["comparisons"])) == (0, base, 1)
+    assert forge.check().json["change"]["base"] == base
+    for arguments in ([report], ["--no-decision", "--root", ROOT]):
+        assert "is merged" in forge.run(forge.repo, "comment", *arguments).out
+    assert forge.github.bodies == merged_on
 
 
 def test_a_clone_of_the_fork_has_no_say_on_the_base(forge):

@@ -1,29 +1,21 @@
-"""Re-runs: the job that starts one after an approval, and what one may judge."""
+"""Re-runs: starting one after an approval, and what one may judge."""
 
-import os
 import re
-import shutil
-import subprocess
 
 import pytest
 import yaml
 from github.forge import ROOT
-from github.server import NUMBER, REPOSITORY, TOKEN, Fault
+from github.server import NUMBER, REPOSITORY, Fault
 from support import PROJECT
 
 WORKFLOW = ".github/workflows/evalgate.yml"
-JOB = yaml.safe_load((PROJECT / WORKFLOW).read_text())["jobs"]["rerun"]
 
 
 @pytest.fixture
-def rerun(github):
-    if not all(map(shutil.which, ("bash", "curl", "jq"))):
-        pytest.skip("the job needs bash, curl and jq")
-    (step,) = JOB["steps"]
-    values = {"${{ github.token }}": TOKEN, "${{ github.event.pull_request.head.sha }}": github.head}
-    env = {**os.environ, **github.env, **{name: values[value] for name, value in step["env"].items()}}
-    env["GITHUB_WORKFLOW_REF"] = f"{REPOSITORY}/{WORKFLOW}@refs/pull/{NUMBER}/merge"
-    return lambda: subprocess.run(["bash", "-eo", "pipefail", "-c", step["run"]], env=env, check=False).returncode
+def rerun(forge):
+    forge.pull_request("qualified", "pull_request_review")
+    env = {"GITHUB_WORKFLOW_REF": f"{REPOSITORY}/{WORKFLOW}@refs/pull/{NUMBER}/merge"}
+    return lambda: forge.run(forge.repo, "recheck", env=env).status
 
 
 def test_only_the_latest_red_run_of_this_push_and_workflow_is_started_again(github, rerun):
@@ -42,13 +34,19 @@ def test_nothing_is_started_unless_the_latest_run_is_red(github, rerun, conclusi
 
 
 @pytest.mark.parametrize("call", ["actions/list-workflow-runs", "actions/re-run-workflow-failed-jobs"])
-def test_a_refusal_fails_the_job(github, rerun, call):
+def test_a_refusal_fails_the_command(github, rerun, call):
     github.run("failure")
     github.fail(call, Fault(403))
     assert rerun() != 0
 
 
-def test_init_and_the_docs_give_that_job_and_a_filter_for_the_very_branch(repo):
+def test_a_run_that_no_review_started_starts_none(forge, rerun):
+    forge.pull_request("qualified")
+    forge.github.run("failure")
+    assert (rerun(), forge.github.calls) == (0, [])
+
+
+def test_init_gives_the_documented_workflow_with_a_filter_for_the_very_branch(repo):
     repo.git("switch", "-qc", "c++")
     repo.write("cases.csv", [{"id": n, "reference": "fail" if n % 2 else "pass"} for n in range(100)])
     repo.write("results.csv", [{"id": n, "verdict": "fail" if n % 2 else "pass"} for n in range(100)])
@@ -57,8 +55,8 @@ def test_init_and_the_docs_give_that_job_and_a_filter_for_the_very_branch(repo):
     repo.run("init", "--cases", "cases.csv", "--candidate", "results.csv")
     written = yaml.safe_load(repo.read(WORKFLOW))
     shown = re.search(r"```yaml\n(# \.github/.*?)```", (PROJECT / "docs/ci.md").read_text("utf-8"), re.DOTALL)[1]
-    for workflow in (written, yaml.safe_load(shown)):
-        assert workflow["jobs"]["evalgate-rerun"] == JOB | {"needs": "evalgate"}
+    assert written["jobs"] == yaml.safe_load(shown)["jobs"]
+    assert written["jobs"]["evalgate"]["permissions"]["actions"] == "write"
     assert written[True]["push"] == {"branches": [r"c\+\+"]}
 
 

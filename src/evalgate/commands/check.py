@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -6,6 +7,7 @@ import typer
 from evalgate.commands.shared import Format, FormatOption, OutputOption, RootOption, emitter
 
 if TYPE_CHECKING:
+    from evalgate.hosts.host import Host
     from evalgate.model.report import Report
 
 
@@ -21,6 +23,14 @@ def _render_junit(report: "Report") -> str:
     return render_junit(report)
 
 
+def _write_code_quality(path: Path, host: "Host | None", report: "Report") -> None:
+    from evalgate.commands import workflow
+    from evalgate.files import write_text
+    from evalgate.hosts.gitlab.code_quality import render_code_quality
+
+    write_text(path, render_code_quality(workflow.annotations(host, report), report.root))
+
+
 def run(
     names: Annotated[
         list[str] | None, typer.Argument(metavar="[NAME]...", help="Comparisons. By default, all but earlier judges'.")
@@ -28,11 +38,17 @@ def run(
     base: Annotated[
         str | None,
         typer.Option(
-            metavar="REV", help="Judge the change since this revision. In GitHub Actions it is found from the event."
+            metavar="REV", help="Judge the change since this revision. On GitHub and GitLab, a job finds it itself."
         ),
     ] = None,
     rev: Annotated[str | None, typer.Option(metavar="REV", help="Read this commit, not the working tree.")] = None,
     details: Annotated[bool, typer.Option("--details", help="In text, show the folded sections too.")] = False,
+    fetch: Annotated[
+        bool, typer.Option("--fetch", help="In GitHub Actions, fetch the history that a shallow checkout lacks.")
+    ] = False,
+    code_quality: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write GitLab's code quality report to this file.")
+    ] = None,
     root: RootOption = None,
     shown: FormatOption = Format.text,
     outputs: OutputOption = None,
@@ -61,11 +77,13 @@ def run(
     if host := running_host():
         from evalgate.commands import workflow
 
-        report = workflow.check(host, names or (), root, base, rev)
+        report = workflow.check(host, names or (), root, base, rev, fetch)
         emit(report)
         # The runner reads both streams, and standard output may be meant for a parser.
         workflow.announce(host, report, sys.stdout if shown == Format.text else sys.stderr)
     else:
         report = api.check(names or (), root=root, base=base, rev=rev)
         emit(report)
+    if code_quality:
+        _write_code_quality(code_quality, host, report)
     raise typer.Exit(report.exit_code)

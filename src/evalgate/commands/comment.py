@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,6 +19,7 @@ _OUTCOMES = {
     "unchanged": "The comment on pull request {} is up to date.",
     "silent": "No comment: there is nothing to tell pull request {}.",
     "outdated": "No comment: pull request {} has a newer commit than the one that was checked.",
+    "merged": "No comment: pull request {} is merged, so its comment stays as it was.",
     "retargeted": "No comment: pull request {} has another base than the one that was checked.",
 }
 _UNDECIDED = (
@@ -36,11 +38,15 @@ def run(
     no_decision: Annotated[
         bool, typer.Option("--no-decision", help="The check broke, and left no report: withdraw the earlier verdict.")
     ] = False,
+    report_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="Where the HTML report is. The comment links to it.")
+    ] = None,
     root: RootOption = None,
 ) -> None:
     """Post or update the pull request's comment from a saved JSON report.
 
-    It reads GITHUB_TOKEN, GITHUB_API_URL and GITHUB_REPOSITORY. Its exit status is not the gate's.
+    It reads GITHUB_TOKEN, GITHUB_API_URL and GITHUB_REPOSITORY, or in GitLab's CI, GITLAB_TOKEN.
+    Its exit status is not the gate's.
 
     Example: evalgate comment report.json
     """
@@ -50,13 +56,22 @@ def run(
         fix = "Run `evalgate check --output report.json`, then `evalgate comment report.json`."
         raise invalid("usage", "Give either a report or `--no-decision`.", fix)
     host = running_host() or default_host()
-    draft = _verdict(host, _read_report(path), path) if path else _withdrawal(host, root)
+    draft = _verdict(host, _read_report(path), path, _link(report_url)) if path else _withdrawal(host, root)
     if draft is None:
         say("No comment: this check belongs to no pull request.")
         return
     outcome = host.publish(draft, author)
     if outcome != "read_only":  # the host has told of that itself
         say(_OUTCOMES[outcome].format(draft.request.number))
+
+
+def _link(report_url: str | None) -> str:
+    if not report_url:
+        return ""
+    if not re.fullmatch(r"https?://[\w.:/%~+@?=&#-]+", report_url, re.ASCII):
+        fix = "Give an address that starts with `https://`, with spaces and brackets percent-encoded."
+        raise invalid("usage", f"{quote(report_url)}, given as `--report-url`, cannot be linked to.", fix)
+    return f"\n[The full report, with charts and cases]({report_url})\n"
 
 
 def _read_report(path: Path) -> "Report":
@@ -86,7 +101,7 @@ def _checked_request(host: "Host", report: "Report") -> "CheckedRequest | None":
     return CheckedRequest(change.pull_request, change.pull_request_head, base_branch)
 
 
-def _verdict(host: "Host", report: "Report", path: Path) -> "CommentDraft | None":
+def _verdict(host: "Host", report: "Report", path: Path, link: str) -> "CommentDraft | None":
     from evalgate.hosts.host import CommentDraft, approval_advice
     from evalgate.render.blocks import Heading
     from evalgate.render.headline import report_headline
@@ -97,12 +112,12 @@ def _verdict(host: "Host", report: "Report", path: Path) -> "CommentDraft | None
     where = "" if report.root == "." else f" in {quote(report.root, 50)}"
     footer = f"Checked {quote(request.head[:12])}{where}. {approval_advice(host, report)}"
     try:
-        text = f"{render_markdown(report)}\n{markdown_blocks([footer])}"
+        text = f"{render_markdown(report)}\n{markdown_blocks([footer])}{link}"
     except (LookupError, AssertionError, TypeError, ValueError):
         fix = "Write it again with `evalgate check --output report.json`."
         raise invalid("invalid-value", "This report's parts do not fit together.", fix, Place(str(path))) from None
-    refused = f"{host.name} refused the full verdict. See the job's summary."
-    brief = markdown_blocks([Heading(2, report_headline(report).title), refused, footer])
+    refused = f"{host.name} refused the full verdict. See {host.verdict_page}."
+    brief = markdown_blocks([Heading(2, report_headline(report).title), refused, footer]) + link
     return CommentDraft(request, report.root, text, brief, bool(report.change and report.change.touches_nothing))
 
 

@@ -1,7 +1,8 @@
 """`check` inside a host's CI job: joins the job to Git, and the report to the job's pages."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -9,8 +10,9 @@ from evalgate import api
 from evalgate.config.workspace import open_workspace
 from evalgate.git import history
 from evalgate.git.repo import Repo
-from evalgate.hosts.annotations import FaultWording, annotate
+from evalgate.hosts.annotations import Annotation, FaultWording, annotate
 from evalgate.hosts.host import CheckedRequest, Clone, Host, approval_advice
+from evalgate.hosts.spans import ALL_BRANCHES, present
 from evalgate.model.findings import Finding, SurroundingsError, finding
 from evalgate.model.report import Report, invalid_report
 from evalgate.render.diagnostics import describe_example
@@ -41,11 +43,50 @@ class JobClone:
     def is_ancestor(self, commit: str, of: str) -> bool:
         return commit == of or history.is_ancestor(self._repo, commit, of)
 
+    def fetch(self, *arguments: str) -> None:
+        # The user may have given FETCH_HEAD as the base.
+        self._repo.run(
+            "fetch", "--quiet", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules", *arguments
+        )
 
-def check(host: Host, names: Sequence[str], root: Path | None, base: str | None, rev: str | None) -> Report:
-    if base is None and not names:
-        with open_workspace(root) as workspace:
-            span = host.find_span(JobClone(workspace.tree.repo))
+
+@contextmanager
+def _open_clone(root: Path | None) -> Iterator[JobClone]:
+    with open_workspace(root) as workspace:
+        yield JobClone(workspace.tree.repo)
+
+
+def check(
+    host: Host, names: Sequence[str], root: Path | None, base: str | None, rev: str | None, fetch: bool = False
+) -> Report:
+    if not (fetch or host.fetches_unasked):
+        return _check_once(host, names, root, base, rev)
+
+    with _open_clone(root) as clone:
+        is_shallow = clone.is_shallow
+        if is_shallow:
+            host.fetch_nearby(clone)
+    try:
+        return _check_once(host, names, root, base, rev)
+    except SurroundingsError:
+        if not is_shallow:
+            raise
+
+    print("Fetching the whole history, to check again.", file=sys.stderr)
+    with _open_clone(root) as clone:
+        # A checkout can leave the job's tag as a plain ref, which Git replaces only by force.
+        clone.fetch("--force", "--tags", "--unshallow", "origin", ALL_BRANCHES, present(clone, "HEAD", "a checkout"))
+    return _check_once(host, names, root, base, rev)
+
+
+def _check_once(host: Host, names: Sequence[str], root: Path | None, base: str | None, rev: str | None) -> Report:
+    is_base_given = base is not None
+    if base is not None:
+        with _open_clone(root) as clone:
+            host.refuse_foreign_base(base, clone)
+    elif not names:
+        with _open_clone(root) as clone:
+            span = host.find_span(clone)
         if span and rev is not None:
             message = "`--rev` names a commit, and so does the workflow's event."
             return invalid_report([finding("usage", message, "Add `--base` or a NAME, or remove `--rev`.")])
@@ -55,9 +96,9 @@ def check(host: Host, names: Sequence[str], root: Path | None, base: str | None,
 
     report = api.check(names, root=root, base=base, rev=rev, reviews=host.read_reviews)
     if report.change and (request := _request(host)):
-        if report.change.touches_nothing:
-            with open_workspace(root) as workspace:
-                _require_head(request, rev or "HEAD", JobClone(workspace.tree.repo))
+        if is_base_given and report.change.touches_nothing:
+            with _open_clone(root) as clone:
+                _require_head(request, rev or "HEAD", clone)
         report.change.pull_request = request.number
         report.change.pull_request_head = request.head
     return report
@@ -85,11 +126,17 @@ def _finding_lines(item: Finding) -> list[str]:
     return [plain(line) for line in (item.message, *examples, item.fix)]
 
 
-def announce(host: Host, report: Report, log: TextIO) -> None:
-    approval = plain(approval_step(report))
+def annotations(host: Host | None, report: Report) -> list[Annotation]:
+    approval = []
+    if step := plain(approval_step(report)):
+        approval = [step, approval_advice(host, report) if host else ""]
     wording = FaultWording(
         finding=_finding_lines,
         requirement=lambda item, rule: [plain(reason(item, rule)), plain(next_step(item, rule))],
-        approval=[approval, approval_advice(host, report)] if approval else [],
+        approval=approval,
     )
-    host.announce(report, annotate(report, wording), render_markdown(report), log)
+    return annotate(report, wording)
+
+
+def announce(host: Host, report: Report, log: TextIO) -> None:
+    host.announce(report, annotations(host, report), render_markdown(report), log)

@@ -72,6 +72,9 @@ def _own_comments(thread: CommentThread, marker: str) -> list[PostedComment]:
 
 
 def _moved_on(checked: CheckedRequest, now: CheckedRequest) -> CommentOutcome | None:
+    # The comment that it was merged on is a record, and an edit of its title starts a run too.
+    if now.is_merged:
+        return "merged"
     if now.head != checked.head:
         return "outdated"
     if checked.base_branch and now.base_branch != checked.base_branch:

@@ -10,6 +10,10 @@ if TYPE_CHECKING:
 def running_host() -> "Host | None":
     if os.environ.get("GITHUB_ACTIONS") == "true" or os.environ.get("GITHUB_EVENT_NAME"):
         return default_host()
+    if os.environ.get("GITLAB_CI") == "true":
+        from evalgate.hosts.gitlab.host import GitLab
+
+        return GitLab()
     return None
 
 

@@ -9,7 +9,7 @@ from evalgate.hosts.annotations import Annotation
 from evalgate.model.report import Report
 from evalgate.model.reviews import Reviews
 
-CommentOutcome = Literal["posted", "updated", "unchanged", "silent", "outdated", "retargeted", "read_only"]
+CommentOutcome = Literal["posted", "updated", "unchanged", "silent", "outdated", "retargeted", "merged", "read_only"]
 
 
 class Clone(Protocol):
@@ -26,6 +26,8 @@ class Clone(Protocol):
 
     def is_ancestor(self, commit: str, of: str) -> bool: ...
 
+    def fetch(self, *arguments: str) -> None: ...
+
 
 class CommitSpan(Struct, frozen=True):
     """The change to judge is what `head` would do to `base`."""
@@ -41,6 +43,7 @@ class CheckedRequest(Struct, frozen=True):
     head: str
     # Empty where the job does not tell it.
     base_branch: str
+    is_merged: bool = False
 
 
 class CommentDraft(Struct, frozen=True):
@@ -64,12 +67,22 @@ class Host(Protocol):
     name: str
     # What to do once an awaited approval has been given.
     after_approval: str
+    # Where the whole verdict can be read when there is no comment.
+    verdict_page: str
+    # Whether `check` may fetch without `--fetch`.
+    fetches_unasked: bool
 
     def request(self) -> CheckedRequest | None:
         """The pull request that this job is about, if any."""
 
+    def fetch_nearby(self, clone: Clone) -> None:
+        """Brings a shallow clone the few commits that most changes need."""
+
     def find_span(self, clone: Clone) -> CommitSpan | None:
         """None for a job that brings no change. In doubt it raises, for a wrong base can hide a change."""
+
+    def refuse_foreign_base(self, base: str, clone: Clone) -> None:
+        """Raises if a revision that was given as `--base` is known not to be the pull request's base."""
 
     def read_reviews(self) -> Reviews:
         """Never raises: what cannot be read is not an approval."""

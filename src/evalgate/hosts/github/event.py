@@ -35,9 +35,10 @@ class GitHubPull(Struct):
     head: GitHubBranch
     base: GitHubBranch
     user: GitHubUser | None = None
+    merged_at: str | None = None
 
     def as_checked(self) -> CheckedRequest:
-        return CheckedRequest(self.number, self.head.sha, self.base.ref)
+        return CheckedRequest(self.number, self.head.sha, self.base.ref, is_merged=self.merged_at is not None)
 
 
 class MergeGroup(Struct):

@@ -4,9 +4,8 @@ import os
 from typing import TextIO
 
 from evalgate.hosts.annotations import Annotation
-from evalgate.hosts.github import runner
+from evalgate.hosts.github import runner, span
 from evalgate.hosts.github.event import read_event
-from evalgate.hosts.github.span import find_span
 from evalgate.hosts.host import CheckedRequest, Clone, CommentDraft, CommentOutcome, CommitSpan
 from evalgate.model.findings import SurroundingsError, invalid
 from evalgate.model.report import Report
@@ -22,12 +21,17 @@ class GitHub:
     name = "GitHub"
     # GitHub keeps the run that a review starts apart from the run that the push started.
     after_approval = "Once it is approved, re-run this check if it stays red: open it, and choose Re-run failed jobs."
+    verdict_page = "the job's summary"
+    fetches_unasked = False
 
     def request(self) -> CheckedRequest | None:
         if not os.environ.get("GITHUB_EVENT_NAME"):
             return None
         pull = read_event().pull_request
         return pull.as_checked() if pull else None
+
+    def fetch_nearby(self, clone: Clone) -> None:
+        span.fetch_nearby(read_event(), clone)
 
     def find_span(self, clone: Clone) -> CommitSpan | None:
         try:
@@ -38,7 +42,10 @@ class GitHub:
             from evalgate.hosts.github.reruns import refuse_former_base
 
             refuse_former_base(event.pull_request)
-        return find_span(event, clone)
+        return span.find_span(event, clone)
+
+    def refuse_foreign_base(self, base: str, clone: Clone) -> None:
+        """A pull request's workflow runs in the repository of its base, so any base is the workflow's own choice."""
 
     def read_reviews(self) -> Reviews:
         from evalgate.hosts.github.approvals import fetch_reviews

@@ -1,0 +1,1 @@
+"""GitLab: pipelines, approvals, notes and the code quality report."""
