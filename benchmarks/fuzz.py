@@ -51,7 +51,7 @@ POLICY = """\
 requirements:
   recall: {floor: 10%, max_regression: 0.9}
   mean_score: {max_shift: 3, basis: estimate}
-  cost: {ceiling: 50, max_regression: 2, cap: 99}
+  cost: {ceiling: 50, max_regression: 200%, cap: 99}
 slices:
   - where: {language: [de, no]}
     requirements: {accuracy: {floor: 1e-2}}

@@ -82,12 +82,23 @@ def test_plan(repo):
         (40, 59),
         (140, 10),
     ]
-    assert [item["tightest_limit"] for item in (floor, ceiling, regression)] == pytest.approx(
-        [0.05**0.01, 1 - 0.05**0.01, 1 - 0.05**0.025]
-    )
+    assert floor["tightest_limit"] < floor["active"]["lower"]
+    assert (gain["tightest_limit"], golden["tightest_limit"]) == (None, None)
     assert 100 < gain["units_needed"] < 200
     assert floor["active"]["more_units"] == 190
     assert "299 (199 more)" in repo.run("plan", "t").out
+
+
+def test_the_limits_that_plan_shows_are_held_by_a_rerun_with_three_flips_and_are_tight(repo):
+    cases = make_cases(100, 100)
+    today = judged(cases, 20, 10)
+    rules = {"recall": {"floor": 0.5, "max_regression": 0.5}}
+    set_up(repo, cases, today, rules=rules)
+    floor, margin = (item["tightest_limit"] for item in repo.run("plan", "t", "--format", "json").json["requirements"])
+    rules = {"recall": {"floor": floor, "max_regression": margin}}
+    for missed, status in ((23, "met"), (27, "inconclusive")):
+        report = set_up(repo, cases, judged(cases, missed, 10), today, rules=rules).check()
+        assert [item["status"] for item in only(report["comparisons"])["requirements"]] == [status] * 2
 
 
 def scored(sign=1, noise=1.5):
@@ -144,3 +155,29 @@ def test_calibrate_never_reads_the_holdout(repo):
 def test_calibrate_says_when_no_thresholds_will_do(repo):
     result = set_up(repo, *scored(noise=6), rules=RULES).run("calibrate", "c")
     assert (result.status, "No thresholds" in result.out) == (3, True)
+
+
+@pytest.mark.parametrize("referrals", [0.7, 0.05])
+def test_calibrate_with_slices_misses_as_few_rules_as_a_full_search(repo, referrals):
+    cases, rows = scored()
+    cases = with_column(cases, "team", lambda index: index // 3 % 4)
+    rules = {"unsafe_auto_pass": {"ceiling": 0.1}, "false_block": {"ceiling": 0.1}}
+    policy = {"slices": [{"each": "team", "requirements": rules | {"review_referral": {"ceiling": referrals}}}]}
+    result = set_up(repo, cases, rows, rules={}, policy=policy).run("calibrate", "c", "--format", "json").json
+    seen = [(case, row["score"]) for case, row in zip(cases, rows, strict=True) if case["partition"] != "holdout"]
+    teams = [[(case["reference"], score) for case, score in seen if case["team"] == team] for team in range(4)]
+    limits = {(50, 0.1), (100, referrals)}
+    most = {limit: sum(stats.beta.ppf(0.95, k + 1, n - k) < limit for k in range(n)) - 1 for n, limit in limits}
+
+    def unmet(low, high):
+        return sum(
+            (sum(score >= high for label, score in team if label == "fail") > most[0.1])
+            + (sum(score < low for label, score in team if label == "pass") > most[0.1])
+            + (sum(low <= score < high for _, score in team) > most[referrals])
+            for team in teams
+        )
+
+    cuts = sorted({score for _, score in seen})
+    fewest = min(unmet(*pair) for pair in itertools.combinations_with_replacement(cuts, 2))
+    assert sum(item["status"] != "met" for item in result["requirements"]) == fewest
+    assert (fewest == 0) == (referrals == 0.7) == result["meets_policy"]

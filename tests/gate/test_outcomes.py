@@ -5,7 +5,7 @@ import pytest
 from scenario import judged, make_cases, measure, only, set_up, with_column
 from support import codes, findings
 
-ANY = {"error_rate": {"ceiling": 1, "basis": "estimate"}}
+ANY = {"error_rate": {"ceiling": "100%", "basis": "estimate"}}
 
 
 def runs(column, *cases, **more):
@@ -351,7 +351,7 @@ def test_unknown_baseline_costs_are_left_out_of_the_pairs(repo):
     ("new", "old", "rule"),
     [
         (NEW_COSTS, OLD_COSTS, {"ceiling": 20, "cap": 22.9}),
-        (NEW_COSTS, judged(FORTY, cost=0), {"max_regression": 1}),
+        (NEW_COSTS, judged(FORTY, cost=0), {"max_regression": "100%"}),
         (judged(FORTY, cost=""), OLD_COSTS, {"ceiling": 20}),
     ],
     ids=["a false cap", "a free baseline", "an empty column"],

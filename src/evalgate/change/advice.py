@@ -34,10 +34,11 @@ _DISAGREEMENTS = ("new_miss", "new_false_block", "broken", "fixed", "changed")
 def plan_task(project: Project, task: str) -> Plan:
     terms, tables = project.terms(task), TableCache()
     findings: list[Finding] = []
-    active = None
+    active = active_cohort = None
     with suppress(InvalidInputError, SurroundingsError):
         if record := active_record(project, task):
             active = run_trial(tables, prepare(tables, project, record))
+            active_cohort = load_cohort(project, record, tables=tables)
     cases = read_cases(
         tables, tree_source(project.folder, terms.task.cases, terms.task_origin.at("cases")), terms, findings
     )
@@ -45,7 +46,7 @@ def plan_task(project: Project, task: str) -> Plan:
         raise InvalidInputError(*(map(sealed, findings) if terms.is_sealed else findings))
     holdout, alpha = in_phase(cases, "qualification"), shared_alpha(terms.policy)
     units = find_units(cases, cases.identity)[0][holdout]
-    planned = plan_requirements(terms, population(cases, holdout), units, alpha)
+    planned = plan_requirements(terms, population(cases, holdout), units, alpha, active_cohort)
     ruled = {(r.metric, str(r.slice), r.rule, r.limit): r for r in (active.requirements if active else [])}
     for item in planned:
         item.active = ruled.get((item.metric, str(item.slice), item.rule, item.limit))

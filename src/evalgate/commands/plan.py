@@ -12,7 +12,7 @@ from evalgate.commands.shared import (
 def run(
     task: TaskArgument, root: RootOption = None, shown: FormatOption = Format.text, outputs: OutputOption = None
 ) -> None:
-    """Show the cases that each requirement needs, and the tightest limits that today's could show.
+    """Show the cases that each requirement needs, and the tightest limits that today's judge can hold.
 
     Example: evalgate plan refusal
     """

@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar, cast
 import msgspec
 
 from evalgate.config.nodes import Node, decode, parse
+from evalgate.config.percent_signs import misread_share
 from evalgate.config.schemas import Schema, strict_schema
 from evalgate.config.slips import comma_in_number, missing_space
 from evalgate.model.config import KeyPath, Origin
@@ -107,7 +108,9 @@ class _Reader:
                 self._report("invalid-value", f"{quote(name)} has no value.", "Give it one, or remove it.", key)
                 self.explained.add((*path, name))
             else:
-                converted[name] = self.convert(value, inner, (*path, name))
+                converted[name] = found = self.convert(value, inner, (*path, name))
+                if isinstance(found, float) and (slip := misread_share((*path, name), found, "%" in value.text)):
+                    self._report("unfit-rule", *slip, key)
         return converted
 
 

@@ -19,6 +19,9 @@ def check_policy(policy: Policy, origin: Origin, is_whole: bool) -> Iterator[Fin
     if not is_whole:
         return
     yield from check_rule_sets(policy.requirements, origin)
+    if policy.weight == "unit" and policy.max_unit_weight:
+        message = "`weight: unit` already counts every unit as one case, so `max_unit_weight` would do nothing."
+        yield finding("unfit-rule", message, "Remove one of the two.", origin.at("max_unit_weight"))
     if not policy.requirements and not policy.slices:
         fix = "Add one, such as `requirements: {recall: {floor: 0.9}}`."
         yield finding("empty-policy", "The policy has no requirement.", fix, origin.at("requirements"))
@@ -80,6 +83,8 @@ def check_limit(requirement: Requirement, scale: tuple[float, float] | None = No
         yield finding("unfit-rule", f"{written} is outside the range of `{metric.name}`.", fix, requirement.place)
     elif _leaves_no_room(lowest if above is None else above, highest if below is None else below, requirement.basis):
         fix = "No number of cases can prove perfection. Leave some room, or add `basis: estimate`."
+        if rule == "min_improvement" and limit == 1 and metric.unit in ("rate", "amount"):
+            fix = "Did you mean `1%`?"
         yield finding("unfit-rule", f"{written} can never be met for `{metric.name}`.", fix, requirement.place)
 
 

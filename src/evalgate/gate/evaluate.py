@@ -18,6 +18,7 @@ from evalgate.model.policy import Policy
 from evalgate.model.report import MetricReport, RequirementReport, SkipReason
 from evalgate.model.requirement import Requirement, Where, slice_fields
 from evalgate.model.text import listing
+from evalgate.stats.arrays import Indexes
 
 
 class DecidedRule(Struct, frozen=True):
@@ -27,6 +28,8 @@ class DecidedRule(Struct, frozen=True):
     where: Where
     alpha: float
     limits: int
+    # The slice's cases in the cohort.
+    rows: Indexes
 
 
 class Evaluation(Struct, frozen=True):
@@ -49,6 +52,7 @@ class Evaluation(Struct, frozen=True):
 class _MeasuredRequirement(Struct, frozen=True, kw_only=True):
     requirement: Requirement
     where: Where
+    rows: Indexes
     # The level, difference or ratio that the requirement limits.
     measured: Measurement
     candidate: Measurement
@@ -105,7 +109,7 @@ def evaluate(
     if all(item.skip_reason for item in measured):
         raise InvalidInputError(*findings, _nothing_left(measured, notes))
     rules = [
-        DecidedRule(item.requirement, item.where, alpha_of(item.requirement, item.where), limits)
+        DecidedRule(item.requirement, item.where, alpha_of(item.requirement, item.where), limits, item.rows)
         for item, limits in zip(measured, _count_limits(measured), strict=True)
     ]
     reports = [_report(item, _ruling(item, rule), alpha, cohort) for item, rule in zip(measured, rules, strict=True)]
@@ -131,7 +135,12 @@ def _measure(measurer: Measurer, item: SlicedRequirement, skips_paired: bool, al
         if requirement.metric.against != "baseline":
             level = measurer.level("candidate", cases, requirement.cap)
         return _MeasuredRequirement(
-            requirement=requirement, where=cases.where, measured=NOTHING, candidate=level, skip_reason="first_judge"
+            requirement=requirement,
+            where=cases.where,
+            rows=cases.rows,
+            measured=NOTHING,
+            candidate=level,
+            skip_reason="first_judge",
         )
     measured, unanswered = measurer.measure(requirement, cases)
     candidate = measurer.level("candidate", cases, requirement.cap)
@@ -141,6 +150,7 @@ def _measure(measurer: Measurer, item: SlicedRequirement, skips_paired: bool, al
     return _MeasuredRequirement(
         requirement=requirement,
         where=cases.where,
+        rows=cases.rows,
         measured=measured,
         candidate=candidate,
         baseline=measurer.baseline_level(cases),

@@ -9,7 +9,7 @@ from evalgate.model.metrics import FAIL, PASS
 from evalgate.model.report import ArmFigures, CohortReport, Histogram, Percentiles, TradeOff
 from evalgate.model.task import Thresholds
 from evalgate.stats.arrays import Floats, mean_of_known
-from evalgate.stats.association import cohen_kappa, rank_correlation
+from evalgate.stats.association import cohen_kappa, rank_correlation, with_error_class
 
 _MOST_LABELS = 30
 _BINS = 20
@@ -47,11 +47,11 @@ def describe_arm(runs: Runs, cohort: Cohort) -> ArmFigures:
     )
     if cohort.has_references and cohort.kind != "score" and runs.decided is not None:
         figures.confusion = _confusion(flat(runs.decided), cohort)
-        figures.kappa = tidy(cohen_kappa(flat(runs.decided), references[:, None]))
+        figures.kappa = tidy(cohen_kappa(with_error_class(flat(runs.decided), references), references[:, None]))
     if runs.scores is not None and len(scored := runs.scores[~np.isnan(runs.scores)]):
         figures.scores = _histogram(scored, cohort.scale, runs.thresholds.cuts if runs.thresholds else [])
         if cohort.has_references and cohort.kind == "score":
-            figures.rank_correlation = tidy(rank_correlation(mean_of_known(flat(runs.scores)), references))
+            figures.rank_correlation = tidy(_rank_correlation(mean_of_known(flat(runs.scores)), references))
         # The curve would let thresholds be tuned on a sealed holdout, and it cannot show a vote.
         elif cohort.has_references and not cohort.is_sealed and not runs.compose:
             figures.trade_off = _trade_off(flat(runs.scores), references, runs.thresholds)
@@ -65,10 +65,19 @@ def between_arms(cohort: Cohort) -> tuple[float | None, float | None]:
     new, old = cohort.arms["candidate"], cohort.arms["baseline"]
     kappa = correlation = None
     if new.decided is not None and old.decided is not None:
-        kappa = cohen_kappa(new.decided[:, :, 0], old.decided[:, :, 0])
+        first_new, first_old = new.decided[:, :, 0], old.decided[:, :, 0]
+        kappa = cohen_kappa(with_error_class(first_new, first_old), first_old)
     if new.scores is not None and old.scores is not None:
-        correlation = rank_correlation(mean_of_known(flat(new.scores)), mean_of_known(flat(old.scores)))
+        correlation = _rank_correlation(mean_of_known(flat(new.scores)), mean_of_known(flat(old.scores)))
     return tidy(kappa), tidy(correlation)
+
+
+def _rank_correlation(scores: Floats, others: Floats) -> float | None:
+    """A case on which the judge broke stays in, and counts for nothing."""
+    correlation = rank_correlation(scores, others)
+    if correlation is None:
+        return None
+    return correlation * (1 - float(np.isnan(scores[~np.isnan(others)]).mean()))
 
 
 def _percentiles(amounts: Floats | None) -> Percentiles | None:
@@ -94,7 +103,7 @@ def _histogram(scores: Floats, scale: tuple[float, float] | None, cuts: list[flo
 
 
 def _confusion(outcomes: Floats, cohort: Cohort) -> dict[str, dict[str, int]] | None:
-    names = [*cohort.vocabulary.names, "error"]
+    names = [*cohort.vocabulary.names, cohort.vocabulary.name(np.nan)]
     if len(names) > _MOST_LABELS:
         return None
     resolved = ~np.isnan(cohort.cases.references)

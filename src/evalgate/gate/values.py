@@ -26,6 +26,12 @@ class Values(Struct, frozen=True):
     # How many runs, or pairs of runs, each value averages.
     runs: int = 1
 
+    @classmethod
+    def known(cls, values: Floats) -> "Values":
+        """Every case counts, and none has an error."""
+        everywhere = np.ones(len(values), bool)
+        return cls(values, values, values, everywhere, everywhere, everywhere)
+
 
 class UnmeasurableError(Exception):
     def __init__(self, lack: str, fix: str) -> None:

@@ -10,11 +10,11 @@ from evalgate.model.task import Thresholds
 
 
 class PlannedRequirement(Struct, kw_only=True):
-    """`units_needed` and `tightest_limit` are for the best judge there could be; null for cost and latency.
+    """`units_needed` is for the best judge there could be; null for cost and latency.
 
     That is a flawless one for a floor or ceiling, one that answers as the baseline does for a regression or a
     shift, and one that gains twice the margin and loses nothing for an improvement. `active` is how the active
-    judge's stored results fare.
+    judge's stored results fare. `tightest_limit` is what that judge would still meet in a slightly noisy rerun.
     """
 
     metric: str

@@ -55,13 +55,13 @@ class MetricReport(Struct, kw_only=True):
 class RequirementReport(Struct, kw_only=True):
     """`estimate`, `lower`, `upper`, `above` and `below` are a level, a difference or a ratio, as `form` says.
 
-        `lower` and `upper` are the bounds that decided it. `unanswered` counts the cases that a paired rule
-        leaves out because the baseline broke on them. `more_cases` is `more_units` in cases to label at random.
+    `lower` and `upper` are the bounds that decided it. `unanswered` counts the cases that a paired rule
+    leaves out because the baseline broke on them. `more_cases` is `more_units` in cases to label at random.
     `largest_unit` counts the cases of the largest unit. Where that is the obstacle, the requirement would be met
     with `suggested_unit_weight` as the policy's `max_unit_weight`.
 
-        A rule with a `pool` has two ways to be settled, and `settled_by` names the one that did. The other figures
-        are always those of the labelled cases.
+    A rule with a `pool` has two ways to be settled, and `settled_by` names the one that did. The other figures
+    are always those of the labelled cases.
     """
 
     metric: str

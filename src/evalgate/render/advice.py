@@ -1,5 +1,7 @@
 """What `plan` and `calibrate` say."""
 
+import math
+
 from evalgate.model.advice import Calibration, Plan, PlannedRequirement
 from evalgate.model.metrics import METRICS
 from evalgate.model.report import RequirementReport
@@ -20,6 +22,7 @@ def plan_page(plan: Plan) -> list[Heading | Block]:
         TextTable(header, list(map(_plan_row, plan.requirements))),
         "At best means a flawless judge for a floor or a ceiling, an unchanged one for a regression or a shift, and "
         "a gain of twice the margin for an improvement. A real judge needs more.",
+        "The tightest limit is one that the active judge would still meet in a rerun that changes 3% of its answers.",
     ]
 
 
@@ -32,9 +35,17 @@ def _plan_row(item: PlannedRequirement) -> list[str]:
         demand(item),
         f"{item.units:,}" + (f" labelled `{metric.among}`" if metric.among else ""),
         needed + (f" (**{lacking:,} more**)" if lacking > 0 else ""),
-        "–" if item.tightest_limit is None else size(metric, item.tightest_limit, item.form),
+        "–" if item.tightest_limit is None else _outward(item, item.tightest_limit),
         _standing(item.active) if item.active else "–",
     ]
+
+
+def _outward(item: PlannedRequirement, limit: float) -> str:
+    """Rounded to the lenient side, so that the limit holds as it is written."""
+    metric = METRICS[item.metric]
+    step = 0.001 if metric.unit == "rate" or not limit else 10.0 ** (math.floor(math.log10(abs(limit))) - 2)
+    rounded = (math.floor if item.rule == "floor" else math.ceil)(limit / step) * step
+    return amount(metric, rounded) if item.form == "level" else size(metric, rounded, item.form)
 
 
 def _standing(item: RequirementReport) -> str:

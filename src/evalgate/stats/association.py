@@ -13,6 +13,12 @@ def _known(first: Floats, second: Floats) -> tuple[Floats, Floats]:
     return first[known], second[known]
 
 
+def with_error_class(outcomes: Floats, others: Floats) -> Floats:
+    """Gives the judge's errors a code that no answer has, so that each stays in and agrees with nothing."""
+    unused = max(np.fmax.reduce(codes, axis=None, initial=0.0) for codes in (outcomes, others)) + 1
+    return np.where(np.isnan(outcomes), unused, outcomes)
+
+
 def cohen_kappa(first: Floats, second: Floats) -> float | None:
     """Agreement beyond chance (Cohen 1960), on outcome codes. None where chance explains everything."""
     first, second = _known(first, second)

@@ -6,6 +6,7 @@ from evalgate.audit.facts import Facts
 from evalgate.audit.outcome import NotMeasuredError, Outcome, figure, need_answers, need_labelled
 from evalgate.model.text import command, number, plural
 from evalgate.stats.arrays import mean_of_known
+from evalgate.stats.association import cohen_kappa, with_error_class
 from evalgate.stats.concordance import bounded_kappa, bounded_rank_correlation
 
 
@@ -24,14 +25,18 @@ def run(facts: Facts) -> Outcome:
     if len(np.unique(references)) < 2:
         return Outcome("finding", "The judge broke on too many cases for any agreement to show.", rerun)
 
+    # As in a report, a case on which the judge broke stays in the estimate and counts for nothing.
+    lost = broken / int(labelled.sum())
     if is_score:
         name = "rank correlation"
         estimate, if_rerun, upper = bounded_rank_correlation(mean_of_known(runs[both]), references, units, facts.alpha)
+        estimate *= 1 - lost
     else:
         name = "kappa"
-        estimate, if_rerun, upper = bounded_kappa(runs[both], references, units, facts.alpha)
-    # A case with no answer could have gone either way.
-    lost = broken / int(labelled.sum())
+        _, if_rerun, upper = bounded_kappa(runs[both], references, units, facts.alpha)
+        every_label = answers.references[labelled, None]
+        estimate = cohen_kappa(with_error_class(runs[labelled], every_label), every_label) or 0.0
+    # For the bounds, it could have gone either way.
     lower, upper = if_rerun * (1 - lost) - lost, upper * (1 - lost) + lost
     measured = figure(name, "min_concordance", limit, estimate, lower, upper)
     message = (
