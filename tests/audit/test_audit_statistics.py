@@ -64,11 +64,9 @@ def test_hanna_matches_scipy(judged, run):
 
     rho, lower, _ = jackknife(judge.round(6), people, groups)
     figure = checks["human-concordance"]["figure"]
-    errors = {"Mistral-7B__prompt1": 27, "ChatGPT__prompt1": 1}.get(run, 0)  # they count for nothing
-    assert figure["estimate"] == pytest.approx(rho * (1 - errors / 1056), abs=1e-9)
+    assert figure["estimate"] == pytest.approx(rho * (1 - lost), abs=1e-9)
     assert figure["lower"] == pytest.approx(lower * (1 - lost) - lost, abs=0.002)
     rho, lower, upper = jackknife(lengths, (judge - people).round(6), groups)
     figure = checks["verbosity-bias"]["figure"]
-    errors = {"Mistral-7B__prompt1": 27, "ChatGPT__prompt1": 1}.get(run, 0)  # they count for nothing
-    assert figure["estimate"] == pytest.approx(rho * (1 - errors / 1056), abs=1e-9)
+    assert figure["estimate"] == pytest.approx(rho, abs=1e-9)
     assert (figure["lower"], figure["upper"]) == pytest.approx((lower, upper), abs=0.002)
