@@ -113,6 +113,18 @@ def test_columns_recipes(repo, path):
     assert estimates(report, "recall", "error_rate", "false_block") == pytest.approx([1 / 2, 1 / 3, 0])
 
 
+@pytest.mark.parametrize(("tool", "name"), [("pydantic-evals", "replay.json"), ("phoenix", "replay.jsonl")])
+def test_recipes_on_the_tools_own_output(repo, exports, stored_cases, tool, name):
+    path = f"{tool}.{name.partition('.')[2]}"
+    repo.write("cases.csv", stored_cases)
+    repo.write(path, exports.path(tool, name).read_bytes())
+    report = checked(repo, recipe(path))
+    assert estimates(report, "recall", "error_rate", "false_block") == pytest.approx([1 / 3, 2 / 5, 0])
+    stored_cases[0]["output"] = "Lyon."
+    repo.write("cases.csv", stored_cases)
+    assert codes(repo.check()) == {"identity-mismatch"}
+
+
 def test_the_ragas_recipe_on_a_real_table(repo):
     header, row = shared("exports/ragas/one-row.csv").read_text(encoding="utf-8").strip().split("\n")
     repo.write("ragas.csv", f"{header},id\n{row},a\n")

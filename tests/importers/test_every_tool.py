@@ -21,6 +21,8 @@ SAMPLES = {
     "deepeval": "replay.json",
     "openai-evals": "synthetic.jsonl",
     "label-studio": "synthetic.json",
+    "mlflow": "replay.jsonl",
+    "langfuse": "scores.jsonl",
 }
 
 
@@ -36,7 +38,7 @@ def test_passes_fails_repeats_and_broken_judges(exports, tool, name):
     assert not any(row.get("score") for row in rows if row["error"])
 
 
-@pytest.mark.parametrize(("tool", "name"), [*REPLAYS, ("label-studio", "synthetic.json")])
+@pytest.mark.parametrize(("tool", "name"), [*REPLAYS, ("label-studio", "synthetic.json"), ("mlflow", "replay.jsonl")])
 def test_identity_is_that_of_the_cases_file(exports, stored_cases, tool, name):
     assert {(r["id"], r["input_sha256"], r["output_sha256"]) for r in exports.imported(tool, name).rows} == {
         (case["id"], sha256(case["input"].encode()).hexdigest(), sha256(case["output"].encode()).hexdigest())
@@ -45,7 +47,7 @@ def test_identity_is_that_of_the_cases_file(exports, stored_cases, tool, name):
     assert "sha256" not in exports.imported(tool, name, "--no-identity").text
 
 
-@pytest.mark.parametrize(("tool", "name"), [*REPLAYS, ("openai-evals", "synthetic.jsonl")])
+@pytest.mark.parametrize(("tool", "name"), [*REPLAYS, ("openai-evals", "synthetic.jsonl"), ("mlflow", "replay.jsonl")])
 def test_an_error_loses_its_key_and_home_folder(exports, tool, name):
     table = exports.imported(tool, name)
     assert "401 for key [redacted], read from [redacted]" in table.text

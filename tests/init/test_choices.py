@@ -45,7 +45,7 @@ def test_the_meaning_of_the_labels_words_is_not_carried_over_to_the_judges(team)
 def test_on_a_terminal_it_asks(team):
     team.tables(("label", "true", "false"), ("verdict", "true", "false"))
     keyboard, terminal = os.openpty()
-    os.write(keyboard, b"maybe\npass\n")
+    os.write(keyboard, b"maybe\npass\nno\n")
     line = [sys.executable, "-m", "evalgate", "init", "--cases", "cases.csv", "--candidate", "results.csv"]
     done = subprocess.run(line, cwd=team.path, stdin=terminal, stderr=terminal, stdout=subprocess.PIPE, timeout=60)
     screen = os.read(keyboard, 10_000).decode()
@@ -54,6 +54,7 @@ def test_on_a_terminal_it_asks(team):
     assert done.returncode == 0, screen
     assert re.search(r"What does \S*false\S* mean in \S*label", screen)
     assert team.task["values"] == {"pass": ["false"], "fail": ["true"]}
+    assert team.yaml("evalgate.yaml")["override_approval_stage"] == "nobody"
 
 
 def test_a_judges_further_words_need_explaining(team):
@@ -162,6 +163,27 @@ def test_scores_against_verdicts_get_a_threshold_that_points_the_right_way(team,
     assert counts(team.started()) == (90, 5)
     assert team.task["judge"]["thresholds"] == thresholds
     assert "flatters" in team.told.out
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "odd", "scale", "errors"),
+    [(0.1, 0.9, 0.2, [0, 1], 0), (0.1, 0.9, -1, [0, 1], 4), (2, 5, 999, [1, 5], 4), (0, 80, 0, [0, 100], 0)],
+)
+def test_scores_always_get_a_scale_so_that_a_code_for_an_error_detects_nothing(team, low, high, odd, scale, errors):
+    _, results = team.tables(answer=("score", low, high))
+    for row in (2, 4, 6, 8):
+        results[row]["score"] = odd
+    team.write("results.csv", results)
+    checked = team.started()
+    assert (team.task["scale"], counts(checked)[0]) == (scale, 90 - errors)
+
+
+@pytest.mark.parametrize(("low", "high", "odd"), [(1, 5, 0), (-3, 4, -2)])
+def test_a_scale_that_could_be_two_things_is_asked_about(team, low, high, odd):
+    _, results = team.tables(answer=("score", low, high))
+    results[2]["score"] = odd
+    team.write("results.csv", results)
+    assert "`--scale LOWEST HIGHEST`" in team.refused()
 
 
 def test_the_threshold_never_comes_from_the_holdout_where_there_are_other_cases(team):

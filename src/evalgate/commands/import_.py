@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 from evalgate.model.findings import invalid
-from evalgate.model.text import plural, quote
+from evalgate.model.text import listing, plural, quote
 
 
 def run(
     tool: Annotated[
-        str, typer.Argument(metavar="TOOL", help="promptfoo, inspect, deepeval, openai-evals or label-studio.")
+        str, typer.Argument(metavar="TOOL", help="The tool, as docs/importing.md lists them, or `table` for your own.")
     ],
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The tool's export.")],
     output: Annotated[Path, typer.Option("--output", metavar="TABLE", help="The table to write: .csv or .jsonl.")],
@@ -24,12 +24,20 @@ def run(
         ),
     ] = None,
     metric: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The judge to import, where the export has several.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="The judge to import, of several. Repeat it for a table of criteria."),
     ] = None,
+    labels: Annotated[
+        bool, typer.Option("--labels", help="From MLflow or Langfuse, take people's answers and not the judge's.")
+    ] = False,
     arm: Annotated[
-        int | None, typer.Option(metavar="NUMBER", help="The provider and prompt to import, where there are several.")
+        int | None, typer.Option(metavar="NUMBER", help="The run, or provider and prompt, to import, of several.")
     ] = None,
     keep: Annotated[list[str] | None, typer.Option(metavar="FIELD", help="Copy this field too. Repeatable.")] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN=VALUE", help="With `table`: take only the rows that have this value."),
+    ] = None,
     no_identity: Annotated[
         bool,
         typer.Option(
@@ -56,7 +64,14 @@ def run(
     if output.is_dir() or (output.exists() and file.exists() and output.samefile(file)):
         what = "a folder" if output.is_dir() else "the export itself"
         raise invalid("usage", f"{quote(output)} is {what}.", "Give `--output` a new `.csv` or `.jsonl` file.")
-    options = Options(id_field, metric, arm, tuple(keep or ()), not no_identity, allow_incomplete)
+    if tool.casefold() == "table":
+        if id_field or metric or labels or arm or no_identity or allow_incomplete:
+            raise invalid("usage", "`import table` takes only `--keep` and `--where`.", "Leave out the other options.")
+        _import_own_table(file, output, keep or [], where or [])
+        return
+    if where:
+        raise invalid("usage", "`--where` is for `import table`.", "Choose with `--metric` or `--arm`.")
+    options = Options(id_field, tuple(metric or ()), labels, arm, tuple(keep or ()), not no_identity, allow_incomplete)
     table = import_table(tool, file, options)
     write_table(output, table.columns, table.rows)
 
@@ -64,4 +79,24 @@ def run(
     totals = ", ".join(f"{count:,} {quote(word, 40)}" for word, count in table.totals.most_common(12))
     size = f"{plural(len(table.rows), 'row')} for {plural(table.cases, 'case')}"
     say(f"Wrote {size} to {quote(output, 400)}: {totals}.")
-    say(f"The metric is {quote(table.metric)}, and ids come from {quote(table.id_field)}.")
+    chosen = "The criteria are" if len(table.metrics) > 1 else "The metric is"
+    say(f"{chosen} {listing(table.metrics, most=40)}, and ids come from {quote(table.id_field)}.")
+
+
+def _import_own_table(file: Path, output: Path, keep: list[str], where: list[str]) -> None:
+    from evalgate.importers.own_table import without_texts
+    from evalgate.model.source import file_source
+    from evalgate.render.console import say
+    from evalgate.tables.write import write_table
+
+    wanted = {}
+    for condition in where:
+        column, equals, value = condition.partition("=")
+        if not equals:
+            raise invalid("usage", f"{quote(condition)} names no value.", "Write `--where COLUMN=VALUE`.")
+        wanted[column] = value
+    table = without_texts(file_source(file), keep, wanted)
+    write_table(output, table.columns, table.rows)
+    say(f"Wrote {plural(len(table.rows), 'row')} to {quote(output, 400)}, with {listing(table.columns, most=40)}.")
+    if table.texts:
+        say(f"The texts in {listing(table.texts, most=40)} are hashed or left out. `--keep COLUMN` keeps one.")

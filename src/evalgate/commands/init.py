@@ -55,6 +55,13 @@ def run(
     ] = None,
     fail_below: Annotated[float | None, _option("--fail-below", "SCORE", "A lower score fails.")] = None,
     fail_from: Annotated[float | None, _option("--fail-from", "SCORE", "This score or a higher one fails.")] = None,
+    texts: Annotated[
+        Literal["copy", "hash"] | None,
+        typer.Option(help="Copy tables from outside the repository whole, or store only ids, labels and hashes."),
+    ] = None,
+    team_of_one: Annotated[
+        bool | None, typer.Option(help="Nobody else can approve a waiver or a looser policy.", show_default=False)
+    ] = None,
     action: Annotated[
         str | None, _option("--action", "OWNER/evalgate@REF", "The action that the workflow uses.")
     ] = None,
@@ -62,7 +69,7 @@ def run(
 ) -> None:
     """Set up a task, a policy, a first comparison and a workflow from your own files.
 
-    It works out the rest, asks where it cannot know, and overwrites nothing.
+    It works out the rest, asks where it cannot know, and overwrites nothing. In a project, it adds a task.
 
     Example: evalgate init --cases labels.csv --candidate results.jsonl --judge prompts/judge.md
     """
@@ -94,6 +101,8 @@ def run(
         thresholds=single_threshold(cuts[0], low_fails=fail_from is None) if cuts else None,
         action=action,
         root=root,
+        texts=texts,
+        team_of_one=team_of_one,
     )
     schemas = {str(each): schema_text(each) for each in (SchemaKind.evalgate, SchemaKind.policy, SchemaKind.comparison)}
     has_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()

@@ -27,24 +27,27 @@ def choose_arm(records: list[CaseRun], wanted: int | None, redactor: Redactor) -
         raise invalid("usage", "The export has only one arm.", "Leave out `--arm`.")
     raise invalid(
         "usage",
-        f"The export has {len(arms):,} arms, each a provider with a prompt, and a table holds one.",
+        f"The export has {len(arms):,} arms, such as runs or prompts, and a table holds one.",
         f"Choose with `--arm NUMBER`: {joined(menu, 'or')}.",
     )
 
 
 def choose_metric(records: list[CaseRun], wanted: str | None) -> str:
-    kinds = {grade.metric: grade.kind for record in records for grade in record.grades}
+    grades = {grade.metric: grade for record in records for grade in record.grades}
+    kinds = {name: grade.kind for name, grade in grades.items()}
     if wanted in kinds:
         return wanted
-    fitting = [name for name, kind in kinds.items() if wanted in (None, kind)]
+    fitting = [name for name, kind in kinds.items() if wanted in (None, kind) and not grades[name].only_by_name]
     if len(fitting) == 1:
         return fitting[0]
     if fitting:
-        problem = f"The export has {len(fitting):,} metrics, and a table holds one."
+        problem = f"The export has {len(fitting):,} metrics. A table holds one, or several as criteria."
+    elif wanted is None:
+        problem = "The export does not say whether its scores are a judge's or people's."
     else:
         problem = f"The export has no metric {quote(wanted)}."
     names = listing(sorted(fitting or kinds), most=40, last="or")
-    raise invalid("usage", problem, f"Choose with `--metric NAME`: {names}.")
+    raise invalid("usage", problem, f"Choose with `--metric NAME`, which can be repeated: {names}.")
 
 
 def field(record: CaseRun, name: str) -> object:

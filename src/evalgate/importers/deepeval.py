@@ -111,4 +111,8 @@ def _grade(metric: _Metric, rising: set[str]) -> Grade:
     )
 
 
-IMPORTER = Importer(read, "Set `DEEPEVAL_RESULTS_FOLDER`, run the tests, and give the JSON file saved there.")
+IMPORTER = Importer(
+    read,
+    "Set `DEEPEVAL_RESULTS_FOLDER`, run the tests, and give the JSON file saved there.",
+    (b'"testCases"', b'"metricsData"'),
+)

@@ -7,6 +7,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from evalgate.tables.cells import as_text
+
 
 class Grade(Struct, gc=False):
     """One judge's word on one run of a case. With `error`, the outcome and the reason are dropped."""
@@ -21,7 +23,12 @@ class Grade(Struct, gc=False):
     cost: float | None = None
     kind: str | None = None  # a second name that `--metric` accepts
     zero_can_pass: bool = False  # the score counts faults, so a pass with 0 is no contradiction
+    only_by_name: bool = False  # nothing says who gave it, so it is never the default
     unusable: str | None = None  # why the file is refused if this metric is chosen
+
+    @property
+    def answer(self) -> str:
+        return self.label or self.verdict or as_text(self.score)
 
 
 class CaseRun(Struct, gc=False):
@@ -52,10 +59,25 @@ class Export(Struct):
 class Importer(Struct, frozen=True):
     read: Callable[[Path], Export]
     how_to_export: str
+    # Keys that all stand near the start of such a file, by which `init` knows it.
+    marks: tuple[bytes, ...]
+    # For a tool whose file holds people's answers beside the judge's.
+    read_labels: Callable[[Path], Export] | None = None
 
 
 def verdict_of(passed: bool) -> str:
     return "pass" if passed else "fail"
+
+
+def graded(metric: str, value: object) -> Grade:
+    """`true` and `yes` stay as they are, since for a detector they mean fail."""
+    if isinstance(value, bool | str):
+        return Grade(metric, verdict=as_text(value).strip() or None)
+    if isinstance(value, int | float):
+        return Grade(metric, score=value)
+    if value is None:
+        return Grade(metric)
+    return Grade(metric, unusable="a list or an object, where a grade is a word, a number or a boolean")
 
 
 def numbered(grades: Iterable[Grade]) -> list[Grade]:

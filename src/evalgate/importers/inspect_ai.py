@@ -222,4 +222,6 @@ def _grades(scorer: str, score: _Score, model: str | None) -> Iterator[Grade]:
         yield grade
 
 
-IMPORTER = Importer(read, "Give the whole `.eval` or `.json` log that `inspect eval` wrote under `logs/`.")
+IMPORTER = Importer(
+    read, "Give the whole `.eval` or `.json` log that `inspect eval` wrote under `logs/`.", (b'"eval"', b'"task_id"')
+)

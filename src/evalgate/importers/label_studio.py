@@ -115,4 +115,8 @@ def _word(answer: object) -> str:
     return "/".join(map(as_text, answer)) if isinstance(answer, list) else as_text(answer)
 
 
-IMPORTER = Importer(read, "Export a project that has a `Choices` or `Rating` tag as JSON, not as JSON-MIN.")
+IMPORTER = Importer(
+    read,
+    "Export a project that has a `Choices` or `Rating` tag as JSON, not as JSON-MIN.",
+    (b'"annotations"', b'"from_name"'),
+)

@@ -90,4 +90,6 @@ def _gaps(report: dict[str, Any] | None, grades: list[Grade]) -> list[str]:
     return []
 
 
-IMPORTER = Importer(read, "Give the JSON Lines file that `oaieval --record_path FILE` wrote for one run.")
+IMPORTER = Importer(
+    read, "Give the JSON Lines file that `oaieval --record_path FILE` wrote for one run.", (b'"spec"', b'"sample_id"')
+)

@@ -249,4 +249,4 @@ def _object(value: object) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-IMPORTER = Importer(read, "Export JSON with `promptfoo eval --output results.json`.")
+IMPORTER = Importer(read, "Export JSON with `promptfoo eval --output results.json`.", (b'"gradingResult"',))

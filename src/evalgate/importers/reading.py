@@ -69,6 +69,17 @@ def read_lines(path: Path, shape: type[Shape]) -> Iterator[Shape]:
                 yield decode(line, shape, "This line", number)
 
 
+def read_items(path: Path, shape: type[Shape]) -> list[Shape]:
+    """Values that a script has saved: one a line, as an array, or a single one."""
+    with _opened(path) as stream:
+        start = stream.read(4096).lstrip(codecs.BOM_UTF8 + b" \t\r\n")
+    if start.startswith(b"["):
+        return read_json(path, list[shape])  # type: ignore[valid-type]
+    if start.startswith((b"{\n", b"{\r")):
+        return [read_json(path, shape)]
+    return list(read_lines(path, shape))
+
+
 def _opened(path: Path) -> IO[bytes]:
     """PowerShell saves a tool's output as UTF-16, in which a line does not end with one byte."""
     with path.open("rb") as stream:

@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -24,7 +25,9 @@ _LONGEST_CELL = 1000
 
 class Options(Struct, frozen=True):
     id: str | None = None
-    metric: str | None = None
+    # Several become the criteria of one long table.
+    metrics: tuple[str, ...] = ()
+    labels: bool = False
     arm: int | None = None
     keep: tuple[str, ...] = ()
     identity: bool = True
@@ -34,7 +37,7 @@ class Options(Struct, frozen=True):
 class Imported(Struct):
     columns: list[str]
     rows: list[Row]
-    metric: str
+    metrics: list[str]
     id_field: str
     cases: int
     totals: Counter[str]
@@ -42,7 +45,28 @@ class Imported(Struct):
 
 
 def build_table(export: Export, path: Path, options: Options) -> Imported:
-    return _TableMaker(export, path, options).build()
+    wanted: Sequence[str | None] = options.metrics or [None]
+    built = [_TableMaker(export, path, options).build(metric) for metric in wanted]
+    tables = list({table.metrics[0]: table for table in built}.values())
+    return tables[0] if len(tables) == 1 else _as_criteria(tables)
+
+
+def _as_criteria(tables: list[Imported]) -> Imported:
+    """A long table, with a row for each case and criterion."""
+    columns = list(dict.fromkeys(["id", "criterion", *(name for table in tables for name in table.columns)]))
+    rows = [row | {"criterion": table.metrics[0]} for table in tables for row in table.rows]
+    if "rater_1" in columns and "reference" in columns:  # only some criteria have several raters
+        columns.remove("reference")
+        rows = [{"rater_1": row.get("reference")} | row for row in rows]
+    return Imported(
+        columns,
+        sorted(rows, key=lambda row: str(row["id"])),
+        [table.metrics[0] for table in tables],
+        tables[0].id_field,
+        len({row["id"] for row in rows}),
+        sum((table.totals for table in tables), Counter()),
+        list({warning.message: warning for table in tables for warning in table.warnings}.values()),
+    )
 
 
 class _TableMaker:
@@ -59,7 +83,7 @@ class _TableMaker:
     def warn(self, message: str, fix: str = "") -> None:
         self.warnings.append(finding("unreadable-export", message, fix, Place(str(self.path)), "warning"))
 
-    def build(self) -> Imported:
+    def build(self, wanted: str | None) -> Imported:
         export, options = self.export, self.options
         check_row_count(len(export.records), self.path)
         self.require_grades(export.records)
@@ -69,7 +93,9 @@ class _TableMaker:
             self.incomplete(gap)
         records = choosing.choose_arm(export.records, options.arm, self.redactor)
         self.require_grades(records)
-        metric = choosing.choose_metric(records, options.metric)
+        metric = choosing.choose_metric(records, wanted)
+        if options.labels:  # people grade only some of the traces
+            records = [record for record in records if any(grade.metric == metric for grade in record.grades)]
         id_field, ids = choosing.choose_ids(export, records, options.id, self.redactor)
         cases = self.group(records, ids)
         kept = self.kept_fields(records)
@@ -87,7 +113,7 @@ class _TableMaker:
         if filled.isdisjoint(_OUTCOMES) and not export.references:  # the judge broke every time
             columns.insert(columns.index("error"), "verdict")
         count = len({row["id"] for row in rows})
-        return Imported(columns, rows, metric, id_field, count, self.totals, self.warnings)
+        return Imported(columns, rows, [metric], id_field, count, self.totals, self.warnings)
 
     def incomplete(self, sign: str, remedy: str = "Run it again to the end.") -> None:
         if not self.options.allow_incomplete:
@@ -104,6 +130,8 @@ class _TableMaker:
         if error := next((record.error for record in records if record.error), None):
             message = f"No case was graded. The first error is {quote(self.redactor.error(error), 300)}."
             raise self.refusal(message, "Mend that, and run the judge again.")
+        if self.options.labels:
+            raise self.refusal("The export holds no answers from people.", "Leave out `--labels` to take the judge's.")
         problem = f"{plural(len(records), 'row')} and no assertions or scores" if records else "no rows"
         raise self.refusal(
             f"The export has {problem}, so there are no verdicts to import.",
@@ -141,7 +169,7 @@ class _TableMaker:
     def kept_fields(self, records: list[CaseRun]) -> list[str]:
         known = choosing.plain_fields(records)
         for name in self.options.keep:
-            if header_key(name) in ("id", "repeat", "reference", *_RESULT_COLUMNS, *_IDENTITY_COLUMNS):
+            if header_key(name) in ("id", "criterion", "repeat", "reference", *_RESULT_COLUMNS, *_IDENTITY_COLUMNS):
                 fix = "Rename the field in the tool, or leave it out."
                 raise invalid("usage", f"`--keep` cannot write {quote(name)}, a column of the table.", fix)
             if all(choosing.field(record, name) is None for record in records):
@@ -184,7 +212,7 @@ class _TableMaker:
 
     def references(self, cases: dict[str, list[CaseRun]], metric: str, kept: list[str]) -> tuple[list[str], list[Row]]:
         answers = {
-            case: [self.name(grade.label) for grade in self.grades(case, record, metric)]
+            case: [self.name(grade.answer) for grade in self.grades(case, record, metric)]
             for case, (record,) in cases.items()
         }
         most = max(map(len, answers.values()))
@@ -246,7 +274,7 @@ class _TableMaker:
         label = self.name(grade.label)
         self.totals[grade.verdict or label or "scored"] += 1
         reason = self.redactor.reason(grade.reason) if grade.reason else None
-        return row | {"verdict": grade.verdict, "label": label, "score": score, "reason": reason}
+        return row | {"verdict": self.name(grade.verdict), "label": label, "score": score, "reason": reason}
 
     def check_outcomes(self, rows: list[Row], metric: str) -> None:
         verdicts = {row["verdict"] for row in rows if "verdict" in row}
@@ -257,9 +285,11 @@ class _TableMaker:
                 "Have the judge give one or the other.",
             )
         if undecided := sorted(map(str, verdicts - {None, "pass", "fail"})):
+            # Partial credit is most often a failure. Of `yes` and `no`, either may be.
+            failing = ", ".join(undecided) if {"partial", "no_answer"}.issuperset(undecided) else "WORD"
             self.warn(
                 f"Some verdicts are {listing(undecided)}, which is neither pass nor fail.",
-                f"Say what that means in the task, as in `values: {{fail: [{', '.join(undecided)}]}}`.",
+                f"Say what that means in the task, as in `values: {{fail: [{failing}]}}`.",
             )
 
 

@@ -26,9 +26,11 @@ def further_columns(evidence: Evidence, request: Request, ask: Ask) -> dict[str,
         # One prompt for all cases is the application's own, and no case's input.
         texts = [name for name in texts if key == "output" or cases.variety(name)[0] >= _FEWEST_GROUPS]
         found[key] = texts[0] if len(texts) == 1 else None
+        hashes = [] if cases.find(f"{key}_sha256") else cases.matching(f"({pattern})_sha256", taken)
+        found[f"{key}_sha256"] = hashes[0] if len(hashes) == 1 and not found[key] else None
     # Without the input, equal short replies to different questions would be taken for copies.
-    if not (found["input"] or given.get("input") or cases.matching("input(_sha256)?")):
-        found["output"] = None
+    if not (found["input"] or found["input_sha256"] or given.get("input") or cases.matching("input(_sha256)?")):
+        found["output"] = found["output_sha256"] = None
     if "group" not in given:
         found["group"] = _group(evidence, given.get("input", found["input"]), ask)
     splits = (name for name in cases.matching(names.PARTITIONS) if "holdout" in cases.words(name))

@@ -61,7 +61,12 @@ def find_meaning(evidence: Evidence, request: Request, ask: Ask) -> Meaning:
     values: dict[str, list[str]] = {}
     for word, outcome in meanings.items():
         values.setdefault(outcome, []).extend([] if word == outcome else [word])
-    return Meaning(kind, values, request.scale, scored)
+    scale = request.scale
+    if scored and not scale:
+        # The task has one scale, which must hold an earlier judge's scores too.
+        lows, highs = zip(*(_judges_scale(arm, request, ask) for arm in scored), strict=True)
+        scale = min(lows), max(highs)
+    return Meaning(kind, values, scale, scored)
 
 
 def _said(request: Request) -> dict[str, str]:
@@ -176,6 +181,33 @@ def _labels(evidence: Evidence, said: dict[str, str]) -> dict[str, str]:
             raise invalid("unreadable-value", message, fix, Place(arm.survey.source.name))
         meanings |= {word: word for word in own}
     return meanings
+
+
+def _judges_scale(arm: Answers, request: Request, ask: Ask) -> tuple[float, float]:
+    """Without one, the -1 that a judge writes when it breaks would be a failing score."""
+    scores = arm.survey.numbers(arm.column)
+    assert scores is not None
+    cuts = request.thresholds.cuts if request.thresholds else []
+    # Each scale that could be meant, with the scores that it leaves out.
+    outside = {
+        (low, high): scores[(scores < low) | (scores > high)]
+        for low, high in _USUAL_SCALES
+        if all(low <= cut <= high for cut in cuts)
+    }
+    nearly = [scale for scale, others in outside.items() if len(others) <= _MOST_OUTSIDE * len(scores)]
+    wholly = [scale for scale in nearly if not len(outside[scale])]
+    if wholly and wholly[0] == nearly[0]:
+        return wholly[0]
+    if nearly and not wholly and len(np.unique(outside[nearly[0]])) <= 2:  # a code for an error, such as -1
+        return nearly[0]
+    seen = math.floor(min([scores.min(), *cuts])), math.ceil(max([scores.max(), *cuts]))
+    options = list(dict.fromkeys([*sorted(outside, key=lambda scale: len(outside[scale]))[:1], *nearly[:1], seen]))
+    text = (
+        f"{quote(arm.column)} runs from {number(scores.min())} to {number(scores.max())}. "
+        "What is the judge's scale? A score outside it counts as an error."
+    )
+    flags = "Give it with `--scale LOWEST HIGHEST`."
+    return options[ask(Question(text, [f"{low} to {high}" for low, high in options], flags))]
 
 
 def _scale(evidence: Evidence, ask: Ask) -> tuple[float, float]:

@@ -32,6 +32,3 @@ REASON = "(reason|reasoning|explanation|rationale|justification|critique)"
 REPEATS = "run|run_index|run_number|trial|epoch|rep|repetition|repeat_index"
 BESIDE_ANSWERS = {"reason": f"({_MACHINE}_)?{REASON}", "error": f"({_MACHINE}_)?(error|error_message|exception)"}
 AMOUNTS = {"cost": "(judge_)?cost(_usd)?", "latency": "(judge_)?latency(_ms|_s|_seconds)?"}
-
-# Enough to tell a header from a title above it.
-HEADER_WORDS = ("id", "case_id", "reference", "label", "human_label", "verdict", "score", "input", "output")

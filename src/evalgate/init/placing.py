@@ -1,126 +1,131 @@
-"""Where the files go, and writing all of them or none."""
+"""Where the set-up goes, and how the team's tables get there."""
 
 import os
 import re
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
-from evalgate.config.fingerprint import entry_contents
+from msgspec import Struct
+
 from evalgate.config.workspace import Workspace
-from evalgate.files import replacing
-from evalgate.git.folder import Folder, OutsideError
+from evalgate.git.folder import Folder
+from evalgate.importers.own_table import without_texts
+from evalgate.importers.tools import TOOLS, recognise
+from evalgate.init.creation import Creation
+from evalgate.init.request import Ask, Question, Request
 from evalgate.model.config import SETTINGS_FILE
-from evalgate.model.findings import invalid
-from evalgate.model.text import quote
+from evalgate.model.findings import Place, invalid
+from evalgate.model.source import Source, file_source
+from evalgate.model.text import command, listing, quote
+from evalgate.tables.write import table_bytes
 
-_OWN_FOLDERS = ("policies", "comparisons")
-_OTHER_ROOT = "Give evalgate a folder of its own, such as `--root evals`."
-
-
-class Creation:
-    """New files and folders, which can all be taken back."""
-
-    def __init__(self) -> None:
-        self.files: list[Path] = []
-        self._folders: list[Path] = []
-
-    def folder(self, path: Path) -> None:
-        for folder in reversed([path, *path.parents]):
-            if not os.path.lexists(folder):
-                folder.mkdir()
-                self._folders.append(folder)
-            elif not folder.is_dir():
-                raise invalid(
-                    "usage", f"{quote(folder)} is in the way of a folder.", "Move it, or choose another `--root`."
-                )
-
-    def file(self, path: Path, content: bytes | Path) -> None:
-        self.folder(path.parent)
-        path.touch(exist_ok=False)  # claims the name, so that nothing is ever overwritten
-        self.files.append(path)
-        with replacing(path) as stream:
-            if isinstance(content, bytes):
-                stream.write(content)
-            else:
-                with content.open("rb") as original:
-                    shutil.copyfileobj(original, stream)
-
-    def undo(self) -> None:
-        for file in self.files:
-            file.unlink(missing_ok=True)
-        for folder in reversed(self._folders):
-            with suppress(OSError):
-                folder.rmdir()
-
-
-@contextmanager
-def all_or_nothing() -> Iterator[Creation]:
-    creation = Creation()
-    try:
-        yield creation
-    except BaseException:
-        creation.undo()
-        raise
+OWN_FOLDERS = ("policies", "comparisons")
 
 
 def root_of(folder: Folder) -> Path:
     return folder.tree.repo.top.resolve() / folder.root
 
 
-def refuse_if_taken(workspace: Workspace) -> None:
-    if found := workspace.find():
-        fix = "Add a comparison with `evalgate new`, or a task by hand. For a second set-up, add `--root FOLDER`."
-        shown = os.path.relpath(root_of(found) / SETTINGS_FILE)
-        raise invalid("usage", f"{quote(shown)} already exists, and `init` overwrites nothing.", fix)
-    root = root_of(workspace.start_folder)
-    for name in _OWN_FOLDERS:
-        if (root / name).is_symlink() or any(
-            re.search(r"\.ya?ml$", file.name, re.I) for file in (root / name).rglob("*")
-        ):
-            raise invalid("usage", f"evalgate would read what is in `{name}/` as its own.", _OTHER_ROOT)
-
-
-def _from_root(folder: Folder, path: Path) -> str | None:
+def from_root(folder: Folder, path: Path) -> str | None:
     """None for a path outside the repository."""
-    top = folder.tree.repo.top.resolve()
+    top, path = folder.tree.repo.top.resolve(), path.parent.resolve() / path.name
     return folder.relative(path.relative_to(top).as_posix()) if path.is_relative_to(top) else None
 
 
-def place_tables(folder: Folder, task: str, files: list[Path]) -> tuple[dict[Path, str], dict[str, Path]]:
-    """Each file's path from the root, and the copies to make of those that the repository cannot hold."""
-    paths: dict[Path, str] = {}
-    copies: dict[str, Path] = {}
-    for file in dict.fromkeys(files):
-        path = _from_root(folder, file.parent.resolve() / file.name)
-        if path is None or not folder.file(path):
-            prefixes = chain([""], (f"{number}-" for number in count(2)))
-            tried = (f"evidence/{task}/{prefix}{file.name}" for prefix in prefixes)
-            path = next(free for free in tried if free not in copies and not os.path.lexists(root_of(folder) / free))
-            copies[path] = file
-        paths[file] = path
-    return paths, copies
+def home_of(workspace: Workspace, task: str) -> Folder:
+    """The project that the task joins, or else the folder in which one can start."""
+    if found := workspace.find():
+        if task in workspace.load().valid().config.settings.tasks:
+            shown = quote(os.path.relpath(root_of(found) / SETTINGS_FILE))
+            fix = "Add a comparison with `evalgate new`, or a further task with `--task NAME`."
+            raise invalid("usage", f"{shown} already has the task {quote(task)}, and `init` overwrites nothing.", fix)
+        return found
+    root = root_of(workspace.start_folder)
+    for name in OWN_FOLDERS:
+        has_yaml = any(re.search(r"\.ya?ml$", file.name, re.I) for file in (root / name).rglob("*"))
+        if has_yaml or (root / name).is_symlink():
+            fix = "Give evalgate a folder of its own, such as `--root evals`."
+            raise invalid("usage", f"evalgate would read what is in `{name}/` as its own.", fix)
+    return workspace.start_folder
 
 
-def judge_entry(folder: Folder, given: str, tables: list[str]) -> str:
-    """A path, glob or FILE#KEY from the command line, as evalgate.yaml needs it."""
-    path = Path(os.path.normpath(Path.cwd() / given))
-    entry, files = _from_root(folder, path.parent.resolve() / path.name), {}
-    if entry is None:
-        message = f"The judge {quote(given)} is outside the repository, where no pull request can change it."
-        raise invalid("usage", message, "Move it inside, or name only its model with `--model NAME`.")
-    with suppress(OutsideError):
-        files = entry_contents(folder, entry)
-    if not files:
-        fix = "Name the judge's prompt or settings. Files that Git ignores do not count."
-        raise invalid("missing-file", f"{quote(given)}, given as `--judge`, matches nothing.", fix)
-    held = [root_of(folder) / name for name in (SETTINGS_FILE, *_OWN_FOLDERS, *tables)]
-    if any(table in files for table in tables) or any(Path(os.path.normpath(own)).is_relative_to(path) for own in held):
-        message = f"{quote(given)} holds the evidence or evalgate's own files, so every result would be a new judge."
-        raise invalid("usage", message, "Name only the judge's prompt and settings. `--judge` can be repeated.")
-    return entry
+class Placed(Struct, frozen=True):
+    """A table in the repository."""
+
+    # From the root.
+    path: str
+    # What `init` reads. Where the bytes are the same, messages name the team's own file.
+    source: Source
+    # How it was made, if `init` wrote it.
+    origin: str = ""
+
+
+class Placer(Struct, frozen=True):
+    folder: Folder
+    task: str
+    creation: Creation
+
+    def place(self, request: Request, ask: Ask) -> dict[Path, Placed]:
+        """Each of the request's tables. One file is placed once, however it was named."""
+        by_content: dict[str, Placed] = {}
+        placed = {}
+        for file in request.tables:
+            source = file_source(file)
+            if source.key not in by_content:
+                _refuse_export(file, self.task, holds_cases=file == request.cases)
+                by_content[source.key] = self._place(file, source, request, ask)
+            placed[file] = by_content[source.key]
+        return placed
+
+    def _place(self, file: Path, source: Source, request: Request, ask: Ask) -> Placed:
+        path = from_root(self.folder, file)
+        if path is not None and self.folder.file(path) and request.texts != "hash":
+            return Placed(path, source)
+        if request.texts != "copy":
+            table = without_texts(source, expected=request.named_columns)
+            if request.texts == "hash" or (table.texts and ask(_about_texts(file, table.texts)) == 0):
+                name = file.name.removesuffix(".gz").rpartition(".")[0] + ".csv"
+                origin = f"{quote(file, 300)} without the texts in {listing(table.texts)}"
+                return self.write(name, table.columns, table.rows, origin if table.texts else quote(file, 300))
+        path = self._free_path(file.name)
+        self.creation.file(root_of(self.folder) / path, file)
+        return Placed(path, source, quote(file, 300))
+
+    def write(self, name: str, columns: Sequence[str], rows: list[dict[str, Any]], origin: str) -> Placed:
+        path = self._free_path(name)
+        file = root_of(self.folder) / path
+        self.creation.file(file, table_bytes(file, columns, rows))
+        return Placed(path, file_source(file, path), origin)
+
+    def _free_path(self, name: str) -> str:
+        prefixes = chain([""], (f"{number}-" for number in count(2)))
+        paths = (f"evidence/{self.task}/{prefix}{name}" for prefix in prefixes)
+        return next(path for path in paths if not os.path.lexists(root_of(self.folder) / path))
+
+
+def _about_texts(file: Path, columns: list[str]) -> Question:
+    return Question(
+        f"{quote(file, 300)} is outside the repository, and has texts in {listing(columns)}. May they enter Git?",
+        ["No: store only ids, labels, numbers and hashes", "Yes: copy the whole file"],
+        "Add `--texts hash` to store only ids, labels, numbers and hashes, or `--texts copy` for the whole file.",
+    )
+
+
+def _refuse_export(file: Path, task: str, holds_cases: bool) -> None:
+    """Read as a plain table, an export would show a judge that broke as a failing grade."""
+    tool = recognise(file)
+    if tool is None:
+        return
+    importing = ("evalgate", "import", tool, str(file))
+    cases, results = ("--output", f"evidence/{task}/cases.csv"), ("--output", f"evidence/{task}/results.csv")
+    if holds_cases and TOOLS[tool].read_labels:
+        lines = f"{command(*importing, '--labels', *cases)} and {command(*importing, *results)}"
+    else:
+        lines = command(*importing, *(cases if tool == "label-studio" else results))
+    message = f"This is an export from {tool}, which must be imported first."
+    raise invalid("usage", message, f"Run {lines}, and give `init` the output.", Place(str(file)))
 
 
 def ignored_by_git(folder: Folder, files: list[Path]) -> list[Path]:

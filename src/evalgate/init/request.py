@@ -31,6 +31,21 @@ class Request(Struct, frozen=True, kw_only=True):
     thresholds: Thresholds | None = None
     action: str | None = None
     root: Path | None = None
+    # What to do with tables that hold texts. By default it asks before it copies any into the repository.
+    texts: Literal["copy", "hash"] | None = None
+    team_of_one: bool | None = None
+
+    @property
+    def tables(self) -> list[Path]:
+        """The cases, the candidate's results and, if there is one, the baseline's."""
+        if self.baseline or self.baseline_column:
+            return [self.cases, self.candidate, self.baseline or self.candidate]
+        return [self.cases, self.candidate]
+
+    @property
+    def named_columns(self) -> list[str]:
+        named = [*self.reference, self.column, self.baseline_column, *self.columns.values()]
+        return [name for name in named if name]
 
 
 class Question(Struct, frozen=True):
@@ -39,6 +54,8 @@ class Question(Struct, frozen=True):
     text: str
     options: Sequence[str]
     flags: str
+    # The answer where nobody can be asked, if one is safe.
+    default: int | None = None
 
 
 # Returns the position of the chosen option.
@@ -47,4 +64,6 @@ Ask = Callable[[Question], int]
 
 def name_the_flags(question: Question) -> int:
     """Stands in for a person where there is no terminal."""
+    if question.default is not None:
+        return question.default
     raise invalid("usage", question.text, question.flags)

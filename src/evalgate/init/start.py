@@ -14,11 +14,15 @@ from evalgate.change.stored import check_stored
 from evalgate.config.workspace import open_workspace
 from evalgate.evidence.table_cache import TableCache
 from evalgate.git.folder import Folder
-from evalgate.init import hosting, names, placing
+from evalgate.importers.own_table import HEADER_WORDS
+from evalgate.init import hosting, placing
 from evalgate.init.columns import Evidence, find_evidence
+from evalgate.init.creation import Creation, all_or_nothing
 from evalgate.init.drafts import Draft, draft_task, task_name
+from evalgate.init.judge_files import JudgeFiles, find_judge_files
 from evalgate.init.meaning import find_meaning
 from evalgate.init.request import Ask, Request
+from evalgate.init.settings import is_team_of_one, new_settings, with_task
 from evalgate.init.survey import Survey
 from evalgate.init.texts import render
 from evalgate.model.comparison import Arm
@@ -26,7 +30,6 @@ from evalgate.model.config import SETTINGS_FILE
 from evalgate.model.findings import Finding, InvalidInputError, errors, invalid
 from evalgate.model.report import ComparisonReport
 from evalgate.model.reviews import Reviews
-from evalgate.model.source import file_source
 from evalgate.model.task import Judge
 from evalgate.model.text import quote
 
@@ -34,9 +37,12 @@ from evalgate.model.text import quote
 class Started(Struct, frozen=True, kw_only=True):
     draft: Draft
     checked: ComparisonReport
+    # Whether the task joined a project that was already there.
+    is_added: bool
+    judge_files: JudgeFiles
     written: list[Path]
-    # Each copy, and the file outside the repository that it was made from.
-    copies: dict[Path, Path]
+    # How each of the tables that `init` wrote was made.
+    origins: dict[Path, str]
     ignored: list[Path]
     root: Path
     is_repository: bool
@@ -50,66 +56,66 @@ class Started(Struct, frozen=True, kw_only=True):
 def start(request: Request, ask: Ask, schemas: Mapping[str, str]) -> Started:
     """`schemas` holds the text of each kind of file's JSON Schema."""
     name, action = task_name(request), hosting.find_action(request.action)
-    with placing.all_or_nothing() as creation:
+    with all_or_nothing() as creation:
         if request.root:
             creation.folder(request.root.resolve())
         with open_workspace(request.root) as workspace:
-            placing.refuse_if_taken(workspace)
-            folder, repo = workspace.start_folder, workspace.tree.repo
-            root, surveys = placing.root_of(folder), _surveys(request)
-            paths, copies = placing.place_tables(folder, name, [Path(each.source.name) for each in surveys if each])
-            tables = list(paths.values())
-            judge_files = [placing.judge_entry(folder, given, tables) for given in request.judge]
-            evidence = find_evidence(request, *surveys, ask)
-            drafted = _draft(name, evidence, request, ask)
-            stored = [paths[Path(each.source.name)] for each in surveys if each]
-            judge = structs.replace(drafted.task.judge or Judge(), files=judge_files or None)
-            task = structs.replace(drafted.task, cases=stored[0], judge=judge)
+            folder = placing.home_of(workspace, name)
+            repo, root = folder.tree.repo, placing.root_of(folder)
+            is_added = (root / SETTINGS_FILE).exists()
+            if is_added and request.team_of_one is not None:
+                fix = "Leave it out, and edit `override_approval_stage` in `evalgate.yaml`."
+                raise invalid("usage", "`--team-of-one` is for a new project, and this one exists.", fix)
 
-            for path, original in copies.items():
-                creation.file(root / path, original)
-            creation.file(root / SETTINGS_FILE, render("evalgate", name=name, task=task))
+            placed = placing.Placer(folder, name, creation).place(request, ask)
+            tables = [placed[file] for file in request.tables]
+            paths = [table.path for table in tables]
+            judge_files = find_judge_files(folder, request.judge, paths)
+            drafted = _draft(name, find_evidence(request, *_surveys(tables, request), ask), request, ask)
+            judge = structs.replace(drafted.task.judge or Judge(), files=judge_files.entries or None)
+            task = structs.replace(drafted.task, cases=paths[0], judge=judge)
+
+            if is_added:
+                creation.extend(root / SETTINGS_FILE, with_task((root / SETTINGS_FILE).read_bytes(), name, task))
+            else:
+                creation.file(root / SETTINGS_FILE, new_settings(name, task, is_team_of_one(request, ask)))
             creation.file(root / f"policies/{name}.yaml", render("policy", limits=drafted.limits))
             for kind, schema in schemas.items():
                 if not os.path.lexists(file := root / f".evalgate/{kind}.schema.json"):
                     creation.file(file, schema.encode())
-            _write_comparison(creation, root, name, drafted, stored[1:])
+            comparison = _write_comparison(creation, root, name, drafted, paths[1:])
             workflow = repo.top.resolve() / hosting.workflow_file(folder)
-            text = _workflow(folder, action, tables)
+            text = _workflow(folder, action, paths)
             action_line = None
-            if not os.path.lexists(workflow):
+            if not (is_added or os.path.lexists(workflow)):
                 creation.file(workflow, text)
                 if not action:
                     action_line = text.partition(hosting.UNKNOWN_ACTION.encode())[0].count(b"\n") + 1
-            needed = [*creation.files, *((root / path).resolve() for path in tables)]
+            needed = [*creation.files, *((root / path).resolve() for path in paths)]
             return Started(
                 draft=structs.replace(drafted, task=task),
-                checked=_checked(root, drafted.limits.suit_candidate),
+                checked=_checked(root, comparison, drafted.limits.suit_candidate),
+                is_added=is_added,
+                judge_files=judge_files,
                 written=creation.files,
-                copies={root / path: original for path, original in copies.items()},
+                origins={root / table.path: table.origin for table in tables if table.origin},
                 ignored=placing.ignored_by_git(folder, needed),
                 root=root,
                 is_repository=repo.exists,
                 workflow=workflow,
                 action_line=action_line,
                 check_name=hosting.check_name(folder),
-                code_owners=hosting.code_owners(folder),
+                code_owners=[] if is_added else hosting.code_owners(folder),
             )
 
 
-def _surveys(request: Request) -> tuple[Survey, Survey, Survey | None]:
-    """One file has one survey, however it was named."""
-    tables, known = TableCache(), dict[str, Survey]()
-    given = [*request.reference, request.column, request.baseline_column, *request.columns.values()]
-
-    def survey(file: Path) -> Survey:
-        source = file_source(file)
-        if source.key not in known:
-            known[source.key] = Survey(source, tables, [*names.HEADER_WORDS, *filter(None, given)])
-        return known[source.key]
-
-    baseline = request.baseline or (request.candidate if request.baseline_column else None)
-    return survey(request.cases), survey(request.candidate), survey(baseline) if baseline else None
+def _surveys(tables: list[placing.Placed], request: Request) -> tuple[Survey, Survey, Survey | None]:
+    """One file has one survey."""
+    cache, expected = TableCache(), [*HEADER_WORDS, *request.named_columns]
+    sources = {table.path: table.source for table in tables}
+    surveys = {path: Survey(source, cache, expected) for path, source in sources.items()}
+    cases, candidate, *baseline = (surveys[table.path] for table in tables)
+    return cases, candidate, baseline[0] if baseline else None
 
 
 def _draft(name: str, evidence: Evidence, request: Request, ask: Ask) -> Draft:
@@ -130,13 +136,14 @@ def _before_any_yaml(item: Finding) -> Finding:
     return item if item.file else structs.replace(item, file=None, line=None, column=None)
 
 
-def _write_comparison(creation: placing.Creation, root: Path, task: str, drafted: Draft, paths: list[str]) -> None:
+def _write_comparison(creation: Creation, root: Path, task: str, drafted: Draft, paths: list[str]) -> str:
     def keys(arm: Arm, path: str) -> dict[str, Any]:
         return {"path": path} | {key: value for key, value in msgspec.to_builtins(arm).items() if value}
 
     with open_workspace(root) as workspace:
         pinner = Pinner(workspace.load().valid(), None, None)
-        name = choose_name(pinner, None, paths[0])
+        # Several tasks may well share one file of results.
+        name = choose_name(pinner, None, f"{task}.yaml" if pinner.project.config.records else paths[0])
         comparison = {
             "task": task,
             "decision": "Put today's judge on record.",
@@ -144,6 +151,7 @@ def _write_comparison(creation: placing.Creation, root: Path, task: str, drafted
             "baseline": drafted.baseline and keys(drafted.baseline, paths[1]),
         }
         creation.file(root / f"comparisons/{name}.yaml", draft(pinner, name, comparison))
+    return name
 
 
 def _workflow(folder: Folder, action: str | None, tables: list[str]) -> bytes:
@@ -158,10 +166,10 @@ def _workflow(folder: Folder, action: str | None, tables: list[str]) -> bytes:
     )
 
 
-def _checked(root: Path, must_pass: bool) -> ComparisonReport:
+def _checked(root: Path, comparison: str, must_pass: bool) -> ComparisonReport:
     """The verdict of `evalgate check` on the files as they were written."""
     with open_workspace(root) as workspace:
-        report = check_stored(workspace.load(), (), Reviews)
+        report = check_stored(workspace.load(), [comparison], Reviews)
     (checked,) = report.comparisons
     if found := errors(checked.findings):
         raise InvalidInputError(*found)

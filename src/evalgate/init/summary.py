@@ -18,7 +18,7 @@ def _shown(path: Path) -> str:
 
 def summary(started: Started) -> dict[str, list[str]]:
     """Lists of sentences, by their heading. The last sentence leads into the CODEOWNERS lines."""
-    copied = {path: f", a copy of {quote(original, 300)}" for path, original in started.copies.items()}
+    copied = {path: f", from {origin}" for path, origin in started.origins.items()}
     sections = {
         f"Set up the task {quote(started.checked.task)}:": list(_choices(started)),
         "Wrote:": [quote(_shown(path), 300) + copied.get(path, "") for path in started.written],
@@ -42,11 +42,15 @@ def _choices(started: Started) -> Iterator[str]:
     held_out = " in the holdout" if cohort.partition else ""
     units = plural(cohort.units, "independent unit")
     yield f"{plural(cohort.cases, 'case')}{held_out} by {quote(columns.id)}, {grouping[cohort.unit_rule]}: {units}."
+    if task.scale and task.kind != "score":
+        yield "A score outside that scale counts as an error of the judge."
     meanings = [f"{listing(words, last='or')} means `{outcome}`" for outcome, words in task.values.items() if words]
     if meanings:
         yield f"{joined(meanings)}."
     if thresholds := task.judge and task.judge.thresholds:
         yield f"A score {'below' if thresholds.fail_below is not None else 'from'} {thresholds.cuts[0]:g} fails."
+    for path, holder in started.judge_files.added.items():
+        yield f"{quote(path, 300)} is part of the judge too, since {quote(holder, 300)} refers to it."
     met = " that today's judge meets" if started.checked.decision == "accepted" else ""
     yield f"Limits{met}: {joined(list(map(_limit_words, started.draft.limits.chosen)))}."
 
@@ -77,6 +81,8 @@ def _caveats(started: Started) -> Iterator[str]:
         yield f"{unlabelled} no label. The policy allows that many, and no more."
     if not (task.judge and (task.judge.files or task.judge.model)):
         yield "No judge is protected yet. List its files under `judge` in `evalgate.yaml`, then run `evalgate pin`."
+    for path, holder in started.judge_files.doubtful.items():
+        yield f"{quote(holder, 300)} mentions {quote(path, 300)}. If the judge reads it, add it to the judge's `files`."
     if not task.labelled_by:
         yield "Reports say that the labels are of unstated origin, until `labelled_by` is set."
 
@@ -90,6 +96,12 @@ def _steps(started: Started) -> Iterator[str]:
             f"It is {started.checked.decision}. To adopt this judge all the same, "
             f"add `waiver: {{reason: WHY}}` to {file}."
         )
+    if started.ignored:
+        adding = command("git", "add", "--force", "--", *map(_shown, started.ignored))
+        yield f"Git ignores files that the check needs. If they may be shared, run {adding}."
+    if started.is_added:
+        yield "Commit these files with the cases and results."
+        return
     workflow = quote(_shown(started.workflow), 300)
     if started.action_line:
         yield (
@@ -101,9 +113,6 @@ def _steps(started: Started) -> Iterator[str]:
     if not started.is_repository:
         creating = command("git", "init", "-b", "main", *([] if root == "." else [root]))
         yield f"Run {creating}: pull requests need a repository."
-    if started.ignored:
-        adding = command("git", "add", "--force", "--", *map(_shown, started.ignored))
-        yield f"Git ignores files that the check needs. If they may be shared, run {adding}."
     yield f"Commit these files with the cases and results, and make `{started.check_name}` a required check."
     file_of_owners = _code_owners_file(started)
     owners = quote(_shown(file_of_owners), 300)

@@ -30,18 +30,24 @@ def csv_text(columns: Sequence[str], rows: Iterable[Row]) -> str:
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
     """Writes a table that `check` reads, in the format of the file's ending."""
+    content = table_bytes(path, columns, rows)
+    with replacing(path) as file:
+        file.write(content)
+
+
+def table_bytes(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> bytes:
+    """What `write_table` would write."""
+    file = io.BytesIO()
     name = path.name.lower()
     ending = Path(name.removesuffix(".gz")).suffix
     if ending not in (".csv", ".jsonl"):
         raise invalid("usage", f"A table cannot be written as {quote(path)}.", "End it in `.csv` or `.jsonl`.")
-    with (
-        replacing(path) as file,
-        gzip.GzipFile("", "wb", 6, file, mtime=0) if name.endswith(".gz") else nullcontext(file) as stream,
-    ):
+    with gzip.GzipFile("", "wb", 6, file, mtime=0) if name.endswith(".gz") else nullcontext(file) as stream:
         if ending == ".csv":
             stream.write(csv_text(columns, rows).encode("utf-8", "replace"))
         else:
             stream.writelines(_json_line({column: row.get(column) for column in columns}) for row in rows)
+    return file.getvalue()
 
 
 def _json_line(row: Row) -> bytes:
