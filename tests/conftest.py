@@ -1,8 +1,15 @@
+import gc
 import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
 
 import pytest
+from finding_codes import FindingCodes
 from hypothesis import settings
-from support import Repo
+from support import PROJECT, Repo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -12,7 +19,7 @@ for name in [name for name in os.environ if name.startswith(("GIT_", "GITHUB_", 
     del os.environ[name]
 os.environ.update(
     EVALGATE_DEBUG="1",
-    GIT_CONFIG_GLOBAL=os.devnull,
+    GIT_CONFIG_GLOBAL=str(PROJECT / "tests/gitconfig"),
     GIT_CONFIG_NOSYSTEM="1",
     GIT_AUTHOR_NAME="test",
     GIT_AUTHOR_EMAIL="test@example.invalid",
@@ -21,8 +28,40 @@ os.environ.update(
     GIT_COMMITTER_EMAIL="test@example.invalid",
     GIT_COMMITTER_DATE="2027-01-01T00:00:00Z",
 )
+# Where this is set, each of the many processes that the tests start would compile evalgate afresh.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+
+def pytest_configure(config):
+    config.pluginmanager.register(FindingCodes())
+
+
+def pytest_collection_finish():
+    # The real command runs with the collector off. Here it would walk every loaded module again and again.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture
 def repo(tmp_path):
     return Repo.create(tmp_path / "repo")
+
+
+@pytest.fixture(scope="session")
+def quick_evalgate():
+    """A program named `evalgate` that starts at once, for scripts in which the process is not what is tested."""
+    if not hasattr(os, "fork"):
+        pytest.skip("needs fork")
+    with tempfile.TemporaryDirectory() as folder:  # pytest's own paths are too long for a socket
+        program, address = Path(folder, "evalgate"), f"{folder}/socket"
+        client = shlex.join([sys.executable, "-I", "-S", str(PROJECT / "tests/warm_client.py"), address])
+        program.write_text(f'#!/bin/sh\nexec {client} "$@"\n')
+        program.chmod(0o755)
+        serve = [sys.executable, "-I", PROJECT / "tests/warm_server.py", address]
+        with subprocess.Popen(serve, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as server:
+            try:
+                assert server.stdout.readline() == b"Listening\n"
+                yield program
+            finally:
+                server.terminate()

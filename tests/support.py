@@ -13,6 +13,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+from finding_codes import note_output
 
 from evalgate import cli
 
@@ -53,6 +54,7 @@ def evalgate(*arguments, cwd=".", env=None):
     ):
         status = cli.run([str(argument) for argument in arguments])
     assert "internal error" not in err.getvalue(), err.getvalue()
+    note_output(out.getvalue() + err.getvalue())
     return Result(status, out.getvalue(), err.getvalue())
 
 
@@ -64,6 +66,7 @@ def evalgate_process(*arguments, cwd=".", env=None):
         capture_output=True,
         encoding="utf-8",
     )
+    note_output(done.stdout + done.stderr)
     return Result(done.returncode, done.stdout, done.stderr)
 
 

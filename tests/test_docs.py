@@ -60,7 +60,7 @@ def test_the_readmes_two_commands(repo):
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
-def test_the_tutorial(tmp_path):
+def test_the_tutorial(tmp_path, quick_evalgate):
     script, expected = [], []
     for language, block in blocks("docs/tutorial.md"):
         if language == "yaml":
@@ -72,7 +72,7 @@ def test_the_tutorial(tmp_path):
             expected.append((command, lines))
     environment = os.environ | {
         "EVALGATE": str(PROJECT),
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PATH": os.pathsep.join([str(quick_evalgate.parent), str(Path(sys.executable).parent), os.environ["PATH"]]),
     }
     done = subprocess.run(
         ["bash", "-c", "exec 2>&1\n" + "\n".join(script)],
@@ -119,9 +119,9 @@ def test_the_generated_reference_is_current(monkeypatch):
 
 
 @pytest.mark.parametrize("code", typing.get_args(Code))
-def test_each_finding_has_a_fix_in_the_docs_and_a_test(code):
+def test_each_finding_has_a_fix_in_the_docs(code):
+    """`finding_codes.py` holds that some test shows it."""
     assert re.search(rf"^\| `{code}` \| .+ \| .+ \|$", (PROJECT / "docs/findings.md").read_text("utf-8"), re.MULTILINE)
-    assert any(code in path.read_text("utf-8") for path in PROJECT.glob("tests/*/*.py"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from typing import Annotated, NoReturn
 
 from evalgate import process
@@ -38,6 +39,13 @@ COMMANDS = (
 
 
 def dispatch(arguments: list[str]) -> None:
+    # Typer inspects every command that it is given, so it gets only the one that runs.
+    names = (arguments[0],) if arguments and arguments[0] in COMMANDS else COMMANDS
+    _program(names)(arguments, prog_name="evalgate")
+
+
+@cache
+def _program(names: tuple[str, ...]) -> Callable[..., object]:
     import typer
 
     from evalgate import __version__
@@ -64,11 +72,10 @@ def dispatch(arguments: list[str]) -> None:
         5 no decision.
         """
 
-    # Typer inspects every command that it is given, so it gets only the one that runs.
-    for name in arguments[:1] if arguments and arguments[0] in COMMANDS else COMMANDS:
+    for name in names:
         module = f"{name}_" if keyword.iskeyword(name) else name
         app.command(name)(importlib.import_module(f"evalgate.commands.{module}").run)
-    app(arguments, prog_name="evalgate")
+    return typer.main.get_command(app)
 
 
 def run(arguments: list[str], prepare: Callable[[], None] = lambda: None) -> int:

@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 
 import pytest
 import yaml
@@ -20,7 +19,8 @@ def needs(program):
 
 
 @pytest.fixture
-def example(repo):
+def example(repo, quick_evalgate):
+    shutil.copy(quick_evalgate, repo.path.parent)
     for folder in ("comparisons", "evidence", "judges", "policies"):
         shutil.copytree(PROJECT / folder, repo.path / folder)
     shutil.copy(PROJECT / "evalgate.yaml", repo.path)
@@ -35,7 +35,6 @@ def program(path, script):
 
 def run_steps(repo, workflow, *names, server="https://github.com"):
     document, scratch = yaml.safe_load((WORKFLOWS / workflow).read_text()), repo.path.parent
-    program(scratch / "evalgate", f'exec "{sys.executable}" -m evalgate "$@"')
     (job,) = document["jobs"].values()
     steps = [step for step in job["steps"] if step.get("name") in names]
     assert len(steps) == len(names)

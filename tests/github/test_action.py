@@ -25,13 +25,22 @@ def upload(given):
     return {"artifact-url": ARTIFACT}
 
 
+@pytest.fixture(autouse=True)
+def quick_python(forge, quick_evalgate):
+    """Stands in for `python -I -m evalgate`, which takes a test most of its time."""
+    forge.python = forge.scratch() / "python"
+    script = ["#!/bin/sh", '[ "$1 $2 $3" = "-I -m evalgate" ] || exit 70', "shift 3", f'exec "{quick_evalgate}" "$@"']
+    forge.python.write_text("\n".join(script))
+    forge.python.chmod(0o755)
+
+
 def run_action(forge, clone, installs=False, env=None, attach=upload, **given):
     """The run of all steps, and the action's outputs."""
     job = {**os.environ, **forge.env, "GITHUB_SERVER_URL": forge.github.url, **(env or {})}
     del job["GITHUB_TOKEN"]
     stand_ins = {"python": lambda _: {"python-path": job["SETUP_PYTHON"]}, "attach": attach}
     if not installs:
-        stand_ins["install"] = lambda _: {"python": sys.executable}
+        stand_ins["install"] = lambda _: {"python": str(forge.python)}
     inputs = {"root": ROOT, "python": sys.executable} | given
     run = run_steps(clone.path, forge.scratch(), job, {"token": TOKEN, "event": forge.payload}, inputs, stand_ins)
     assert TOKEN not in run.text + clone.read(".git/config")
@@ -55,6 +64,7 @@ def plant_modules(forge, branch):
 def test_a_rejected_test_merge_fails_the_job_and_runs_none_of_its_code(forge, installs):
     if installs and not os.environ.get("EVALGATE_TEST_INSTALL"):
         pytest.skip("the install step needs a package index: set EVALGATE_TEST_INSTALL=1")
+    forge.python = sys.executable  # what a new interpreter imports is under test
     plant_modules(forge, "unqualified")
     forge.pull_request("unqualified")
     clone = forge.checkout(depth=1)

@@ -52,7 +52,8 @@ def test_each_decision(repo, decision):
     assert_snapshot(decision, result.out)
     report = json.loads(repo.read("out/report.json"))
     assert (report["decision"], repo.read("out/report.md")) == (decision, result.out)
-    jsonschema.validate(report, json.loads((PROJECT / "schemas/report.schema.json").read_text("utf-8")))
+    schema = json.loads((PROJECT / "schemas/report.schema.json").read_text("utf-8"))
+    jsonschema.Draft202012Validator(schema).validate(report)
     assert render_json(api.check(root=repo.path)) == repo.read("out/report.json")
     assert decision != "inconclusive" or "correct" not in result.out.lower()
 

@@ -26,7 +26,7 @@ class Dialect(Struct, frozen=True):
 
 def find_dialect(source: Source, top: list[str], expected: Collection[str]) -> Dialect:
     """`top` holds the first lines of the file."""
-    parsed = {separator: _rows_by_line(top, separator) for separator in _SEPARATORS}
+    parsed = {separator: _rows_by_line(top, separator) for separator in _worth_trying(top)}
     # Only the right separator shows that a line lies inside a quoted cell, where no other may find a header.
     starts = [line for line in range(len(top)) if all(line in rows for rows in parsed.values())]
     grids = {separator: [rows[line] for line in starts] for separator, rows in parsed.items()}
@@ -37,6 +37,13 @@ def find_dialect(source: Source, top: list[str], expected: Collection[str]) -> D
     if separator == "\t":
         return Dialect(separator, above, False, _is_plain_tsv(source, above, top[above].count("\t")))
     return Dialect(separator, above, separator + " " in top[above], False)
+
+
+def _worth_trying(top: list[str]) -> list[str]:
+    """Separators that do not occur all give the same single column, so the first stands for them all."""
+    text = "".join(top)
+    absent = [separator for separator in _SEPARATORS if separator not in text]
+    return [separator for separator in _SEPARATORS if separator not in absent[1:]]
 
 
 def _rows_by_line(top: list[str], separator: str) -> dict[int, list[str]]:
