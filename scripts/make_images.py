@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-import chromium
+import browsers
 from markdown_it import MarkdownIt
 
 from evalgate import api
@@ -36,11 +36,11 @@ def as_comment(markdown):
 
 
 def main():
-    if not chromium.find():
+    if not browsers.find("chromium"):
         sys.exit("Chromium was not found. Put it on the PATH, or name it in CHROMIUM.")
     report = api.check(root=PROJECT)
     pages = {"verdict": (as_comment(render_markdown(report)), 1012), "report": (render_html(report), 1200)}
-    with chromium.launch() as tab, tempfile.TemporaryDirectory() as folder:
+    with browsers.launch("chromium") as tab, tempfile.TemporaryDirectory() as folder:
         for name, (html, width) in pages.items():
             page = Path(folder, f"{name}.html")
             page.write_text(html, "utf-8")

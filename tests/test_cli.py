@@ -16,7 +16,7 @@ def test_the_process_exits_with_the_decision(repo, missed, status):
     result = evalgate_process(
         "check", cwd=repo.path, env={"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     )
-    assert (result.status, result.err, " recall " in result.out) == (status, "", True)
+    assert (result.status, result.err, "(recall)" in result.out) == (status, "", True)
 
 
 @pytest.mark.parametrize("name", cli.COMMANDS)

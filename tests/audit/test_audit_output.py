@@ -35,7 +35,7 @@ def test_each_format_draws_the_trends_and_the_distribution(judged):
         assert all(part in text.replace("`", "") for part in (" ████████ ", " █▇▆▅▄▃▂▁ ", " ████················ 20%"))
         assert "On 2026-12-18 the judge changed from `old` to `new`." in text
     page = shown(judged, "html")
-    assert (page.count("<polyline"), page.count('class="bar"'), page.count('class="cut"')) == (2, 10, 1)
+    assert (page.count("<polyline"), page.count('class="bar"'), page.count("A new judge on")) == (2, 10, 1)
 
 
 def test_text_from_files_stays_text(judged):

@@ -368,7 +368,7 @@ def test_a_cost_must_be_an_amount(repo, cost):
 def test_what_was_not_measured_says_so(repo):
     comparison = measure(repo)
     assert ("cost" in comparison["metrics"], comparison["spend"]) == (False, None)
-    assert "| Cost per case `cost` | shown only | not measured |" in repo.run("check", "--format", "markdown").out
+    assert "| Cost per case (`cost`) | shown only | not measured |" in repo.run("check", "--format", "markdown").out
 
 
 SYSTEMS = {"purpose": "system_comparison", "requirements": {"pass_rate": {"min_improvement": 0.05}}}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from evalgate.model import limits
-from evalgate.model.audit import Audit, AuditedResults, Check, HistoryRow, TaskAudit, Trend
+from evalgate.model.audit import Audit, AuditedResults, Check, CheckCode, HistoryRow, TaskAudit, Trend
 from evalgate.model.findings import Finding
 from evalgate.model.text import joined, listing, number, percent, plural, quote
 from evalgate.render.blocks import Block, Bullets, Details, Heading, TextTable, Tone, first_few
@@ -15,6 +15,19 @@ from evalgate.render.terminal import Diagnostics, TerminalBlock
 
 _BADGES = {"high": "🔴 High", "medium": "🟡 Medium", "not_measured": "⚪ Not measured", "ok": "✅ OK"}
 _TONES: dict[str, Tone] = {"high": "bad", "medium": "unsure", "not_measured": "muted", "ok": "good"}
+# A check's code names its fault, which would read wrongly beside "OK".
+_SUBJECTS: dict[CheckCode, str] = {
+    "model-not-pinned": "Model version",
+    "human-concordance": "Agreement with the labels",
+    "metric-inflation": "Drift from human scores",
+    "judge-unqualified": "Qualification",
+    "stale-labels": "Age of the labels",
+    "coverage-gap": "Coverage of features",
+    "ceiling-bunching": "Spread of answers",
+    "annotation-lag": "Guideline of the labels",
+    "self-preference": "Model families",
+    "verbosity-bias": "Effect of length",
+}
 _CUT = "Some parts are left out to fit an issue. `evalgate audit --format json` has them all."
 _LEVELS = "▁▂▃▄▅▆▇█"
 _SPARKS, _BAR, _LISTED_DATES = 45, 20, 100
@@ -51,7 +64,19 @@ def headline(audit: Audit) -> tuple[str, list[Heading | Block]]:
             f"{plural(len(audit.checks), 'check')} of {listing(task.name for task in audit.tasks)}: "
             f"{plural(high + medium, 'finding')}, {unmeasured:,} not measured, {ok:,} ok."
         )
+    if len(audit.tasks) > 1 and (faults := [check for check in audit.checks if check.status == "finding"]):
+        lines = [
+            f"{_BADGES[grade(check)]} in {quote(check.task, 60)}: {_check_name(check)}"
+            for check in sorted(faults, key=_urgency)
+        ]
+        blocks.append(Bullets(first_few(lines, 8)))
     return title, blocks
+
+
+def _check_name(check: Check) -> str:
+    if check.status == "finding":
+        return f"{_SUBJECTS[check.code]} (`{check.code}`)"
+    return _SUBJECTS[check.code]
 
 
 def invalid_blocks(audit: Audit) -> list[Heading | Block]:
@@ -86,7 +111,8 @@ def task_opening(task: TaskAudit) -> list[Heading | Block]:
 
 def checks_table(checks: list[Check]) -> TextTable:
     return TextTable(
-        ["", "Check", "What was found"], [[_BADGES[grade(check)], f"`{check.code}`", check.message] for check in checks]
+        ["", "Check", "What was found"],
+        [[_BADGES[grade(check)], _check_name(check), check.message] for check in checks],
     )
 
 
@@ -97,7 +123,7 @@ def _step(check: Check) -> str:
 def steps(checks: list[Check]) -> list[Block]:
     blocks: list[Block] = []
     for status, lead in (("finding", "**To do**"), ("not_measured", "**To measure the rest**")):
-        if items := [f"`{check.code}`: {_step(check)}" for check in checks if check.status == status]:
+        if items := [f"{_check_name(check)}: {_step(check)}" for check in checks if check.status == status]:
             blocks += [lead, Bullets(items)]
     return blocks
 
@@ -171,7 +197,7 @@ def audit_text(audit: Audit) -> list[TerminalBlock]:
     blocks: list[TerminalBlock] = [*headline(audit)[1], Diagnostics(audit.findings)]
     for task in audit.tasks:
         lines = [
-            f"{_BADGES[grade(check)]} `{check.code}`: {check.message}"
+            f"{_BADGES[grade(check)]} · {_check_name(check)}: {check.message}"
             + (f" **Next:** {_step(check)}" if check.action else "")
             for check in checks_of(audit, task)
         ]

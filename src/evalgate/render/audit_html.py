@@ -3,16 +3,14 @@
 from datetime import date
 
 from evalgate.model.audit import Audit, Bin, TaskAudit, Trend
-from evalgate.model.text import number, percent
+from evalgate.model.text import number, percent, quote
 from evalgate.render import audit as words
 from evalgate.render.blocks import Tone
-from evalgate.render.charts import Axis, Gallery, Mark, Plot, Point, Series, axis_over
+from evalgate.render.charts import Axis, Gallery, Mark, Plot, Point, Series, Share, Shares, axis_over, thinned
 from evalgate.render.html_page import Piece, html_page
 
 _JUDGE: Tone = "accent"
 _PEOPLE: Tone = "unsure"
-# How many characters fit under a plot.
-_LABEL_ROOM = 72
 
 
 def audit_html(audit: Audit) -> str:
@@ -26,7 +24,7 @@ def audit_html(audit: Audit) -> str:
 
 
 def _gallery(task: TaskAudit, as_of: date) -> list[Gallery]:
-    charts = []
+    charts: list[Plot | Shares] = []
     if task.trend and words.score_series(task.trend):
         charts.append(_trend(task.trend, as_of))
     if task.results and task.results.distribution:
@@ -46,33 +44,20 @@ def _trend(trend: Trend, as_of: date) -> Plot:
         for name, points in words.score_series(trend).items()
     ]
     first, last = trend.start.toordinal(), as_of.toordinal()
-    days = sorted({first + (last - first) * third // 3 for third in range(4)})
+    days = range(first, last + 1, max((last - first) // 2, 1))
     room = (last - first + 1) / 25
-    x = Axis(first - room, last + room, [Mark(day, str(date.fromordinal(day))) for day in days])
+    x = thinned(Axis(first - room, last + room, [Mark(day, str(date.fromordinal(day))) for day in days]))
     y = axis_over((point.y for each in series for point in each.points), room=0.15)
-    cuts = [Mark(change.date.toordinal(), "new judge") for change in trend.judge_changes]
-    return Plot("Mean score by date", x, y, series, cuts)
+    cuts = [Mark(change.date.toordinal(), f"A new judge on {change.date}") for change in trend.judge_changes]
+    return Plot("Mean score by date", x, y, series, cuts, "a new judge")
 
 
-def _distribution(bins: list[Bin]) -> Plot:
-    def bars(name: str, tone: Tone, shares: list[float | None], offset: float) -> Series:
-        points = [
-            Point(at + offset, share, f"{name}, {each.label}: {percent(share)}", at + offset + 0.38)
-            for at, (each, share) in enumerate(zip(bins, shares, strict=True))
-            if share
-        ]
-        return Series(name, tone, "bars", points)
-
-    series = [
-        bars("Judge", _JUDGE, [each.judge for each in bins], -0.38),
-        bars("References", _PEOPLE, [each.references for each in bins], 0),
-    ]
-    longest = _LABEL_ROOM // len(bins)
-    ticks = [
-        Mark(at, each.label if len(each.label) <= longest else each.label[: longest - 1] + "…")
-        for at, each in enumerate(bins)
-    ]
-    y = axis_over([0, *(1.05 * point.y for each in series for point in each.points)], percent)
-    return Plot(
-        "Distribution of answers", Axis(-0.5, len(bins) - 0.5, ticks), y, [each for each in series if each.points]
-    )
+def _distribution(bins: list[Bin]) -> Shares:
+    rows = {}
+    for each in bins:
+        bars = [Share("Judge", _JUDGE, each.judge, percent(each.judge))]
+        if each.references is not None:
+            bars.append(Share("References", _PEOPLE, each.references, percent(each.references)))
+        rows[quote(each.label, 200)] = bars
+    largest = max(bar.share for bars in rows.values() for bar in bars)
+    return Shares("Distribution of answers", Axis(0, largest or 1), rows)

@@ -4,14 +4,18 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
-from evalgate.model.report import CaseReport, CaseTexts, ComparisonReport, Report
+from evalgate.model.report import CaseReport, CaseTexts, ChangeKind, Changes, ComparisonReport, Report
 from evalgate.model.text import inert, plural, quote
 from evalgate.render.blocks import Block, Card, Passage, Tone
 
+WORSE_KINDS: tuple[ChangeKind, ...] = ("new_miss", "new_false_block", "broken")
+# These compare the two judges, and exclude each other. The others are the new judge's own, and may overlap.
+PAIRED_KINDS: tuple[ChangeKind, ...] = (*WORSE_KINDS, "fixed", "changed")
+OWN_KINDS: tuple[ChangeKind, ...] = ("wrong", "error", "flip")
 KIND_WORDS: dict[str, str] = {
     "new_miss": "newly missed",
     "new_false_block": "newly blocked",
-    "broken": "otherwise worse",
+    "broken": "worse",
     "fixed": "better",
     "changed": "only different",
     "wrong": "differing from the label",
@@ -30,11 +34,18 @@ KIND_TONES: dict[str, Tone] = {
 _FIRST_COLUMNS = ("id", "kind", "reference", "baseline", "candidate", "baseline_reason", "candidate_reason")
 
 
-def case_card(case: CaseReport) -> Card:
+def kind_words(changes: Changes) -> dict[str, str]:
+    """Newly missed and newly blocked cases are worse too, so beside them "worse" alone would seem to hold them."""
+    if changes.counts.get("new_miss") or changes.counts.get("new_false_block"):
+        return KIND_WORDS | {"broken": "otherwise worse"}
+    return KIND_WORDS
+
+
+def case_card(case: CaseReport, words: dict[str, str] = KIND_WORDS) -> Card:
     facts = [f"labelled {quote(case.reference, 60)}"] if case.reference else []
     facts += (f"{quote(column, 60)} is {quote(value, 60)}" for column, value in case.slices.items() if value)
     return Card(
-        title=f"{quote(case.id, 500)} **{KIND_WORDS[case.kind]}**",
+        title=f"{quote(case.id, 500)} **{words[case.kind]}**",
         tone=KIND_TONES.get(case.kind, "muted"),
         facts=facts,
         passages=[*judged_passages(case), *answer_passages(case)],
@@ -93,8 +104,8 @@ def spreadsheet_rows(cases: list[CaseReport]) -> tuple[list[str], list[dict[str,
         row |= structs.asdict(case.texts or CaseTexts())
         row |= {f"slice:{column}": value for column, value in case.slices.items()}
         rows.append({inert(column): inert(cell) for column, cell in row.items() if cell})
-    filled = [column for row in rows for column in row]
-    return list(dict.fromkeys([*_FIRST_COLUMNS, *filled])), rows
+    slices = [inert(f"slice:{column}") for column in cases[0].slices] if cases else []
+    return [*_FIRST_COLUMNS, "baseline_scores", "candidate_scores", *CaseTexts.__struct_fields__, *slices], rows
 
 
 def without_private_texts(report: Report) -> Report:

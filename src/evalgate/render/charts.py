@@ -4,12 +4,14 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evalgate.model.text import number
 from evalgate.render.blocks import Tone
 
 _NARROWEST = 1e-9
+_NARROWEST_PIXELS = 200
+_CHARACTER_PIXELS = 7.5
 
 
 class Mark(Struct, frozen=True):
@@ -47,7 +49,17 @@ def axis_over(
     power = 10 ** math.floor(math.log10(finest))
     step = next(power * times for times in (1, 2, 5, 10) if power * times >= finest)
     steps = range(math.ceil(low / step - _NARROWEST), math.floor(high / step + _NARROWEST) + 1)
-    return Axis(low, high, [Mark(index * step, label(float(f"{index * step:.12g}"))) for index in steps], title)
+    round_values = [float(f"{index * step:.12g}") for index in steps]
+    return Axis(low, high, [Mark(value, label(value)) for value in round_values], title)
+
+
+def thinned(axis: Axis) -> Axis:
+    """For an axis that runs across: drops ticks evenly, until their labels keep apart on the narrowest screen."""
+    if len(axis.ticks) < 2:
+        return axis
+    pixels_apart = (axis.ticks[1].value - axis.ticks[0].value) / (axis.high - axis.low) * _NARROWEST_PIXELS
+    label_pixels = (max(len(tick.label) for tick in axis.ticks) + 1) * _CHARACTER_PIXELS
+    return structs.replace(axis, ticks=axis.ticks[:: math.ceil(label_pixels / pixels_apart)])
 
 
 class Interval(Struct, frozen=True, kw_only=True):
@@ -57,6 +69,8 @@ class Interval(Struct, frozen=True, kw_only=True):
     estimate: float | None
     lower: float | None
     upper: float | None
+    # Not where only the observed value is compared, or nothing was measured.
+    has_range: bool
     above: float | None = None
     below: float | None = None
     tone: Tone
@@ -71,7 +85,7 @@ class Drawn(Struct, frozen=True):
     rows: list[list[str]]
     intervals: list[Interval]
     # Where the rows share one axis, the table is a forest plot and the ticks stand once.
-    axis: Axis | None = None
+    shares_axis: bool = False
     title: str = ""
 
 
@@ -81,6 +95,7 @@ class Point(Struct, frozen=True):
     description: str
     # Where a bar ends.
     until: float = 0.0
+    is_chosen: bool = False
 
 
 class Series(Struct, frozen=True):
@@ -92,13 +107,31 @@ class Series(Struct, frozen=True):
 
 
 class Plot(Struct, frozen=True):
-    """`cuts` are upright lines across it."""
+    """`cuts` are upright lines across it. The key names them, since labels on close lines would overprint."""
 
     title: str
     x: Axis
     y: Axis
     series: Sequence[Series]
     cuts: Sequence[Mark] = ()
+    cuts_name: str = ""
+    # A sentence for `inline`.
+    note: str = ""
+
+
+class Share(Struct, frozen=True):
+    name: str
+    tone: Tone
+    share: float
+    label: str
+
+
+class Shares(Struct, frozen=True):
+    """Bars that run across, so that each row's name has room to be read whole. The names are sentences."""
+
+    title: str
+    axis: Axis
+    rows: dict[str, list[Share]]
 
 
 class HeatCell(Struct, frozen=True):
@@ -120,4 +153,4 @@ class Gallery(Struct, frozen=True):
 
     title: str
     caption: str
-    charts: Sequence[Plot | Heat | Drawn]
+    charts: Sequence[Plot | Heat | Drawn | Shares]

@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator
 
-from evalgate.model.metrics import METRICS, Claim
-from evalgate.model.report import ArmFigures, ArmReport, CaseReport, ChangeKind, ComparisonReport, FileReport, Report
+from evalgate.model.metrics import METRICS, Claim, Metric
+from evalgate.model.report import (
+    ArmFigures,
+    ArmReport,
+    CaseReport,
+    Changes,
+    ComparisonReport,
+    Figure,
+    FileReport,
+    MetricReport,
+    Report,
+)
 from evalgate.model.requirement import Form
-from evalgate.model.text import command, listing, number, percent, plural, quote
+from evalgate.model.text import command, listing, number, one_line, percent, plural, quote, shortened
 from evalgate.render.blocks import Block, Bullets, Details, TextTable, first_few
-from evalgate.render.figures import NOT_MEASURED, amount, interval, level
-from evalgate.render.tables import metric_title
+from evalgate.render.cases import OWN_KINDS, PAIRED_KINDS, judged_passages, kind_words
+from evalgate.render.figures import NOT_MEASURED, amount, interval, level, likely_range
+from evalgate.render.tables import metric_title, sorted_requirements
 
-KIND_WORDS: dict[str, str] = {
-    "new_miss": "newly missed",
-    "new_false_block": "newly blocked",
-    "broken": "worse",
-    "fixed": "better",
-    "changed": "changed",
-    "wrong": "differs from the label",
-    "error": "judge error",
-    "flip": "runs disagree",
-    "same": "same",
-}
 _CLAIMS: dict[Claim, str] = {
     "correctness": "**Correctness**: does it match the labels?",
     "agreement": "**Agreement**: does it answer as the current one does? That does not make it right.",
@@ -33,57 +33,77 @@ _UNIT_RULES = {
     "case": "Each distinct case counts as one unit",
 }
 _SHOWN_CASES = 12
+_EXCERPT_LENGTH = 200
 
 
 def changes_summary(item: ComparisonReport) -> str:
+    """With a baseline the kinds exclude each other, so their counts add up."""
     assert item.changes
-    counts: dict[ChangeKind, int] = item.changes.counts
-    caught = item.changes.newly_caught
+    words = kind_words(item.changes)
+    kinds = OWN_KINDS if item.baseline is None else PAIRED_KINDS
+    counts = {kind: count for kind in kinds if (count := item.changes.counts.get(kind))}
+    told = ", ".join(f"{count:,} {words[kind]}" for kind, count in counts.items())
     if item.baseline is None:
-        told = {
-            "differing from the label": counts.get("wrong", 0),
-            "with a judge error": counts["error"],
-            "whose runs disagree": counts["flip"],
-        }
-        return "Cases to look at: " + (
-            ", ".join(f"{count:,} {words}" for words, count in told.items() if count) or "none"
-        )
-    missed, blocked = counts["new_miss"], counts["new_false_block"]
-    named = [f"{plural(caught, 'failure')} newly caught"] * bool(caught)
-    named += [f"{missed:,} newly missed"] * bool(missed) + [f"{blocked:,} newly blocked"] * bool(blocked)
-    better, worse = counts["fixed"], missed + blocked + counts["broken"]
-    totals = {"better": better, "worse": worse, "different": counts["changed"]}
-    overall = ", ".join(f"{count:,} {words}" for words, count in totals.items() if count) or "no answer"
-    return f"What changed: {overall}" + (f" ({', '.join(named)})" if named else "")
+        return f"Cases to look at: {told or 'none'}"
+    if not counts:
+        return "What changed: no answer"
+    return f"What changed, in {plural(sum(counts.values()), 'case')}: {told}"
 
 
-def cases_table(cases: list[CaseReport], has_baseline: bool, longest: int = 160) -> TextTable:
-    def answer(outcome: str | None, reason: str | None) -> str:
-        return quote(outcome, 60) + (f": {quote(reason, longest)}" if reason else "")
-
-    rows = [
-        [
-            quote(case.id, 60),
-            KIND_WORDS[case.kind],
-            quote(case.reference, 40) if case.reference else "–",
-            *([answer(case.baseline, case.baseline_reason)] if has_baseline else []),
-            answer(case.candidate, case.candidate_reason),
-        ]
-        for case in cases
-    ]
-    return TextTable(["Case", "What", "Label", *(["Current"] if has_baseline else []), "New"], rows)
+def changes_notes(item: ComparisonReport) -> list[str]:
+    assert item.changes
+    notes = []
+    if item.changes.newly_caught:
+        notes.append(f"Among the better ones, it newly catches {plural(item.changes.newly_caught, 'failure')}.")
+    if item.sealed:
+        notes.append("The holdout is sealed, so no case is named.")
+    elif not item.changes.cases:
+        notes.append("There is no case to list.")
+    return notes
 
 
 def changes_details(item: ComparisonReport) -> Details:
     assert item.changes
-    if item.sealed:
-        return Details(changes_summary(item), ["The holdout is sealed, so no case is named."])
+    blocks: list[Block] = [*changes_notes(item)]
+    if item.changes.cases:
+        blocks.append(_cases_table(item, item.changes))
+        blocks.append(f"{command('evalgate', 'cases', item.name)} lists them all, with their texts.")
+    return Details(changes_summary(item), blocks)
+
+
+def _cases_table(item: ComparisonReport, changes: Changes) -> TextTable:
+    """The first few of each kind that the summary counts. Where no answer changed, the others are worth a look."""
+    changed = [case for case in changes.cases if case.kind in PAIRED_KINDS]
     by_kind: dict[str, list[CaseReport]] = {}
-    for case in item.changes.cases:
+    for case in changed or changes.cases:
         by_kind.setdefault(case.kind, []).append(case)
-    shown = [case for cases in by_kind.values() for case in cases[: max(_SHOWN_CASES // len(by_kind), 3)]]
-    table: list[Block] = [cases_table(shown, item.baseline is not None)] if shown else []
-    return Details(changes_summary(item), [*table, f"List them all with {command('evalgate', 'cases', item.name)}."])
+    each = max(_SHOWN_CASES // len(by_kind), 3)
+    shown = [case for cases in by_kind.values() for case in cases[:each]]
+
+    words = kind_words(changes)
+    columns = {"Case": [quote(case.id, 60) for case in shown], "What": [words[case.kind] for case in shown]}
+    # A comment is mailed and cannot be recalled.
+    if item.quote_cases and any(map(judged_passages, shown)):
+        columns["Text"] = list(map(_judged_text, shown))
+    columns["Label"] = [quote(case.reference, 40) if case.reference else "–" for case in shown]
+    if item.baseline:
+        columns["Current"] = [_answer(case.baseline, case.baseline_reason) for case in shown]
+    columns["New"] = [_answer(case.candidate, case.candidate_reason) for case in shown]
+    return TextTable(list(columns), [list(row) for row in zip(*columns.values(), strict=True)])
+
+
+def _excerpt(text: str) -> str:
+    return quote(shortened(one_line(text), _EXCERPT_LENGTH), _EXCERPT_LENGTH)
+
+
+def _judged_text(case: CaseReport) -> str:
+    return " ".join(f"{passage.name}: {_excerpt(passage.text)}" for passage in judged_passages(case))
+
+
+def _answer(outcome: str | None, reason: str | None) -> str:
+    if not reason:
+        return quote(outcome, 60)
+    return f"{quote(outcome, 60)}: {_excerpt(reason)}"
 
 
 def metrics_details(item: ComparisonReport, with_confusion: bool = True) -> Details:
@@ -102,33 +122,41 @@ def metrics_details(item: ComparisonReport, with_confusion: bool = True) -> Deta
             blocks.append(table)
     spend = NOT_MEASURED if item.spend is None else number(item.spend, 4)
     blocks.append(f"Total spend on this experiment: {spend}.")
-    return Details(
-        "Correctness, agreement, repeatability and cost"
-        if item.labelled_by != "model"
-        else "Model labels, agreement, repeatability and cost",
-        blocks,
-    )
+    first_claim = "Model labels" if item.labelled_by == "model" else "Correctness"
+    return Details(f"{first_claim}, agreement, repeatability and cost", blocks)
 
 
 def _metric_rows(item: ComparisonReport, claim: Claim) -> Iterator[list[str]]:
     for name, metric in METRICS.items():
-        report, title = item.metrics.get(name), f"{metric_title(name, item)} `{name}`"
+        report, title = item.metrics.get(name), f"{metric_title(name, item)} (`{name}`)"
         if metric.claim != claim:
             continue
         if report is None:
             if metric.unit == "amount":
                 yield [title, "shown only", NOT_MEASURED, NOT_MEASURED, "", ""]
             continue
-        form: Form = "ratio" if report.ratio else "difference"
-        change = report.ratio or report.difference
+        change, form = report.ratio or report.difference, _change_form(report)
         yield [
             title,
             "**required**" if report.required else "shown only",
             "–" if metric.against == "baseline" else level(metric, report.baseline),
             level(metric, report.candidate),
-            interval(metric, report.candidate) if report.candidate else "",
-            f"{amount(metric, change.estimate, form)} ({interval(metric, change, form)})" if change else "",
+            _range(item, metric, report.candidate, "level") if report.candidate else "",
+            f"{amount(metric, change.estimate, form)} ({_range(item, metric, change, form)})" if change else "",
         ]
+
+
+def _change_form(report: MetricReport) -> Form:
+    return "ratio" if report.ratio else "difference"
+
+
+def _range(item: ComparisonReport, metric: Metric, figure: Figure, form: Form) -> str:
+    """A number that a requirement holds keeps the range that decided it, so that no number has two."""
+    for requirement in sorted_requirements(item):
+        is_same_number = (requirement.metric, requirement.form) == (metric.name, form) and not requirement.slice
+        if is_same_number and requirement.estimate == figure.estimate:
+            return "no confidence claimed" if requirement.basis == "estimate" else likely_range(requirement)
+    return interval(metric, figure, form)
 
 
 def _displayed_rows(item: ComparisonReport, claim: Claim) -> Iterator[list[str]]:
@@ -186,8 +214,6 @@ def evidence_details(item: ComparisonReport, report: Report) -> Details:
     files = {"Cases": item.cases, "New": item.candidate} | ({"Current": item.baseline} if item.baseline else {})
     table = TextTable(["", "File", "Version", "Judge"], [_file_row(role, file) for role, file in files.items()])
     facts = [f"Task {quote(item.task)}" + (f": {quote(item.description, 300)}" if item.description else "")]
-    if item.proposal:
-        facts.append(f"Proposal: {quote(item.proposal, 300)}")
     if cohort := item.cohort:
         facts += [
             f"Phase `{item.phase}`, on {f'the {cohort.partition} cases' if cohort.partition else 'all cases'}.",
@@ -197,7 +223,8 @@ def evidence_details(item: ComparisonReport, report: Report) -> Details:
             if cohort.identity
             else "Cases are paired by id only: the files share no identity column.",
             (
-                f"Bounds are one-sided, at {percent(item.confidence, 2)} confidence. In a bar, "
+                f"Bounds are one-sided, at {percent(item.confidence, 2)} confidence. The end of a range that "
+                "could fail a requirement is wider, since all the limits share that chance of error. In a bar, "
                 "`[ ]` is the likely range, `●` the result and `┃` the limit."
             ),
         ]

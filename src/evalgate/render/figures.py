@@ -1,5 +1,7 @@
 """Numbers in a reviewer's words."""
 
+from msgspec import structs
+
 from evalgate.model.advice import PlannedRequirement
 from evalgate.model.metrics import METRICS, Metric
 from evalgate.model.report import Figure, RequirementReport
@@ -58,7 +60,14 @@ def level(metric: Metric, figure: Figure | None, shown: str | None = None) -> st
 
 def interval(metric: Metric, figure: Figure, form: Form = "level") -> str:
     lower, upper = ("unbounded" if end is None else amount(metric, end, form) for end in (figure.lower, figure.upper))
-    return f"{lower.removesuffix(' points').removesuffix(' point')} to {upper}".replace("no change", "0")
+    return " to ".join(_ends(lower, upper))
+
+
+def _ends(lower: str, upper: str) -> tuple[str, str]:
+    """The word "points" stands once, at the end."""
+    if " point" in upper:
+        lower = lower.removesuffix(" points").removesuffix(" point")
+    return lower.replace("no change", "0"), upper.replace("no change", "0")
 
 
 def demand(item: RequirementReport | PlannedRequirement) -> str:
@@ -72,6 +81,21 @@ def demand(item: RequirementReport | PlannedRequirement) -> str:
         return f"a shift of {under} {margin}"
     rises = metric.higher_is_better == (item.rule == "min_improvement")
     return f"a {'rise' if rises else 'drop'} of {under if item.rule == 'max_regression' else over} {margin}"
+
+
+def as_settled(item: RequirementReport) -> RequirementReport:
+    """With the pool's figures, where it was the pool that settled it."""
+    if item.settled_by != "pool" or item.pool is None:
+        return item
+    return structs.replace(item, estimate=item.pool.estimate, lower=item.pool.lower, upper=item.pool.upper)
+
+
+def likely_range(item: RequirementReport, stress: str = "{}") -> str:
+    """`stress` sets off the end that decides: the best of a failed requirement, and the worst of any other."""
+    lower, upper = _ends(beside_limit(item, item.lower), beside_limit(item, item.upper))
+    if (worst_side(item) == "lower") != (item.status == "failed"):
+        return f"{stress.format(lower)} to {upper}"
+    return f"{lower} to {stress.format(upper)}"
 
 
 def worst_side(item: RequirementReport) -> str:

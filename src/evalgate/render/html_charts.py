@@ -9,8 +9,21 @@ from evalgate.model.metrics import METRICS
 from evalgate.model.report import ArmFigures, ArmReport, ComparisonReport, RequirementReport
 from evalgate.model.text import number, percent, plural, quote
 from evalgate.render.blocks import Tone
-from evalgate.render.charts import Axis, Drawn, Gallery, Heat, HeatCell, Interval, Mark, Plot, Point, Series, axis_over
-from evalgate.render.figures import amount, bar, beside_limit, demand, slice_words
+from evalgate.render.charts import (
+    Axis,
+    Drawn,
+    Gallery,
+    Heat,
+    HeatCell,
+    Interval,
+    Mark,
+    Plot,
+    Point,
+    Series,
+    axis_over,
+    thinned,
+)
+from evalgate.render.figures import amount, as_settled, demand, likely_range, slice_words
 from evalgate.render.tables import STATUS_BADGES, STATUS_TONES, metric_title, requirements_table
 
 # So that an interval or a limit never touches the end of its strip.
@@ -19,57 +32,74 @@ _ROOM = 0.12
 
 def requirements_chart(item: ComparisonReport, requirements: list[RequirementReport]) -> Drawn:
     """The comment's table, with a drawing in place of each bar of characters."""
-    table = requirements_table(item, requirements)
-    rows = [
-        [*row[:-1], row[-1].replace(bar(requirement), "")]
-        for row, requirement in zip(table.rows, requirements, strict=True)
-    ]
-    return Drawn(table.header, rows, [_interval(each, _axis([each], 5)) for each in requirements])
+    table = requirements_table(item, requirements, with_bars=False)
+    return Drawn(table.header, table.rows, [_interval(each, _axis([each], 5)) for each in requirements])
 
 
 def _axis(requirements: list[RequirementReport], most_ticks: int) -> Axis:
-    metric, form = METRICS[requirements[0].metric], requirements[0].form
+    first = requirements[0]
+    metric, form = METRICS[first.metric], first.form
 
     def label(value: float) -> str:
         words = amount(metric, value, form, precision=3)
         return words.replace("no change", "0").removesuffix(" points").removesuffix(" point")
 
-    values = [value for r in requirements for value in (r.estimate, r.lower, r.upper, r.above, r.below)]
-    axis = axis_over(values, label, room=_ROOM, most_ticks=most_ticks)
-    if form != "level" or metric.unit == "score":
-        return axis
-    lowest, highest = metric.span(None)
-    return structs.replace(axis, ticks=[tick for tick in axis.ticks if lowest <= tick.value <= highest])
+    values = []
+    for requirement in map(_as_drawn, requirements):
+        values += [requirement.estimate, requirement.lower, requirement.upper, requirement.above, requirement.below]
+    axis = axis_over(values, label, _axis_title(first), room=_ROOM, most_ticks=most_ticks)
+    if form == "level" and metric.unit != "score":
+        lowest, highest = metric.span(None)
+        axis = structs.replace(axis, ticks=[tick for tick in axis.ticks if lowest <= tick.value <= highest])
+    return thinned(axis)
+
+
+def _axis_title(requirement: RequirementReport) -> str:
+    """The unit, where the ticks do not carry it."""
+    metric = METRICS[requirement.metric]
+    if requirement.form == "level":
+        return "" if metric.unit == "rate" else f"mean {metric.reads if metric.unit != 'distance' else 'error'}"
+    return "change, in points" if metric.unit == "rate" else "change"
+
+
+def _as_drawn(requirement: RequirementReport) -> RequirementReport:
+    if requirement.basis == "estimate":
+        return structs.replace(requirement, lower=None, upper=None)
+    return as_settled(requirement)
 
 
 def _interval(requirement: RequirementReport, axis: Axis) -> Interval:
-    ends = " to ".join(beside_limit(requirement, end) for end in (requirement.lower, requirement.upper))
-    result = amount(METRICS[requirement.metric], requirement.estimate, requirement.form)
+    drawn = _as_drawn(requirement)
+    has_range = drawn.lower is not None or drawn.upper is not None
+    told = amount(METRICS[drawn.metric], drawn.estimate, drawn.form)
+    if has_range:
+        told += f" ({likely_range(drawn)})"
     return Interval(
         axis=axis,
-        estimate=requirement.estimate,
-        lower=requirement.lower,
-        upper=requirement.upper,
-        above=requirement.above,
-        below=requirement.below,
-        tone=STATUS_TONES[requirement.status],
-        description=f"{result} ({ends}). Needs {demand(requirement)}.",
+        estimate=drawn.estimate,
+        lower=drawn.lower,
+        upper=drawn.upper,
+        has_range=has_range,
+        above=drawn.above,
+        below=drawn.below,
+        tone=STATUS_TONES[drawn.status],
+        description=f"{told}. Needs {demand(drawn)}.",
     )
 
 
 def galleries(item: ComparisonReport) -> list[Gallery]:
     every = [
-        Gallery(
-            "Slices",
-            "Each slice's result and likely range, on one axis. The shaded side is past its limit.",
-            list(_forests(item)),
-        ),
+        Gallery("Slices", "Each slice's result on one axis, the worst first.", list(_forests(item))),
         Gallery(
             "Answers against labels",
             "Shown only. Each run counts once, and a percentage is of its row.",
             list(_confusions(item)),
         ),
-        Gallery("Scores", "Shown only. How many runs gave each score.", list(_histograms(item))),
+        Gallery(
+            "Scores",
+            "Shown only. How many runs gave each score. A score that equals a threshold stands to the right of it.",
+            list(_histograms(item)),
+        ),
         Gallery(
             "Threshold trade-off",
             "Shown only. What a single threshold would give, with nothing sent to a person. "
@@ -96,13 +126,13 @@ def _forests(item: ComparisonReport) -> Iterator[Drawn]:
                 slice_words(r).removeprefix(" where ") or "**All cases**",
                 f"{r.units:,}",
                 *([demand(r)] if is_mixed else []),
-                amount(metric, r.estimate, form),
+                amount(metric, as_settled(r).estimate, form),
             ]
             for r in alike
         ]
         header = ["", "Slice", "Units", *(["Needs"] if is_mixed else []), "New" if form == "level" else "Change"]
-        title = f"{metric_title(name, item)} `{name}`" + ("" if is_mixed else f": needs {needs.pop()}")
-        yield Drawn(header, rows, [_interval(r, axis) for r in alike], axis, title)
+        title = f"{metric_title(name, item)} (`{name}`)" + ("" if is_mixed else f": needs {needs.pop()}")
+        yield Drawn(header, rows, [_interval(r, axis) for r in alike], shares_axis=True, title=title)
 
 
 def _arms(item: ComparisonReport) -> list[tuple[str, ArmReport, ArmFigures]]:
@@ -134,18 +164,23 @@ def _cuts(arm: ArmReport) -> list[Mark]:
     return [Mark(value, f"{key.replace('_', ' ')} {value:g}") for key, value in values.items() if value is not None]
 
 
+def _cuts_name(cuts: list[Mark]) -> str:
+    return ", ".join(cut.label for cut in cuts)
+
+
 def _histograms(item: ComparisonReport) -> Iterator[Plot]:
     arms = [(title, _cuts(arm), figures.scores) for title, arm, figures in _arms(item) if figures.scores]
-    edges = [edge for _, cuts, scores in arms for edge in (*scores.edges, *(cut.value for cut in cuts))]
-    x = axis_over(edges, title="score")
+    # Both judges get the same axes, so that they can be compared by eye.
+    x = thinned(axis_over([edge for _, _, scores in arms for edge in scores.edges], title="score"))
     y = axis_over([0, *(1.05 * max(scores.counts) for _, _, scores in arms)], least_step=1)
     for title, cuts, scores in arms:
-        bars = [
-            Point(low, count, f"{number(low)} to {number(high)}: {plural(count, 'run')}", high)
-            for (low, high), count in zip(pairwise(scores.edges), scores.counts, strict=True)
-            if count
-        ]
-        yield Plot(title, x, y, [Series(title, "accent" if title == "New" else "muted", "bars", bars)], cuts)
+        bars = []
+        for (low, high), count in zip(pairwise(scores.edges), scores.counts, strict=True):
+            reach = "to" if high == scores.edges[-1] else "to under"
+            if count:
+                bars.append(Point(low, count, f"{number(low)} {reach} {number(high)}: {plural(count, 'run')}", high))
+        series = Series("runs", "accent" if title == "New" else "muted", "bars", bars)
+        yield Plot(title, x, y, [series], cuts, _cuts_name(cuts))
 
 
 def _trade_offs(item: ComparisonReport) -> Iterator[Plot]:
@@ -153,12 +188,25 @@ def _trade_offs(item: ComparisonReport) -> Iterator[Plot]:
     for title, arm, figures in _arms(item):
         if not figures.trade_off:
             continue
-        series = []
+        chosen = _failing_threshold(arm)
+        series, readings = [], []
         for name, tone in curves.items():
             called = metric_title(name, item)
-            shares = [(step.threshold, getattr(step, name)) for step in figures.trade_off]
-            points = [Point(cut, share, f"{called} at {cut:g}: {percent(share)}") for cut, share in shares]
+            points = []
+            for step in figures.trade_off:
+                share, is_chosen = getattr(step, name), step.threshold == chosen
+                description = f"{called} at {step.threshold:g}: {percent(share)}"
+                points.append(Point(step.threshold, share, description, is_chosen=is_chosen))
+                if is_chosen:
+                    readings.append(f"{called.lower()} **{percent(share)}**")
             series.append(Series(called, tone, "steps", points))
+        x = thinned(axis_over([step.threshold for step in figures.trade_off], title="threshold"))
+        note = f"At the chosen {chosen:g}: {', '.join(readings)}." if readings else ""
         cuts = _cuts(arm)
-        thresholds = [*(step.threshold for step in figures.trade_off), *(cut.value for cut in cuts)]
-        yield Plot(title, axis_over(thresholds, title="threshold"), axis_over([0, 1], percent), series, cuts)
+        yield Plot(title, x, axis_over([0, 1], percent), series, cuts, _cuts_name(cuts), note)
+
+
+def _failing_threshold(arm: ArmReport) -> float | None:
+    if arm.thresholds is None:
+        return None
+    return arm.thresholds.fail_from if arm.thresholds.fail_below is None else arm.thresholds.fail_below

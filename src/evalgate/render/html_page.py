@@ -2,33 +2,21 @@
 
 import base64
 import hashlib
+import json
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from markupsafe import Markup
 from msgspec import Struct
 
-from evalgate.model.text import one_line
+from evalgate.model.text import printable, shortened
 from evalgate.render import inline
 from evalgate.render.blocks import Block, Details, Heading, Tone
-from evalgate.render.charts import Drawn, Gallery, Heat, Plot
+from evalgate.render.charts import Drawn, Gallery, Heat, Plot, Shares
+from evalgate.render.html_cases import PREVIEW_LENGTH, CaseList, verbatim
 from evalgate.templates import load_template
 
 _TEMPLATES = Path(__file__).with_name("templates")
-
-
-class Entry(Struct, frozen=True):
-    """A row of a searchable list. Each cell is a word and a longer text, both as they came from a file."""
-
-    kind: str
-    tone: Tone
-    name: str
-    cells: list[tuple[str, str | None]]
-
-
-class Searchable(Struct, frozen=True):
-    header: list[str]
-    entries: list[Entry]
 
 
 class Fold(Struct, frozen=True):
@@ -39,7 +27,7 @@ class Fold(Struct, frozen=True):
     is_open: bool = False
 
 
-Piece = Heading | Block | Details | Fold | Drawn | Gallery | Heat | Plot | Searchable
+Piece = Heading | Block | Details | Fold | Drawn | Gallery | Heat | Plot | Shares | CaseList
 
 
 def _trusted(name: str) -> tuple[Markup, str]:
@@ -52,12 +40,15 @@ def html_page(title: str, tone: Tone, headline: Iterable[Piece], body: Iterable[
     """`title` is a sentence for `inline`. The headline stands in a box of that tone."""
     filters: dict[str, Callable[..., str]] = {
         "prose": lambda sentence: Markup(inline.hypertext(sentence)),
-        "one_line": one_line,
+        "bare": inline.bare,
+        "verbatim": verbatim,
+        "preview": lambda text: shortened(text, PREVIEW_LENGTH),
+        "json_attribute": lambda lists: json.dumps([list(map(printable, texts)) for texts in lists]),
         "sort_of": lambda piece: type(piece).__name__,
     }
-    (style, style_hash), (script, script_hash) = _trusted("page.css"), _trusted("search.js")
+    (style, style_hash), (script, script_hash) = _trusted("page.css"), _trusted("page.js")
     return load_template(_TEMPLATES / "page.html.j2", filters).render(
-        title=inline.plain(title).replace("`", ""),
+        title=inline.bare(title),
         tone=tone,
         headline=headline,
         body=body,

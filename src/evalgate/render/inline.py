@@ -44,6 +44,11 @@ def plain(sentence: str) -> str:
     return _set(sentence, str, code_span, "{}")
 
 
+def bare(sentence: str) -> str:
+    """The words alone."""
+    return _set(sentence, str, str, "{}")
+
+
 def markdown(sentence: str) -> str:
     return _set(sentence, _markdown_words, code_span, "**{}**")
 

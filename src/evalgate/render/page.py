@@ -17,6 +17,7 @@ from evalgate.render.headline import (
     is_alert,
     report_headline,
 )
+from evalgate.render.reviewing import change_line, reviewer_step
 from evalgate.render.tables import cohort_line, finding_line, overview_table, requirements_table, sorted_requirements
 
 _OPEN_REQUIREMENTS = 15
@@ -52,17 +53,11 @@ class Section(Struct, frozen=True):
 def sections(report: Report) -> list[Section]:
     """In reading order. A section with nothing to say is left out."""
     headline = report_headline(report)
-    opening: list[Heading | Block | Details] = [
-        Heading(2, headline.title, headline.tone),
-        *alerts(report),
-        *_paragraphs(headline),
-        *asides(report),
-    ]
     findings = [item for item in report.findings if not is_alert(item)]
     problems = [item for item in findings if item.severity == "error"]
     remarks = [item for item in findings if item.severity != "error"]
 
-    found = [Section("headline", opening), _findings_section("problems", problems, headline)]
+    found = [_headline_section(report, headline), _findings_section("problems", problems, headline)]
     if len(report.comparisons) == 1 and headline.comparison is report.comparisons[0]:
         # The headline is this comparison's title, and its numbers come before any remark.
         found += _comparison_sections(report.comparisons[0], report, headline, remarks)
@@ -77,6 +72,15 @@ def sections(report: Report) -> list[Section]:
     return [section for section in found if section.blocks]
 
 
+def _headline_section(report: Report, headline: Headline) -> Section:
+    blocks: list[Heading | Block | Details] = [Heading(2, headline.title, headline.tone)]
+    if headline.comparison:
+        blocks += change_line(headline.comparison)
+    blocks += [*alerts(report), *_paragraphs(headline), *asides(report)]
+    blocks.append(f"**Reviewer:** {reviewer_step(report)}")
+    return Section("headline", blocks)
+
+
 def _paragraphs(headline: Headline) -> list[str]:
     if not headline.next:
         return [headline.reason]
@@ -87,7 +91,7 @@ def _title_section(item: ComparisonReport, headline: Headline, is_told: bool) ->
     title = headline.title
     if not item.decides:
         title += f" (advice: phase `{item.phase}` decides nothing)"
-    paragraphs = [] if is_told else _paragraphs(headline)
+    paragraphs = [] if is_told else [*change_line(item), *_paragraphs(headline)]
     return Section("title", [Heading(3, title, headline.tone), *paragraphs], item)
 
 

@@ -6,7 +6,7 @@ from evalgate.model.report import ComparisonReport, Report, RequirementReport, S
 from evalgate.model.text import percent, plural, quote
 from evalgate.render.blocks import TextTable, Tone
 from evalgate.render.diagnostics import describe_example, location
-from evalgate.render.figures import amount, bar, beside_limit, best_case, demand, level, slice_words, worst_case
+from evalgate.render.figures import amount, as_settled, bar, beside_limit, demand, level, likely_range, slice_words
 from evalgate.render.headline import BADGES, DECISION_TONES, by_urgency
 from evalgate.render.reasons import STATUS_ORDER
 
@@ -82,45 +82,55 @@ def sorted_requirements(item: ComparisonReport) -> list[RequirementReport]:
     return sorted(item.requirements, key=lambda requirement: STATUS_ORDER.index(requirement.status))
 
 
-def requirements_table(item: ComparisonReport, requirements: list[RequirementReport]) -> TextTable:
-    current = ["Current"] if item.baseline else []
-    header = ["", "Requirement", "Needs", *current, "New", "Could be as bad as"]
-    rows = [_row(item, requirement) for requirement in requirements]
+def requirements_table(
+    item: ComparisonReport, requirements: list[RequirementReport], with_bars: bool = True
+) -> TextTable:
+    header = ["", "Requirement", "Needs", "Current", "New", "Likely range"]
+    if item.baseline is None:
+        header.remove("Current")
+    rows = [_row(item, as_settled(requirement), with_bars) for requirement in requirements]
     return TextTable(header, rows, [STATUS_TONES[requirement.status] for requirement in requirements])
 
 
-def _row(item: ComparisonReport, requirement: RequirementReport) -> list[str]:
-    metric, is_level = METRICS[requirement.metric], requirement.form == "level"
+def _row(item: ComparisonReport, requirement: RequirementReport, with_bar: bool) -> list[str]:
+    metric = METRICS[requirement.metric]
     stress = "**{}**" if requirement.status in ("failed", "inconclusive") else "{}"
-    estimate = requirement.candidate.estimate
-    shown = beside_limit(requirement, estimate) if is_level and estimate is not None else amount(metric, estimate)
-    new = level(metric, requirement.candidate, stress.format(shown) if is_level else shown)
-    if not is_level and requirement.estimate is not None:
-        new += ", " + stress.format(beside_limit(requirement, requirement.estimate))
+    name = f"{stress.format(metric_title(metric.name, item))} (`{metric.name}`){slice_words(requirement)}"
+    row = [STATUS_BADGES[requirement.status], name, demand(requirement) + _SOURCES[requirement.source]]
+    if item.baseline:
+        row.append(amount(metric, requirement.baseline.estimate) if requirement.baseline else "–")
+    return [*row, _result(requirement, stress), _range(requirement, stress, with_bar)]
+
+
+def _result(requirement: RequirementReport, stress: str) -> str:
+    """The new judge's level and, for a paired rule, the change."""
+    metric, figure = METRICS[requirement.metric], requirement.candidate
+    if requirement.estimate is None:
+        return level(metric, figure)
+    measured = stress.format(beside_limit(requirement, requirement.estimate))
+    if requirement.form == "level":
+        return level(metric, figure, measured)
+    if requirement.settled_by == "pool":
+        measured += " on the pool"
+    return f"{level(metric, figure)}, {measured}"
+
+
+def _range(requirement: RequirementReport, stress: str, with_bar: bool) -> str:
     if requirement.skip_reason == "first_judge":
-        bound = "no earlier judge to compare with"
-    elif requirement.status == "skipped":
-        bound = f"only {plural(requirement.units, 'unit')}"
-    elif requirement.basis == "estimate":
-        bound = "no confidence claimed"
-    elif requirement.status == "failed":
-        bound = f"at best **{best_case(requirement)}** {bar(requirement)}"
+        return "no earlier judge to compare with"
+    if requirement.status == "skipped":
+        return f"only {plural(requirement.units, 'unit')}"
+    if requirement.basis == "estimate":
+        told = ["no confidence claimed"]
     else:
-        bound = f"{stress.format(worst_case(requirement))} {bar(requirement)}"
+        told = [likely_range(requirement, stress), bar(requirement) if with_bar else ""]
+    if requirement.settled_by == "pool":
+        told.append("(on the pool)")
     if requirement.obstacle == "support":
-        bound += f" ({requirement.units:,} of {requirement.support:,} units)"
+        told.append(f"({requirement.units:,} of {requirement.support:,} units)")
     if requirement.unanswered:
-        bound += f" (without {requirement.unanswered:,} where the baseline broke)"
-    name = f"{stress.format(metric_title(metric.name, item))} `{metric.name}`{slice_words(requirement)}"
-    current = [amount(metric, requirement.baseline.estimate) if requirement.baseline else "–"] if item.baseline else []
-    return [
-        STATUS_BADGES[requirement.status],
-        name,
-        demand(requirement) + _SOURCES[requirement.source],
-        *current,
-        new,
-        bound,
-    ]
+        told.append(f"(without {requirement.unanswered:,} where the baseline broke)")
+    return " ".join(filter(None, told))
 
 
 def overview_table(report: Report) -> TextTable:
