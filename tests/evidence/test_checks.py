@@ -42,7 +42,6 @@ def refusal(repo, *tables, **keys):
         (CASES, [*ROWS, ROWS[3]], "duplicate-result", "new.csv", 202, "c003"),
         (CASES, ROWS[:3] + ROWS[4:], "missing-result", "cases.csv", 5, "c003"),
         (CASES, ROWS[1:], "missing-result", "cases.csv", 2, "c000"),
-        (CASES, [*ROWS, {"id": "c7", "verdict": "pass"}], "unplanned-case", "new.csv", 202, "c7"),
         (CASES, altered(ROWS, 3, verdict="maybe"), "unreadable-value", "new.csv", 5, "c003"),
         (CASES, altered(ROWS, 3, verdict="true"), "unreadable-value", "new.csv", 5, "c003"),
         (altered(CASES, 3, reference="review"), ROWS, "unreadable-value", "cases.csv", 5, "c003"),
@@ -56,22 +55,6 @@ def refusal(repo, *tables, **keys):
             CASES,
             altered(texts(ROWS, "output_sha256", sha), 3, output_sha256="abc"),
             "unreadable-value",
-            "new.csv",
-            5,
-            "c003",
-        ),
-        (
-            CASES,
-            altered([r | c for r, c in zip(ROWS, CASES, strict=True)], 3, reference="pass"),
-            "identity-mismatch",
-            "new.csv",
-            5,
-            "c003",
-        ),
-        (
-            CASES,
-            altered([r | c for r, c in zip(ROWS, CASES, strict=True)], 3, reference="huh"),
-            "identity-mismatch",
             "new.csv",
             5,
             "c003",
@@ -172,10 +155,17 @@ def test_rows_must_carry_the_arms_fingerprint_but_not_its_thresholds(repo):
     assert refusal(repo, CASES, judged(CASES, fingerprint="v1.ab.bb"), comparison=arm)["code"] == "fingerprint-mismatch"
 
 
-def test_a_carried_reference_score_must_agree(repo):
-    keys = {"task": {"kind": "score", "scale": [1, 5]}, "rules": {"absolute_error": {"ceiling": 3.9}}}
-    item = refusal(repo, [{"id": "a", "reference": 2}], [{"id": "a", "score": 2, "reference": 1.99}], **keys)
-    assert item["code"] == "identity-mismatch"
+@pytest.mark.parametrize("kind", ["verdict", "score"])
+def test_carried_labels_may_be_out_of_date_but_not_those_of_other_cases(repo, kind):
+    cases, rows, keys = CASES, ROWS, {}
+    if kind == "score":
+        cases = with_column(CASES, "reference", lambda index: 1 + index // 40)
+        rows = with_column(ROWS, "score", lambda index: 1 + index // 40)
+        keys = {"task": {"kind": "score", "scale": [1, 5]}, "rules": {"absolute_error": {"ceiling": 1}}}
+    corrected = with_column(rows, "reference", lambda index: cases[index if index % 10 else -1 - index]["reference"])
+    assert measure(repo, cases, corrected, **keys)["decision"] == "accepted"
+    renumbered = with_column(rows, "reference", lambda index: cases[index * 77 % 200]["reference"])
+    assert refusal(repo, cases, renumbered, **keys)["code"] == "identity-mismatch"
 
 
 def test_a_model_answer_under_the_name_reference_is_not_a_label(repo):
@@ -238,7 +228,7 @@ def test_a_copied_label_column_is_not_taken_for_the_answer(repo):
         [{"id": 1, "label": "a", "verdict": "b"}, {"id": 2, "label": "b", "verdict": "b"}],
     )
     assert refusal(repo, cases, rows, **keys)["code"] == "reference-as-outcome"
-    for column, decision in (("verdict", "rejected"), ("label", "accepted")):
+    for column, decision in (("verdict", "rejected"), ("label", "invalid_input")):
         assert (
             measure(repo, cases, rows, comparison={"candidate": {"columns": {"label": column}}}, **keys)["decision"]
             == decision
@@ -298,8 +288,9 @@ def unlabelled(count):
 
 
 def test_unresolved_references_are_limited_where_they_are_needed(repo):
-    assert measure(repo, unlabelled(20), ROWS)["cohort"]["unresolved_references"] == 20
-    item = refusal(repo, unlabelled(21), ROWS)
+    tenth = with_column(CASES, "reference", lambda index: CASES[index]["reference"] if index % 10 else "")
+    assert measure(repo, tenth, ROWS)["cohort"]["unresolved_references"] == 20
+    item = refusal(repo, altered(tenth, 1, reference=""), ROWS)
     assert (item["code"], item["count"], item["line"]) == ("too-many-unresolved", 21, 2)
     assert measure(repo, unlabelled(150), ROWS, rules={"pass_rate": {"floor": 0.1}})["decision"] == "accepted"
 

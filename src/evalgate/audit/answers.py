@@ -11,7 +11,7 @@ from evalgate.change.trials import as_run
 from evalgate.config.workspace import Project
 from evalgate.evidence.cases import PARTITIONS
 from evalgate.evidence.cohort import Cohort, build_cohort
-from evalgate.evidence.layout import results_layout, wants
+from evalgate.evidence.layout import ROW_NUMBER, Column, results_layout, spelt_out, wants
 from evalgate.evidence.mapped_table import MappedTable
 from evalgate.evidence.runs import flat
 from evalgate.evidence.sources import Sources
@@ -22,6 +22,7 @@ from evalgate.model.metrics import PASS, VERDICTS
 from evalgate.model.source import Source, file_source
 from evalgate.model.task import ResultColumns
 from evalgate.stats.arrays import Floats, Indexes, connected, mean_of_known, numbered
+from evalgate.tables.table import Table
 
 
 class JudgedCases(Struct, frozen=True, kw_only=True):
@@ -107,14 +108,17 @@ def fresh_answers(tables: TableCache, project: Project, terms: Terms, labels: La
     # The file may be laid out as the stored results are, or as the task says.
     own, usual = (results_layout(terms, record(names), "candidate") for names in (columns, ResultColumns()))
     raw = tables.table(source, wants(own) + wants(usual))
-    absent = [
-        key for key, column in own.items() if column.demanded_at and not raw.has(column.names[0], column.column_type)
-    ]
+    absent = [key for key, column in own.items() if column.demanded_at and not _has(raw, column, terms)]
     columns = structs.replace(columns, **dict.fromkeys(absent))
     table = MappedTable(raw, results_layout(terms, record(columns), "candidate"), [], terms.is_sealed)
     sources = Sources(labels.cases.table.raw.source, {"candidate": source})
     cohort = build_cohort(tables, sources, terms, record(columns, _phase_covered(labels, table)))
     return beside_labels(labels, cohort, source, None)
+
+
+def _has(table: Table, column: Column, terms: Terms) -> bool:
+    names = spelt_out((column.parts or column.names)[0], tuple(terms.task.criteria))
+    return names == [ROW_NUMBER] or table.has(names[0], column.column_type)
 
 
 def _phase_covered(labels: Labels, results: MappedTable) -> Phase:

@@ -67,12 +67,14 @@ def read_labels(tables: TableCache, project: Project, terms: Terms) -> Labels:
     days, lengths = _review_days(cases.table), _lengths(cases.table)
     if findings:
         raise InvalidInputError(*findings)
+    # Another task may make other cases of the same rows, so this goes by the rows of the file.
     hidden = np.zeros(len(cases), bool)
     for other in _sealing_tasks(project, terms):
         theirs = cases if other.name == terms.name else read_cases(tables, source, other, [])
-        hidden[theirs.rows[in_phase(theirs, "qualification")]] = True
+        is_held_out = theirs.traces.take(in_phase(theirs, "qualification")).rows_of(theirs.table.traces) >= 0
+        hidden |= np.isin(cases.table.file_rows(cases.rows), theirs.table.file_rows(np.flatnonzero(is_held_out)))
     days, lengths = (None if values is None else values[cases.rows] for values in (days, lengths))
-    return Labels(cases, units, hidden[cases.rows], days, lengths)
+    return Labels(cases, units, hidden, days, lengths)
 
 
 def _review_days(table: MappedTable) -> Floats | None:

@@ -17,6 +17,7 @@ from evalgate.config.pins import pin_keys, with_pins
 from evalgate.config.workspace import Project
 from evalgate.model.comparison import Comparison
 from evalgate.model.config import Record
+from evalgate.model.fields import as_list
 from evalgate.model.findings import InvalidInputError, errors, invalid
 from evalgate.model.text import command, quote
 from evalgate.tables.cells import header_key
@@ -62,16 +63,17 @@ def default_baseline(pinner: Pinner, task: str, qualifying: str | None) -> dict[
     return pin_keys(structs.replace(arm, reran=False)) if arm else None
 
 
-def inherited_columns(project: Project, task: str, path: str) -> dict[str, str]:
+def inherited_columns(project: Project, task: str, path: str) -> dict[str, str | list[str]]:
     """The name that the task's earlier results have for their ids, if this file has it too."""
     names = [name for record in project.config.records_of(task) if (name := record.comparison.candidate.columns.id)]
     if names and (source := project.folder.source(path)):
         from evalgate.tables.stream import Stream
         from evalgate.tables.table import batches
 
-        with closing(batches(Stream(source), [header_key(names[-1])])) as parts:
+        wanted = set(map(header_key, as_list(names[-1])))
+        with closing(batches(Stream(source), wanted)) as parts:
             first = next(parts, None)
-        if first and header_key(names[-1]) in map(header_key, first.names):
+        if first and wanted <= set(map(header_key, first.names)):
             return {"id": names[-1]}
     return {}
 

@@ -23,7 +23,7 @@ from evalgate.stats.arrays import Mask
 
 def sharing_units(cases: Cases, others: Cases, among: Mask) -> Mask:
     """The cases that have the id, the group or the input of one of the chosen others."""
-    shared = others.ids.take(among).rows_of(cases.ids) >= 0
+    shared = others.traces.take(among).rows_of(cases.traces) >= 0
     if cases.groups and others.groups:
         shared |= others.groups.take(among).rows_of(cases.groups) >= 0
     own, theirs = cases.identity.get("input"), others.identity.get("input")
@@ -68,7 +68,7 @@ def _has_looked(tables: TableCache, project: Project, record: Record, terms: Ter
         ids = MappedTable(tables.table(results, wants(layout)), layout, []).ids
         then = read_cases(tables, cases, terms, [])
         sealed_now = in_phase(holdout, "qualification")
-        judged = sharing_units(holdout, then, ids.rows_of(then.ids) >= 0) | (ids.rows_of(holdout.ids) >= 0)
+        judged = sharing_units(holdout, then, ids.rows_of(then.traces) >= 0) | (ids.rows_of(holdout.traces) >= 0)
         return bool((judged & sealed_now).any())
     return comparison.phase == "qualification"  # what cannot be read may well have looked
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec import structs
+
 from evalgate.config.fingerprint import entry_contents
 from evalgate.config.judges import check_command
 from evalgate.config.rule_checks import check_fit, check_limit, check_rule_sets
@@ -9,13 +11,14 @@ from evalgate.config.useless import useless_judges
 from evalgate.git.folder import Folder, OutsideError
 from evalgate.model.comparison import Arm
 from evalgate.model.config import Config, Origin, Record, Terms
+from evalgate.model.failure_words import hides_failure
 from evalgate.model.fields import as_list
 from evalgate.model.findings import Finding, InvalidInputError, Place, finding
 from evalgate.model.metrics import fits_systems
 from evalgate.model.requirement import compile_policy, compile_rules
-from evalgate.model.task import NOBODY, Judge, Task
+from evalgate.model.task import EACH_CRITERION, NOBODY, Judge, ResultColumns, Task
 from evalgate.model.text import joined, quote, suggestion
-from evalgate.tables.cells import word_key
+from evalgate.tables.cells import BLANKS, header_key, word_key
 
 OUTCOME_WORDS = ("pass", "fail", "review", "error", "escalate")
 
@@ -60,6 +63,7 @@ def check_task(folder: Folder, name: str, task: Task, origin: Origin) -> Iterato
     if task.scale and task.scale[0] >= task.scale[1]:
         yield finding("invalid-value", "The scale has no width.", "Write the lowest score first.", origin.at("scale"))
     yield from _check_values(task, origin)
+    yield from _check_criteria(task, origin)
     if task.judge is None or not (task.judge.files or task.judge.model or task.judge.run):
         message = f"The task {quote(name)} names no judge, so a change to its judge goes unnoticed."
         fix = "Add `judge: {files: [PATH]}` with the judge's prompt and settings."
@@ -103,9 +107,38 @@ def _check_values(task: Task, origin: Origin) -> Iterator[Finding]:
             fix = suggestion(outcome, OUTCOME_WORDS)
             yield finding("unknown-key", f"{quote(outcome)} is not a verdict.", fix, at)
         for spelling in as_list(spellings):
-            if (other := meanings.setdefault(word_key(spelling), word_key(outcome))) != word_key(outcome):
+            if hides_failure(outcome, spelling):
+                message = (
+                    f"{quote(spelling)} is what a judge leaves when it breaks, so it cannot mean {quote(outcome)}."
+                )
+                fix = "Remove it. Such rows count as errors, which `error_rate` limits."
+                yield finding("invalid-value", message, fix, at)
+            elif (other := meanings.setdefault(word_key(spelling), word_key(outcome))) != word_key(outcome):
                 message = f"{quote(spelling)} already means {quote(other)}."
                 yield finding("invalid-value", message, "Give each word one meaning.", at)
+
+
+def _check_criteria(task: Task, origin: Origin) -> Iterator[Finding]:
+    seen = set()
+    for index, criterion in enumerate(task.criteria):
+        key, at = header_key(word_key(criterion)), origin.at("criteria", index)
+        if criterion.strip() in BLANKS:
+            yield finding("invalid-value", f"{quote(criterion)} reads as an empty cell.", "Choose another name.", at)
+        elif key in seen:
+            yield finding("duplicate-key", f"The criterion {quote(criterion)} is listed twice.", "Remove one.", at)
+        seen.add(key)
+    yield from _check_column_names(task, task.columns, origin.within("columns"))
+
+
+def _check_column_names(task: Task, columns: ResultColumns, origin: Origin) -> Iterator[Finding]:
+    for key, names in structs.asdict(columns).items():
+        is_for_each = any(EACH_CRITERION in name for name in as_list(names))
+        if not task.criteria and (is_for_each or (key == "criterion" and names)):
+            fix = "List them in the task: `criteria: [FIRST, SECOND]`."
+            yield finding("missing-key", "This column is about criteria, and the task has none.", fix, origin.at(key))
+        elif is_for_each and key in ("id", "criterion", "group", "partition", "rater"):
+            message = f"All the criteria of a trace share its `{key}`."
+            yield finding("invalid-value", message, f"Name one column, without `{EACH_CRITERION}`.", origin.at(key))
 
 
 def _check_reading(task: Task, reader: Judge | Arm, origin: Origin) -> Iterator[Finding]:
@@ -174,6 +207,7 @@ def check_record(folder: Folder, config: Config, record: Record, is_whole: bool)
             yield finding("missing-key", "The key `path` is missing.", "Name the table of results.", origin.at(role))
         if task:
             yield from _check_reading(task, arm, origin.within(role))
+            yield from _check_column_names(task, arm.columns, origin.within(role, "columns"))
     if is_whole:
         yield from check_rule_sets(comparison.requirements, origin)
     for requirement in compile_rules(comparison.requirements, origin, 1, "comparison"):

@@ -7,14 +7,15 @@ from msgspec import Struct
 
 from evalgate.evidence.layout import Layout, cases_layout, wants
 from evalgate.evidence.mapped_table import MappedTable
+from evalgate.evidence.raters import find_case_rows, flag_disagreeing_rows, has_any_label, mean_score, most_voted
 from evalgate.evidence.table_cache import TableCache
 from evalgate.evidence.vocabulary import UNKNOWN, Vocabulary
 from evalgate.model.config import Terms
-from evalgate.model.findings import Finding, InvalidInputError
+from evalgate.model.findings import Finding, InvalidInputError, finding
 from evalgate.model.source import Source
 from evalgate.model.task import IDENTITIES
-from evalgate.model.text import number, quote
-from evalgate.stats.arrays import Floats, Indexes, mean_of_known
+from evalgate.model.text import listing, number, quote
+from evalgate.stats.arrays import Floats, Indexes, Mask
 from evalgate.tables.cells import word_key
 from evalgate.tables.digests import Digests
 from evalgate.tables.ids import Ids
@@ -33,6 +34,8 @@ class Cases(Struct, frozen=True):
     vocabulary: Vocabulary
     # NaN where unresolved; None if the file has no such column.
     references: Floats | None
+    # Somebody gave a label, though the raters may be tied.
+    is_labelled: Mask
     groups: Ids | None
     # Positions in PARTITIONS.
     partitions: Floats | None
@@ -40,6 +43,11 @@ class Cases(Struct, frozen=True):
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def traces(self) -> Ids:
+        """The ids as the file gives them, which the criteria of one trace share."""
+        return self.table.traces.take(self.rows)
 
     def words(self, key: str) -> Words | None:
         column = self.table.words(key)
@@ -49,21 +57,34 @@ class Cases(Struct, frozen=True):
 def read_cases(
     tables: TableCache, source: Source, terms: Terms, findings: list[Finding], extra: Layout | None = None
 ) -> Cases:
-    """Adds to `findings`, and raises only where nothing more could be checked."""
+    """Adds errors to `findings`, and raises only where nothing more could be checked."""
     layout = cases_layout(terms, extra)
     table = MappedTable(tables.table(source, wants(layout)), layout, findings, terms.is_sealed)
     table.flag_blank_ids()
-    twice = table.ids.is_repeat
-    table.flag("duplicate-case", twice, "the id of an earlier case", "Give each case its own id, or remove the copy.")
-    raters = [key for key in table.names if key.startswith("reference:")]
-    labelled = [column for key in raters if terms.task.kind == "label" and (column := table.words(key))]
-    vocabulary = Vocabulary(terms.task, labelled)
-    references = _references(table, raters, terms, vocabulary)
+    before = len(findings)
+    case_rows = find_case_rows(table)
+    has_copies = len(findings) > before
+    flag_disagreeing_rows(table, case_rows)
+
+    label_keys = [key for key in table.names if key.startswith("reference:")]
+    for key in label_keys:
+        table.demand_for_each_criterion(key, terms.task_origin.at("columns", "reference"))
+    classes = [column for key in label_keys if terms.task.kind == "label" and (column := table.words(key))]
+    vocabulary = Vocabulary(terms.task, classes)
+    labels = [_labels(table, key, terms, vocabulary) for key in label_keys]
     partitions = _partitions(table)
     identity = {name: digests for name in IDENTITIES if (digests := table.identity(name))}
-    if twice.any() or table.ids.is_blank.any():
+    if has_copies or table.ids.is_blank.any():
         raise InvalidInputError(*findings)
-    rows = table.ids.by_key
+
+    rows, references = case_rows.rows, None
+    is_labelled = has_any_label(labels, case_rows)
+    if labels:
+        references = mean_score(labels, case_rows) if terms.task.kind == "score" else most_voted(labels, case_rows)
+    if references is not None and table.criteria:
+        # A criterion may be labelled on only some traces. A wide table's empty cell is a long table's missing row.
+        rows, references, is_labelled = rows[is_labelled], references[is_labelled], is_labelled[is_labelled]
+        _refuse_unlabelled_criteria(table, rows, partitions, terms)
     groups = table.raw.ids(table.names["group"]) if "group" in table.names else None
     groups = groups and groups.without_na()
     return Cases(
@@ -71,26 +92,36 @@ def read_cases(
         rows,
         table.ids.take(rows),
         vocabulary,
-        None if references is None else references[rows],
+        references,
+        is_labelled,
         groups.take(rows) if groups and not groups.is_blank.all() else None,
         None if partitions is None else partitions[rows],
         {name: digests.take(rows) for name, digests in identity.items()},
     )
 
 
-def _references(table: MappedTable, raters: list[str], terms: Terms, vocabulary: Vocabulary) -> Floats | None:
-    if not raters:
-        return None
+def _refuse_unlabelled_criteria(table: MappedTable, rows: Indexes, partitions: Floats | None, terms: Terms) -> None:
+    """Nothing would hold the judge to such a criterion."""
+    where = ""
+    if partitions is not None and (partitions[rows] == HOLDOUT).any():
+        rows, where = rows[partitions[rows] == HOLDOUT], " in the holdout"
+    lacking = [name for position, name in enumerate(table.criteria) if not table.is_criterion(position)[rows].any()]
+    if lacking:
+        message = f"No case{where} has a label for {listing(lacking, last='or')}."
+        item = finding("unmeasurable", message, "Label some, or correct `criteria`.", terms.task_origin.at("criteria"))
+        raise InvalidInputError(*table.findings, item)
+
+
+def _labels(table: MappedTable, key: str, terms: Terms, vocabulary: Vocabulary) -> Floats:
+    """One column of labels, by row. NaN is no label."""
     if terms.task.kind == "score":
-        return mean_of_known(np.stack([_reference_scores(table, key, terms) for key in raters], axis=1))
-    votes = []
-    for key in raters:
-        if words := table.words(key):
-            codes = words.mapped(vocabulary.reference)
-            problem = f"a word in {quote(table.names[key])} that is not known"
-            table.flag("unreadable-value", codes == UNKNOWN, problem, vocabulary.remedy(True), words.text)
-            votes.append(np.where(codes == UNKNOWN, np.nan, codes))
-    return votes[0] if len(votes) == 1 else plurality(np.stack(votes, axis=1))[0]
+        return _reference_scores(table, key, terms)
+    words = table.words(key)
+    assert words is not None
+    codes = words.mapped(vocabulary.reference)
+    problem = f"a word in {quote(table.names[key])} that is not known"
+    table.flag("unreadable-value", codes == UNKNOWN, problem, vocabulary.remedy(True), words.text)
+    return np.where(codes == UNKNOWN, np.nan, codes)
 
 
 def _reference_scores(table: MappedTable, key: str, terms: Terms) -> Floats:
@@ -104,15 +135,6 @@ def _reference_scores(table: MappedTable, key: str, terms: Terms) -> Floats:
         fix = "Correct the value or the task's `scale`, or leave the cell empty."
         table.flag("unreadable-value", outside, problem, fix, lambda row: f"{scores[row]:g}")
     return scores
-
-
-def plurality(votes: Floats) -> tuple[Floats, Indexes]:
-    """Each row's most common value, or NaN on a tie, and how many votes that is. NaN is no vote."""
-    support = np.stack([(votes == votes[:, [index]]).sum(axis=1) for index in range(votes.shape[1])], axis=1)
-    most = support.max(axis=1)
-    winner = votes[np.arange(len(votes)), support.argmax(axis=1)]
-    is_alone = (support == most[:, None]).sum(axis=1) == most
-    return np.where(is_alone, winner, np.nan), most
 
 
 def _partitions(table: MappedTable) -> Floats | None:

@@ -3,16 +3,18 @@
 import numpy as np
 from msgspec import Struct
 
+from evalgate.evidence.arm_table import ArmTable, arm_layout, open_arm, vanished_columns
 from evalgate.evidence.cases import HOLDOUT, PARTITIONS, Cases, read_cases
+from evalgate.evidence.coverage import unlabelled_note
+from evalgate.evidence.failures import flag_new_zeros
 from evalgate.evidence.identity import Identities
-from evalgate.evidence.layout import Layout, cases_layout, results_layout, wants
+from evalgate.evidence.layout import Layout, cases_layout, wants
 from evalgate.evidence.mapped_table import MappedTable
-from evalgate.evidence.outcomes import outcome_key
-from evalgate.evidence.results import read_runs
+from evalgate.evidence.results import Join, read_runs
 from evalgate.evidence.runs import Runs
 from evalgate.evidence.sources import Sources
 from evalgate.evidence.table_cache import TableCache
-from evalgate.evidence.units import ask_about_grouping, find_units, flag_partition_leaks
+from evalgate.evidence.units import are_traces_apart, ask_about_grouping, find_units, flag_partition_leaks
 from evalgate.evidence.vocabulary import Vocabulary
 from evalgate.model.comparison import Phase, Role
 from evalgate.model.config import Record, Terms
@@ -20,7 +22,8 @@ from evalgate.model.faulty_rows import MOST_EXAMPLES
 from evalgate.model.findings import Example, Finding, InvalidInputError, errors, finding, invalid
 from evalgate.model.metrics import Kind
 from evalgate.model.report import UnitRule
-from evalgate.model.task import IDENTITIES, ResultColumns
+from evalgate.model.requirement import all_requirements
+from evalgate.model.task import ResultColumns
 from evalgate.model.text import plural, quote
 from evalgate.stats.arrays import Floats, Indexes, Mask, numbered
 from evalgate.tables.ids import Ids
@@ -37,6 +40,8 @@ class Population(Struct, frozen=True):
     references: Floats
     # The columns to slice by, under the names that the policy uses.
     columns: dict[str, Words]
+    # The task's, if it has any. Each case is then about one of them, which the column `criterion` names.
+    criteria: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.references)
@@ -68,7 +73,9 @@ class Cohort(Struct, frozen=True, kw_only=True):
 def announce(tables: TableCache, sources: Sources, terms: Terms, record: Record, extra: Layout | None = None) -> None:
     tables.expect(sources.cases, wants(cases_layout(terms, extra)))
     for role, source in sources.arms.items():
-        tables.expect(source, wants(results_layout(terms, record, role)))
+        layout = arm_layout(tables, sources, terms, record, role)
+        tables.expect(source, wants(layout))
+        tables.expect(sources.cases, wants({key: layout[key] for key in layout if key.startswith("text:")}))
 
 
 def build_cohort(
@@ -113,34 +120,34 @@ def _join(tables: TableCache, sources: Sources, terms: Terms, record: Record, ca
         message = f"The phase `{comparison.phase}` reads the {partition} cases, and there are none."
         raise invalid("unmeasurable", message, "Add such cases, or choose another phase.", record.origin.at("phase"))
 
-    arm_tables: dict[Role, tuple[MappedTable, str]] = {}
-    for role, source in sources.arms.items():
-        layout = results_layout(terms, record, role)
-        try:
-            table = MappedTable(tables.table(source, wants(layout)), layout, findings, terms.is_sealed)
-            reads_scores = (by_score and role == "candidate") or comparison.arms[role].thresholds is not None
-            arm_tables[role] = table, outcome_key(table, cases, terms, reads_scores, record.origin.at(role))
-        except InvalidInputError as error:
-            findings += error.findings
-    vocabulary = cases.vocabulary
-    if terms.task.kind == "label" and cases.references is None and not terms.task.values:
-        vocabulary = Vocabulary(
-            terms.task, [words for table, key in arm_tables.values() if (words := table.words(key))]
-        )
-
-    identities = Identities(cases, compares_systems, terms.policy.verify_identity)
-    arms = {
-        role: runs
-        for role, (table, key) in arm_tables.items()
-        if (runs := read_runs(table, key, role, comparison.arms[role], terms, cases, vocabulary, measured, identities))
-    }
-    units, unit_rule = find_units(cases, cases.identity | identities.known)
+    arm_tables = _open_arms(tables, sources, terms, record, cases, by_score)
+    needs_labels = any(item.metric.needs_reference for item in all_requirements(terms, record))
+    join = Join(
+        tables=tables,
+        terms=terms,
+        cases=cases,
+        measured=measured,
+        vocabulary=_vocabulary(terms, cases, list(arm_tables.values())),
+        identities=Identities(tables, cases, compares_systems, terms.policy.verify_identity),
+        needs_labels=needs_labels and not compares_systems,
+    )
+    arms = {}
+    for role, arm_table in arm_tables.items():
+        if runs := read_runs(arm_table, comparison.arms[role], join):
+            arms[role] = runs
+    if len(arms) == 2 and terms.task.scale is None:
+        flag_new_zeros(arms["candidate"], arms["baseline"])
+    units, unit_rule = find_units(cases, cases.identity | join.identities.known)
     flag_partition_leaks(cases, units)
     if errors(findings):
         raise InvalidInputError
 
-    warnings = _unused_columns(terms, record, [cases.table, *(table for table, _ in arm_tables.values())])
-    if not cases.groups and np.array_equal(units, np.arange(len(cases))):
+    all_tables = [cases.table, *(arm_table.table for arm_table in arm_tables.values())]
+    warnings = _unused_columns(terms, record, all_tables)
+    if "candidate" in arm_tables and not terms.task.pool:
+        warnings += unlabelled_note(arm_tables["candidate"].table, cases)
+    warnings += dict.fromkeys(note for table in all_tables for note in table.notes)
+    if not cases.groups and are_traces_apart(cases, units):
         warnings += ask_about_grouping(cases, terms.task_origin.at("columns"))
     return Cohort(
         cases=population(cases, measured),
@@ -150,10 +157,10 @@ def _join(tables: TableCache, sources: Sources, terms: Terms, record: Record, ca
         arms=arms,
         kind=terms.task.kind,
         scale=terms.task.scale,
-        vocabulary=vocabulary,
+        vocabulary=join.vocabulary,
         compares_systems=compares_systems,
         has_references=cases.references is not None and not compares_systems,
-        compared_identity=[name for name in IDENTITIES if name in identities.compared],
+        compared_identity=join.identities.compared_names,
         partition=partition,
         # Without a partition column, every case is the holdout.
         is_sealed=terms.is_sealed and partition in (None, "holdout"),
@@ -163,6 +170,27 @@ def _join(tables: TableCache, sources: Sources, terms: Terms, record: Record, ca
     )
 
 
+def _open_arms(
+    tables: TableCache, sources: Sources, terms: Terms, record: Record, cases: Cases, by_score: bool
+) -> dict[Role, ArmTable]:
+    opened: dict[Role, ArmTable] = {}
+    for role in sources.arms:
+        try:
+            opened[role] = open_arm(tables, sources, terms, record, role, cases, by_score and role == "candidate")
+        except InvalidInputError as error:
+            cases.table.findings += error.findings
+    if len(opened) == 2:
+        cases.table.findings += vanished_columns(opened["candidate"], opened["baseline"], terms)
+    return opened
+
+
+def _vocabulary(terms: Terms, cases: Cases, arm_tables: list[ArmTable]) -> Vocabulary:
+    """Where neither the cases nor the task tell the classes, the judges' answers do."""
+    if terms.task.kind != "label" or cases.references is not None or terms.task.values:
+        return cases.vocabulary
+    return Vocabulary(terms.task, [words for arm in arm_tables if (words := arm.table.words(arm.answer_key))])
+
+
 def population(cases: Cases, members: Mask) -> Population:
     references = np.full(members.sum(), np.nan) if cases.references is None else cases.references[members]
     columns = {
@@ -170,14 +198,17 @@ def population(cases: Cases, members: Mask) -> Population:
         for key in cases.table.names
         if key.startswith("slice:") and (words := cases.words(key))
     }
-    return Population(cases.ids.take(members), references, columns)
+    return Population(cases.ids.take(members), references, columns, cases.table.criteria)
 
 
 def _exclusions(cases: Cases, record: Record) -> Mask:
-    excluded = np.zeros(len(cases), bool)
+    """An exclusion names a trace, and takes all its criteria."""
     names = [exclusion.id for exclusion in record.comparison.exclusions]
-    rows = cases.ids.rows_of(Ids.of(names))
-    excluded[rows[rows >= 0]] = True
+    if not names:
+        return np.zeros(len(cases), bool)
+    traces, ids = cases.traces, Ids.of(names)
+    rows = traces.rows_of(ids)
+    excluded: Mask = ids.rows_of(traces) >= 0
     if unknown := np.flatnonzero(rows < 0).tolist():
         examples = []
         for index in unknown[:MOST_EXAMPLES]:
@@ -198,18 +229,14 @@ def _exclusions(cases: Cases, record: Record) -> Mask:
     return excluded
 
 
-def _unused_columns(terms: Terms, record: Record, arm_tables: list[MappedTable]) -> list[Finding]:
-    return [
-        finding(
-            "unused-column",
-            f"None of the files has the column {quote(name)}, which is named for `{key}`.",
-            "Correct the name, or remove it.",
-            terms.task_origin.at("columns", key),
-            "warning",
-        )
-        for key in ResultColumns.__struct_fields__
-        if (name := getattr(terms.task.columns, key))
-        and len(arm_tables) > 1
-        and not any(table.names.get(key) == name for table in arm_tables)
-        and not all(getattr(arm.columns, key) for arm in record.comparison.arms.values())
-    ]
+def _unused_columns(terms: Terms, record: Record, tables: list[MappedTable]) -> list[Finding]:
+    found = []
+    for key in ResultColumns.__struct_fields__:
+        name = getattr(terms.task.columns, key)
+        is_overridden = all(getattr(arm.columns, key) for arm in record.comparison.arms.values())
+        if key == "id" or not name or is_overridden or any(key in table.names for table in tables):
+            continue
+        message = f"None of the files has the column {quote(name)}, which is named for `{key}`."
+        at = terms.task_origin.at("columns", key)
+        found.append(finding("unused-column", message, "Correct the name, or remove it.", at, "warning"))
+    return found

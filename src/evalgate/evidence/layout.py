@@ -1,17 +1,21 @@
 """Which of a file's columns stand for which of evalgate's."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evalgate.model.comparison import Arm, Role
 from evalgate.model.config import Record, Terms
 from evalgate.model.fields import as_list
 from evalgate.model.findings import Place
 from evalgate.model.requirement import slice_columns
-from evalgate.model.task import IDENTITIES
+from evalgate.model.task import EACH_CRITERION, IDENTITIES
 from evalgate.tables.cells import header_key
 from evalgate.tables.table import ColumnType, Want
 
-_SHARED: dict[str, ColumnType] = {"id": "ids"}
+# As the name of the id column, it numbers the rows of a sheet that has no ids.
+ROW_NUMBER = "#row"
+ANSWER_KEYS = ("verdict", "label", "score")
+
+_SHARED: dict[str, ColumnType] = {"rater": "ids"}
 _SHARED |= dict.fromkeys(IDENTITIES, "text_digests")
 _SHARED |= {f"{name}_sha256": "hex_digests" for name in IDENTITIES}
 _CASES: dict[str, ColumnType] = _SHARED | {"group": "ids", "partition": "words"}
@@ -26,24 +30,61 @@ class Column(Struct, frozen=True):
     names: tuple[str, ...]
     column_type: ColumnType
     demanded_at: Place | None = None
+    # For `id`: the columns that make it together, which go before `names`.
+    parts: tuple[str, ...] = ()
+    # For `criterion`: the task's criteria.
+    criteria: tuple[str, ...] = ()
 
 
 Layout = dict[str, Column]
 
 
+def criteria_of(layout: Layout) -> tuple[str, ...]:
+    return layout["criterion"].criteria if "criterion" in layout else ()
+
+
+def spelt_out(name: str, criteria: tuple[str, ...]) -> list[str]:
+    """The file's columns behind a name: one for each criterion, if it holds `{criterion}`."""
+    if criteria and EACH_CRITERION in name:
+        return [name.replace(EACH_CRITERION, criterion) for criterion in criteria]
+    return [name]
+
+
 def wants(layout: Layout) -> list[Want]:
-    return [(name, column.column_type) for column in layout.values() for name in column.names]
+    wanted: list[Want] = []
+    for column in layout.values():
+        for name in (*column.parts, *column.names):
+            wanted += [(each, column.column_type) for each in spelt_out(name, criteria_of(layout))]
+    return wanted
 
 
 def _columns(standard: dict[str, ColumnType], mapped: dict[str, str | None], demanded: dict[str, Place]) -> Layout:
     """The task's names serve three files, so a file that lacks one may use the standard name."""
-    # `verdict: output` makes that column no identity. Showing, grouping or naming by a column takes nothing away.
-    taken = {header_key(name) for key, name in mapped.items() if name and key not in ("reason", "group", "id")}
+    # `verdict: output` makes that column no identity. Showing or grouping by a column takes nothing away.
+    taken = {header_key(name) for key, name in mapped.items() if name and key not in ("reason", "group")}
     layout = {}
     for key, column_type in standard.items():
-        names = as_list(mapped.get(key)) + ([] if key in demanded or key in taken else [key])
+        names = as_list(mapped.get(key))
+        if key not in demanded and key not in taken:
+            names.append(key)
         layout[key] = Column(tuple(names), column_type, demanded.get(key))
     return layout
+
+
+def id_column(named: str | list[str] | None, demanded_at: Place | None = None) -> Column:
+    """A file that lacks the parts of an id may hold them joined, under `id`."""
+    names = as_list(named)
+    standard = () if demanded_at else ("id",)
+    if len(names) > 1 or names == [ROW_NUMBER]:
+        return Column(standard, "ids", demanded_at, parts=tuple(names))
+    return Column((*names, *standard), "ids", demanded_at)
+
+
+def _criterion_column(terms: Terms, own_name: str | None = None, demanded_at: Place | None = None) -> Layout:
+    if not terms.task.criteria:
+        return {}
+    names = [own_name] if own_name else [*as_list(terms.task.columns.criterion), "criterion"]
+    return {"criterion": Column(tuple(names), "words", demanded_at, criteria=tuple(terms.task.criteria))}
 
 
 def _reference_type(terms: Terms) -> ColumnType:
@@ -54,15 +95,24 @@ def reference_names(terms: Terms) -> list[str]:
     return as_list(terms.task.columns.reference) or ["reference"]
 
 
+def is_reference_name(terms: Terms, name: str) -> bool:
+    return header_key(name) in map(header_key, reference_names(terms))
+
+
 def cases_layout(terms: Terms, extra: Layout | None = None) -> Layout:
-    """Raters are `reference:0` and up, and the columns to slice by are `slice:NAME`."""
+    """Raters' columns are `reference:0` and up, and the columns to slice by are `slice:NAME`."""
     columns, origin = terms.task.columns, terms.task_origin.within("columns")
     mapped = {key: getattr(columns, key) for key in _CASES}
-    layout = _columns(_CASES, mapped, {key: origin.at(key) for key in ("group", "partition") if mapped[key]})
-    for index, name in enumerate(reference_names(terms)):
+    demanded = {key: origin.at(key) for key in ("group", "partition", "rater") if mapped[key]}
+    layout = {"id": id_column(columns.id)} | _columns(_CASES, mapped, demanded) | _criterion_column(terms)
+    references = reference_names(terms)
+    for index, name in enumerate(references):
+        # A long table needs no column for each criterion.
+        names = (name, "reference") if EACH_CRITERION in name and len(references) == 1 else (name,)
         demanded_at = origin.at("reference") if columns.reference else None
-        layout[f"reference:{index}"] = Column((name,), _reference_type(terms), demanded_at)
-    for name in slice_columns(terms.policy):
+        layout[f"reference:{index}"] = Column(names, _reference_type(terms), demanded_at)
+    sliced = slice_columns(terms.policy) + (["criterion"] if terms.task.criteria else [])
+    for name in sliced:
         layout[f"slice:{name}"] = slice_column(terms, name)
     return layout | (extra or {})
 
@@ -76,7 +126,17 @@ def slice_column(terms: Terms, name: str) -> Column:
 
 def results_layout(terms: Terms, record: Record, role: Role) -> Layout:
     arm: Arm = record.comparison.arms[role]
-    own = {key: getattr(arm.columns, key) for key in _RESULTS}
-    mapped = {key: own[key] or getattr(terms.task.columns, key) for key in _RESULTS}
-    demanded = {key: record.origin.at(role, "columns", key) for key in _RESULTS if own[key]}
-    return _columns(_RESULTS, mapped, demanded) | {"reference": Column(("reference",), _reference_type(terms))}
+    own = structs.asdict(arm.columns)
+    mapped = {key: own.get(key) or getattr(terms.task.columns, key) for key in _RESULTS}
+    demanded = {key: record.origin.at(role, "columns", key) for key, name in own.items() if name}
+    layout = {"id": id_column(arm.columns.id or terms.task.columns.id, demanded.get("id"))}
+    layout |= _columns(_RESULTS, mapped, demanded)
+    layout |= _criterion_column(terms, arm.columns.criterion, demanded.get("criterion"))
+    for key in ANSWER_KEYS:
+        # Results often repeat the labels. If the judge's column is gone, those must not take its place.
+        if mapped[key] and is_reference_name(terms, key):
+            layout[key] = structs.replace(layout[key], names=layout[key].names[:1])
+    # A sheet without ids is paired with another version of itself by the labels that it carries.
+    is_numbered = layout["id"].parts == (ROW_NUMBER,)
+    carried = reference_names(terms)[0] if is_numbered else "reference"
+    return layout | {"reference": Column((carried,), _reference_type(terms))}

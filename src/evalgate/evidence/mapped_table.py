@@ -6,10 +6,12 @@ from typing import cast
 import numpy as np
 from msgspec import structs
 
-from evalgate.evidence.layout import Layout
+from evalgate.evidence.criteria import Unfolded, per_criterion, unfold
+from evalgate.evidence.layout import ROW_NUMBER, Layout, criteria_of, spelt_out
 from evalgate.model.faulty_rows import MOST_EXAMPLES, faulty_rows
-from evalgate.model.findings import Code, Example, Finding, InvalidInputError, Place, finding
-from evalgate.model.text import quote
+from evalgate.model.findings import Code, Example, Finding, InvalidInputError, Place, finding, invalid
+from evalgate.model.task import EACH_CRITERION
+from evalgate.model.text import listing, plural, quote
 from evalgate.stats.arrays import Floats, Indexes, Mask
 from evalgate.tables.digests import Digests
 from evalgate.tables.ids import Ids
@@ -19,30 +21,116 @@ from evalgate.tables.words import Words
 
 
 class MappedTable:
+    """With criteria, it has a row for each trace and criterion, whatever the shape of the file."""
+
     def __init__(self, raw: Table, layout: Layout, findings: list[Finding], is_sealed: bool = True) -> None:
         """A sealed table gives only the line numbers of its faulty rows, never an id or a cell."""
-        self.raw, self.layout, self.findings, self.is_sealed = raw, layout, findings, is_sealed
-        self.file = raw.source.name
+        self.layout, self.findings, self.is_sealed = layout, findings, is_sealed
+        self.file, self.criteria = raw.source.name, criteria_of(layout)
+        if not len(raw):
+            raise invalid("unreadable-table", "The table has no rows.", "Export it again.", Place(self.file))
+        # `findings` holds only errors.
+        self.notes: list[Finding] = []
+        self.as_read = raw
+        self._unfolded = unfold(raw, layout) if self.criteria else None
+        self.raw = self._unfolded.table if self._unfolded else raw
         # The file's own name for each column that it has.
         self.names: dict[str, str] = {}
         for key, column in layout.items():
-            if name := next((name for name in column.names if raw.has(name, column.column_type)), None):
+            table = raw if key == "criterion" else self.raw
+            if name := next((name for name in column.names if table.has(name, column.column_type)), None):
                 self.names[key] = name
-        if not len(raw):
-            raise InvalidInputError(
-                finding("unreadable-table", "The table has no rows.", "Export it again.", Place(self.file))
-            )
-        missing = [
-            self.missing(column.names[0], "Correct the name.", column.demanded_at)
-            for key, column in layout.items()
-            if column.demanded_at and key not in self.names
-        ]
-        if "id" not in self.names and not layout["id"].demanded_at:
-            name = next(iter(layout["id"].names), "id")
-            missing.append(self.missing(name, "Name the column of case ids with `columns: {id: NAME}`."))
+        self._refuse_missing_columns()
+        # The ids as the file gives them, and as they tell one case from another.
+        self.traces = self.ids = self._read_ids()
+        if self._unfolded:
+            self.ids = per_criterion(self.traces, self._unfolded.criteria, self.criteria)
+            self._check_criteria(self._unfolded)
+
+    def _refuse_missing_columns(self) -> None:
+        missing = []
+        for key, column in self.layout.items():
+            if key != "id" and column.demanded_at and key not in self.names:
+                missing.append(self.missing(column.names[0], "Correct the name.", column.demanded_at))
+        column = self.layout["id"]
+        if "id" not in self.names and not self._has_id_parts:
+            name = next((name for name in (*column.parts, *column.names) if not self.raw.has(name, "ids")), "id")
+            fix = 'Name the column of case ids with `columns: {id: NAME}`. For one sheet with no ids, NAME is `"#row"`.'
+            missing.append(self.missing(name, fix, column.demanded_at))
         if missing:
             raise InvalidInputError(*missing)
-        self.ids = cast(Ids, raw.ids(self.names["id"]))
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether a row's position stands in for its id."""
+        return self.layout["id"].parts == (ROW_NUMBER,) and "id" not in self.names
+
+    @property
+    def _has_id_parts(self) -> bool:
+        parts = self.layout["id"].parts
+        return self.is_numbered or (bool(parts) and all(self.raw.has(part, "ids") for part in parts))
+
+    def _read_ids(self) -> Ids:
+        if self.is_numbered:
+            numbers = Ids.of([str(row + 1) for row in range(len(self.as_read))])
+            return numbers.take(self.file_rows(np.arange(len(self.raw))))
+        if self._has_id_parts:
+            ids = Ids.joined([cast(Ids, self.as_read.ids(part)) for part in self.layout["id"].parts])
+            return ids.take(self.file_rows(np.arange(len(self.raw))))
+        return cast(Ids, self.raw.ids(self.names["id"]))
+
+    def _check_criteria(self, unfolded: Unfolded) -> None:
+        if unfolded.named is None:
+            return
+        others = unfolded.named.take(unfolded.other_rows)
+        blank = unfolded.other_rows[others.is_blank]
+        if len(blank):
+            examples = tuple(self.as_read.example(row) for row in blank[:MOST_EXAMPLES].tolist())
+            fix = "Name the criterion in every row."
+            self.findings.append(faulty_rows("unreadable-value", len(blank), "row", "no criterion", fix, examples))
+        elif len(unfolded.other_rows):
+            found = "" if self.is_sealed else f": {listing(others.distinct())}"
+            rows = plural(len(unfolded.other_rows), "row is", "rows are")
+            message = f"{rows} left out, as the task does not list their criteria{found}."
+            fix = "Correct the name, or add it to `criteria`."
+            if not len(self.raw):
+                raise invalid("other-criteria", message, fix, Place(self.file))
+            self.notes.append(finding("other-criteria", message, fix, Place(self.file), "note"))
+        if not len(self.raw):
+            raise InvalidInputError(*self.findings)
+
+    def demand_for_each_criterion(self, key: str, at: Place) -> None:
+        """Labels and answers belong to one criterion. One column must never serve for all."""
+        if not self.criteria or key not in self.names:
+            return
+        name, standard = self.names[key], key.partition(":")[0]
+        if EACH_CRITERION not in name and "criterion" not in self.names:
+            message = f"{quote(self.file)} does not say which criterion its {quote(name)} is about."
+            fix = (
+                "Add a `criterion` column or, for a column for each criterion, "
+                f'name them all at once: `columns: {{{standard}: "NAME_{EACH_CRITERION}"}}`.'
+            )
+            raise invalid("missing-column", message, fix, at)
+        column_type = self.layout[key].column_type
+        lacking = [each for each in spelt_out(name, self.criteria) if not self.as_read.has(each, column_type)]
+        if lacking:
+            raise InvalidInputError(self.missing(lacking[0], "Add that column, or correct `criteria`.", at))
+
+    def file_rows(self, rows: Indexes) -> Indexes:
+        return self._unfolded.file_rows[rows] if self._unfolded else rows
+
+    def is_criterion(self, position: int) -> Mask:
+        """The rows about one of `criteria`. Without criteria, all rows."""
+        return np.equal(self._unfolded.criteria, position) if self._unfolded else np.ones(len(self.raw), bool)
+
+    def criteria_at(self, rows: Indexes) -> list[str | None]:
+        if self._unfolded is None:
+            return [None] * len(rows)
+        return [self.criteria[position] for position in self._unfolded.criteria[rows].tolist()]
+
+    @property
+    def raters(self) -> Ids | None:
+        return self.raw.ids(self.names["rater"]) if "rater" in self.names else None
 
     def missing(self, name: str, fix: str, at: Place | None = None) -> Finding:
         item = finding(
@@ -97,6 +185,8 @@ class MappedTable:
     ) -> None:
         """Records that these rows have a problem. Ids and values go only into the examples."""
         numbers = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp)
+        if self._unfolded and noun == "row":  # a wide row is one row, however many of its criteria are at fault
+            numbers = numbers[np.unique(self.file_rows(numbers), return_index=True)[1]]
         if len(numbers):
             self.findings.append(faulty_rows(code, len(numbers), noun, problem, fix, self.examples(numbers, value)))
 
@@ -104,8 +194,11 @@ class MappedTable:
         first = np.sort(rows)[:MOST_EXAMPLES]
         if self.is_sealed:
             return tuple(self.raw.example(row) for row in first.tolist())
-        named = zip(first.tolist(), self.ids.texts(first), strict=True)
-        return tuple(self.raw.example(row, name or None, value(row)) for row, name in named)
+        examples = []
+        for row, name, criterion in zip(first.tolist(), self.ids.texts(first), self.criteria_at(first), strict=True):
+            case = f"{name} ({criterion})" if name and criterion else name
+            examples.append(self.raw.example(row, case or None, value(row)))
+        return tuple(examples)
 
     def flag_blank_ids(self) -> None:
         self.flag("unreadable-value", self.ids.is_blank, "no id", "Give every row an id, or remove it.")

@@ -49,7 +49,7 @@ class Overlap:
         names = tables.table(self._new.source, []).names
         wanted: list[Want] = [(name, "text_digests") for name in names]
         new, old = (tables.table(runs.source, wanted) for runs in (self._new, self._old))
-        rows = self._new.rows[self._own].ravel()
+        rows = self._new.table.file_rows(self._new.rows[self._own].ravel())
         for name in names:
             cells, earlier = new.digests(name, "text_digests"), old.digests(name, "text_digests")
             known = earlier.with_lf if earlier else np.empty(0, np.uint64)

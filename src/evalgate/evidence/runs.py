@@ -5,7 +5,6 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct, structs
 
-from evalgate.evidence.cases import plurality
 from evalgate.evidence.mapped_table import MappedTable
 from evalgate.model.metrics import FAIL, PASS, REVIEW
 from evalgate.model.source import Source
@@ -77,6 +76,15 @@ def vote(outcomes: Floats, rule: str) -> Floats:
     """A split is review. It is an error only where the broken runs could have made a winner."""
     runs = outcomes.shape[1]
     needed = runs if rule == "unanimous" else runs // 2 + 1
-    winner, votes = plurality(outcomes)
+    winner, votes = _plurality(outcomes)
     could_win = votes + np.isnan(outcomes).sum(axis=1) >= needed
     return np.select([votes >= needed, could_win], [winner, np.nan], REVIEW)
+
+
+def _plurality(votes: Floats) -> tuple[Floats, Indexes]:
+    """Each row's most common value, or NaN on a tie, and how many votes that is. NaN is no vote."""
+    support = np.stack([(votes == votes[:, [index]]).sum(axis=1) for index in range(votes.shape[1])], axis=1)
+    most = support.max(axis=1)
+    winner = votes[np.arange(len(votes)), support.argmax(axis=1)]
+    is_alone = (support == most[:, None]).sum(axis=1) == most
+    return np.where(is_alone, winner, np.nan), most

@@ -2,18 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import closing, suppress
+from typing import Any
 
 from msgspec import structs
 
+from evalgate.model.findings import InvalidInputError
 from evalgate.model.source import Source
-from evalgate.tables.cells import header_key
-from evalgate.tables.table import Table, Want, read_table
+from evalgate.tables.cells import as_text, header_key
+from evalgate.tables.stream import Stream
+from evalgate.tables.table import Table, Want, batches, read_table
+
+_SAMPLED_ROWS = 200
+_DEEPEST = 4
+_MOST_COLUMNS = 1000
+_FIRST_ITEMS = 3
 
 
 class TableCache:
     def __init__(self) -> None:
         self._wanted: dict[str, dict[Want, None]] = defaultdict(dict)
         self._tables: dict[str, Table] = {}
+        self._samples: dict[str, dict[str, list[Any]]] = {}
 
     def expect(self, source: Source, wanted: Iterable[Want]) -> None:
         """Announces columns, so that the first read of the file takes them along."""
@@ -25,3 +35,41 @@ class TableCache:
         if known is None or any(want not in known.columns for want in self._wanted[source.key]):
             known = self._tables[source.key] = read_table(source, self._wanted[source.key])
         return structs.replace(known, source=source)
+
+    def columns(self, source: Source, expected: Iterable[Want]) -> list[str]:
+        """The names at the top of the file, with paths into nested JSON, and all others once it has been read."""
+        if source.key not in self._samples:
+            self._samples[source.key] = _top_rows(source, {header_key(name) for name, _ in expected})
+        read = self._tables[source.key].names if source.key in self._tables else []
+        return list(dict.fromkeys([*self._samples[source.key], *read]))
+
+    def sample(self, source: Source, column: str) -> list[str]:
+        """The first cells of one of `columns`."""
+        return [as_text(cell).strip() for cell in self._samples[source.key].get(column, [])]
+
+
+def _top_rows(source: Source, expected: set[str]) -> dict[str, list[Any]]:
+    samples: dict[str, list[Any]] = {}
+    # What is wrong with the file is told when it is read in full.
+    with suppress(InvalidInputError), closing(batches(Stream(source), expected)) as parts:
+        if batch := next((batch for batch in parts if batch.lines), None):
+            for index, name in enumerate(batch.names[:_MOST_COLUMNS]):
+                if name.strip():
+                    _add_column(samples, name, list(batch.cells_at(index)[:_SAMPLED_ROWS]), 1)
+    return samples
+
+
+def _add_column(samples: dict[str, list[Any]], name: str, cells: list[Any], depth: int) -> None:
+    samples[name] = cells
+    if depth == _DEEPEST:
+        return
+    objects = [_as_object(cell) for cell in cells]
+    for key in dict.fromkeys(key for each in objects for key in each):
+        if len(samples) < _MOST_COLUMNS:
+            _add_column(samples, f"{name}.{key}", [each.get(key) for each in objects], depth + 1)
+
+
+def _as_object(cell: object) -> dict[str, Any]:
+    if isinstance(cell, list):
+        return {str(index): item for index, item in enumerate(cell[:_FIRST_ITEMS])}
+    return cell if isinstance(cell, dict) else {}

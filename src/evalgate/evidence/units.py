@@ -1,10 +1,9 @@
 """Which cases count as one independent unit."""
 
-import re
-
 import numpy as np
 
 from evalgate.evidence.cases import Cases
+from evalgate.evidence.names import GROUPING
 from evalgate.model.findings import Finding, Place, finding
 from evalgate.model.report import UnitRule
 from evalgate.model.text import quote
@@ -12,10 +11,6 @@ from evalgate.stats.arrays import Indexes, Mask, connected, sorting_order
 from evalgate.tables.cells import header_key
 from evalgate.tables.digests import Digests
 
-GROUPING = re.compile(
-    r"(conversation|conv|session|thread|dialog|dialogue|chat|document|doc|article|source|user|customer|patient"
-    r"|prompt|question|trace|ticket|group|cluster|parent)[_.-]?id|conversation|session|thread|cluster"
-)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -34,6 +29,8 @@ def find_units(cases: Cases, identity: dict[str, Digests]) -> tuple[Indexes, Uni
     rule: UnitRule = "case"
     ungrouped = np.ones(len(cases), bool)
     links = []
+    if cases.table.criteria:
+        links.append(_links(cases.traces.keys, ungrouped))
     if cases.groups:
         rule, ungrouped = "group", cases.groups.is_blank
         links.append(_links(cases.groups.keys, ~ungrouped))
@@ -58,9 +55,20 @@ def flag_partition_leaks(cases: Cases, units: Indexes) -> None:
         cases.table.flag("partition-leak", cases.rows[leaking], problem, fix, noun="case")
 
 
+def are_traces_apart(cases: Cases, units: Indexes) -> bool:
+    """Whether nothing but the criteria of one trace makes a unit."""
+    traces = len(np.unique(cases.traces.keys)) if cases.table.criteria else len(cases)
+    return bool(np.count_nonzero(units == np.arange(len(cases))) == traces)
+
+
 def ask_about_grouping(cases: Cases, at: Place) -> list[Finding]:
     used = {header_key(name) for key, name in cases.table.names.items() if not key.startswith("slice:")}
-    names = (name for name in cases.table.raw.names if header_key(name) not in used)
+    names = [name for name in cases.table.raw.names if header_key(name) not in used]
+    likely = [name for name in names if GROUPING.fullmatch(header_key(name))]
+    # The first part of an id, such as the chat of a chat and a turn, is the likeliest group of all.
+    parts = cases.table.layout["id"].parts
+    if len(parts) > 1:
+        likely.insert(0, parts[0])
     return [
         finding(
             "possible-grouping",
@@ -69,6 +77,5 @@ def ask_about_grouping(cases: Cases, at: Place) -> list[Finding]:
             at,
             "warning",
         )
-        for name in names
-        if GROUPING.fullmatch(header_key(name))
-    ][:1]
+        for name in likely[:1]
+    ]

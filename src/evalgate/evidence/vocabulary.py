@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 
+from evalgate.model.failure_words import hides_failure, says_failure
 from evalgate.model.fields import as_list
 from evalgate.model.metrics import FAIL, PASS, REVIEW, VERDICTS
 from evalgate.model.task import Task
@@ -18,15 +19,16 @@ class Vocabulary:
     """Verdicts have their fixed codes. A label task's labels follow them, in sorted order."""
 
     def __init__(self, task: Task, labelled: Iterable[Words]) -> None:
-        self._is_verdict = task.kind != "label"
+        self.is_verdict = task.kind != "label"
         self._spellings = {
             word_key(spelling): word_key(outcome)
             for outcome, spellings in task.values.items()
             for spelling in [outcome, *as_list(spellings)]
+            if not hides_failure(outcome, spelling)
         }
         self.names = list(VERDICTS)
         self._answers = {"pass": PASS, "fail": FAIL}
-        if not self._is_verdict:
+        if not self.is_verdict:
             declared = set(self._spellings.values()) - {"review", "escalate", "error"}
             seen = {self._word(text) for column in labelled for text in column.distinct()}
             labels = sorted((declared | seen) - {""})
@@ -43,13 +45,17 @@ class Vocabulary:
 
     def outcome(self, text: str) -> float:
         word = self._word(text)
-        return self._answers.get(word, _NO_ANSWER.get(word, UNKNOWN) if word else math.nan)
+        if word in self._answers:
+            return self._answers[word]
+        if not word or says_failure(word):
+            return math.nan
+        return _NO_ANSWER.get(word, UNKNOWN)
 
     def name(self, code: float) -> str:
         return "error" if math.isnan(code) else self.names[int(code)]
 
     def remedy(self, is_reference: bool) -> str:
-        if not self._is_verdict:
+        if not self.is_verdict:
             return f"The labels are {listing(self._answers)}. Add others to the task's `values`: `LABEL: [SPELLING]`."
         words = "`pass` or `fail`" if is_reference else "`pass`, `fail`, `review` or `error`"
         return f"Write {words}, or say what the word means in the task: `values: {{fail: [WORD], pass: [WORD]}}`."

@@ -12,8 +12,8 @@ from evalgate.model import limits
 from evalgate.model.findings import Finding, InvalidInputError, Place, finding
 from evalgate.model.policy import Policy
 from evalgate.model.requirement import Requirement, describe_slice
-from evalgate.model.text import percent, plural, quote
-from evalgate.stats.arrays import Indexes
+from evalgate.model.text import listing, percent, plural, quote
+from evalgate.stats.arrays import Indexes, Mask
 
 
 class SlicedRequirement(Struct, frozen=True):
@@ -91,7 +91,7 @@ def check_slices(requirements: list[Requirement], cases: Population) -> list[Fin
 def _check_slices(requirement: Requirement, slices: dict[str, CaseSlice], cases: Population) -> list[Finding]:
     counted = denominator(requirement.metric, cases.references)
     if any(counted[case_slice.rows].any() for case_slice in slices.values()):
-        return list(_idle_values(requirement, cases))
+        return [*_idle_values(requirement, cases), *_idle_criteria(requirement, slices, counted)]
     return [_nothing_to_count(requirement, slices)]
 
 
@@ -111,6 +111,17 @@ def _idle_values(requirement: Requirement, cases: Population) -> Iterator[Findin
                 yield finding(
                     "unmeasurable", message, "Correct the slice, or add such cases.", requirement.place, "warning"
                 )
+
+
+def _idle_criteria(requirement: Requirement, slices: dict[str, CaseSlice], counted: Mask) -> Iterator[Finding]:
+    """A criterion that nothing ever failed has no recall, and reviewers should not take it to be checked."""
+    if requirement.where or requirement.each or not requirement.metric.among:
+        return
+    idle = [case_slice.where[0][1][0] for case_slice in slices.values() if not counted[case_slice.rows].any()]
+    if idle:
+        metric = requirement.metric
+        message = f"`{metric.name}` is not checked for {listing(idle)}: no case is labelled `{metric.among}`."
+        yield finding("unmeasurable", message, "Add such cases.", requirement.place, "warning")
 
 
 def _too_many_excluded(

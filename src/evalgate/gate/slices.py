@@ -42,15 +42,32 @@ class Slicer:
         return self._population.columns[name]
 
     def slices(self, requirement: Requirement) -> dict[str, CaseSlice]:
-        """By the folded value of the `each` column; without one, a single slice under the empty key."""
+        """By the folded value of the `each` column; without one, a single slice under the empty key.
+
+        With criteria, each of those is split further: no requirement is ever met by an average over criteria.
+        """
         where, each = requirement.where, requirement.each
         if (where, each) not in self._slices:
             inside = np.ones(len(self._population), bool)
             for name, values in where:
                 inside &= matching(self._column(name, requirement.place), values)
             rows = np.flatnonzero(inside)
-            self._slices[where, each] = self._split(requirement, each, rows) if each else {"": CaseSlice(where, rows)}
+            slices = {"": CaseSlice(where, rows)}
+            if each and not (each == "criterion" and self._population.criteria):
+                slices = self._split(requirement, each, rows)
+            self._slices[where, each] = self._by_criterion(slices) if self._population.criteria else slices
         return self._slices[where, each]
+
+    def _by_criterion(self, slices: dict[str, CaseSlice]) -> dict[str, CaseSlice]:
+        words = self._population.columns["criterion"]
+        split = {}
+        for criterion in self._population.criteria:
+            is_about = words.codes == words.texts.index(criterion.strip())
+            for key, whole in slices.items():
+                others = tuple(condition for condition in whole.where if condition[0] != "criterion")
+                if len(rows := whole.rows[is_about[whole.rows]]):
+                    split[f"{criterion}\n{key}"] = CaseSlice((("criterion", (criterion,)), *others), rows)
+        return split
 
     def _split(self, requirement: Requirement, each: str, rows: Indexes) -> dict[str, CaseSlice]:
         words = self._column(each, requirement.place).take(rows)

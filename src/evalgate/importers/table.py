@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from evalgate.evidence.names import GROUPING
 from evalgate.importers import choosing
 from evalgate.importers.export import CaseRun, Export, Grade
 from evalgate.importers.reading import check_row_count
@@ -295,8 +296,6 @@ class _TableMaker:
 
 def _likely_groupings(records: list[CaseRun], taken: list[str]) -> list[str]:
     """Without these, neither `init` nor `check` could tell that some cases belong together."""
-    from evalgate.evidence.units import GROUPING  # it loads numpy, which a table of results does without
-
     names = (name for name in choosing.plain_fields(records) if name not in taken)
     return [name for name in names if GROUPING.fullmatch(header_key(name))]
 

@@ -1,6 +1,6 @@
 """The usual names of columns, as patterns over `plain_name`. In each list, the likelier come first."""
 
-from evalgate.evidence.units import GROUPING
+from evalgate.evidence.names import GROUPING
 
 _PERSON = "(human|gold|golden|true|expected|ground_truth|gt|expert|manual|annotator|reviewer|reference)"
 _MACHINE = "(judge|llm|llm_judge|model|grader|eval|evaluator|auto|ai|pred|predicted)"

@@ -44,6 +44,9 @@ Code = Literal[
     "unmeasurable",
     "possible-grouping",
     "unused-column",
+    "failure-flag",
+    "selected-labels",
+    "other-criteria",
     # Changes
     "not-pinned",
     "fragile-pin",

@@ -10,6 +10,8 @@ from evalgate.model.metrics import Kind
 from evalgate.model.stricter import Stricter
 
 IDENTITIES = ("input", "output", "context", "environment")
+# In the name of a column, it stands for each of the task's criteria in turn.
+EACH_CRITERION = "{criterion}"
 Compose = Annotated[
     Literal["majority", "unanimous"] | None,
     about("Set where production votes over repeats: the vote is the outcome, and a split is review."),
@@ -54,7 +56,14 @@ class WrittenThresholds(Section, frozen=True, omit_defaults=True):
 class ResultColumns(Section, frozen=True, omit_defaults=True):
     """The file's own names for evalgate's columns. A name may be a dotted path into nested JSON."""
 
-    id: Annotated[Text | None, about("The case's id."), Stricter.NEVER] = None
+    id: Annotated[
+        Texts | None,
+        about("The case's id: a column, several that make it together, or #row for one sheet with no ids."),
+        Stricter.NEVER,
+    ] = None
+    criterion: Annotated[Text | None, about("In a long table, the criterion that a row is about."), Stricter.NEVER] = (
+        None
+    )
     verdict: Annotated[Text | None, about("The judge's pass, fail, review or error."), Stricter.NEVER] = None
     label: Annotated[Text | None, about("The judge's label."), Stricter.NEVER] = None
     score: Annotated[Text | None, about("The judge's score."), Stricter.NEVER] = None
@@ -87,6 +96,7 @@ class Columns(ResultColumns, frozen=True):
         about("The cases' true answer. Of several columns, words vote and scores are averaged."),
         Stricter.NEVER,
     ] = None
+    rater: Annotated[Text | None, about("Who gave the label, where each rater has a row."), Stricter.NEVER] = None
     group: Annotated[Text | None, about("Cases that share it count as one independent unit."), Stricter.NEVER] = None
     partition: Annotated[Text | None, about("development, calibration or holdout."), Stricter.NEVER] = None
     feature: Annotated[Text | None, about("For audit: the product feature that a case covers."), Stricter.NEUTRAL] = (
@@ -167,6 +177,14 @@ class Task(Section, frozen=True):
     kind: Annotated[Kind, about("What the judge answers: pass or fail, a label, or a score."), Stricter.NEVER] = (
         "verdict"
     )
+    criteria: Annotated[
+        list[Text], about("Several questions about each trace. Every requirement holds for each."), Stricter.MORE
+    ] = []
+    chosen_blind: Annotated[
+        bool,
+        about("The labelled cases were chosen without any judge's answers, so other rows of results may differ."),
+        Stricter.LOWER,
+    ] = False
     labelled_by: Annotated[
         Literal["human", "verifiable", "model"] | None, about("Where the references come from."), Stricter.ONCE_SET
     ] = None

@@ -27,6 +27,17 @@ class Ids(Struct, frozen=True, dict=True):
         builder.add(texts, None)
         return builder.finish()
 
+    @classmethod
+    def joined(cls, parts: list["Ids"]) -> "Ids":
+        """Ids of several columns, as `chat7/2`. Only a row with no part at all has none."""
+        columns = []
+        for part in parts:
+            texts = part.texts(np.arange(len(part.keys)))
+            for row in np.flatnonzero(part.is_blank).tolist():
+                texts[row] = ""
+            columns.append(texts)
+        return cls.of(["/".join(cells) if any(cells) else "" for cells in zip(*columns, strict=True)])
+
     @property
     def is_blank(self) -> Mask:
         return np.equal(self.keys, 0)

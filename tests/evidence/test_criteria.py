@@ -1,0 +1,164 @@
+"""Several questions about each trace, as one task."""
+
+import pytest
+from scenario import measure, only, set_up
+from support import codes, findings
+
+CRITERIA = ["accurate", "polite", "safe"]
+RULES = {"recall": {"floor": 0.8}, "false_block": {"ceiling": 0.1}}
+WIDE = {"reference": "human_{criterion}", "verdict": "judge_{criterion}", "reason": "why_{criterion}"}
+TASK = {"criteria": CRITERIA, "columns": WIDE}
+
+
+def long_tables(missed=None, criteria=CRITERIA):
+    """Half of 200 traces fail each criterion, and `safe` is labelled on only 120 of them."""
+    cases, results = [], []
+    for trace in range(200):
+        for shift, criterion in enumerate(criteria):
+            label = ["fail", "pass"][(trace + shift) % 2]
+            verdict = "pass" if trace < 2 * (missed or {}).get(criterion, 1) else label
+            row = {"id": f"t{trace:03}", "criterion": criterion}
+            results.append(row | {"verdict": verdict, "reason": f"{criterion} {trace}"})
+            if criterion != "safe" or trace < 120:
+                cases.append(row | {"reference": label})
+    return cases, results
+
+
+def widened(rows, names=WIDE):
+    traces = {}
+    for row in rows:
+        cells = {names[key].format(**row): cell for key, cell in row.items() if key in names}
+        traces.setdefault(row["id"], {"id": row["id"]}).update(cells)
+    return list(traces.values())
+
+
+def rulings(comparison, metric="recall"):
+    return {
+        item["slice"]["criterion"]: (item["candidate"]["count"], item["candidate"]["total"], item["status"])
+        for item in comparison["requirements"]
+        if item["metric"] == metric
+    }
+
+
+def test_wide_and_long_tables_give_the_same_report(repo):
+    cases, new = long_tables({"polite": 3})
+    old = long_tables()[1]
+    reports = []
+    for tables in [
+        (cases, new, old),
+        (widened(cases), widened(new), widened(old)),
+        (widened(cases), new[::-1], widened(old)),
+        (cases[::-1], widened(new), old),
+    ]:
+        comparison = measure(repo, *tables, rules=RULES, task=TASK)
+        for file in ("cases", "candidate", "baseline"):
+            del comparison[file]["blob"]
+        reports.append(comparison | {"digest": None})
+    for report in reports[1:]:
+        assert report == reports[0]
+    assert rulings(reports[0]) == {"accurate": (99, 100, "met"), "polite": (97, 100, "met"), "safe": (59, 60, "met")}
+    assert (reports[0]["cohort"]["cases"], reports[0]["cohort"]["units"]) == (520, 200)
+    miss = reports[0]["changes"]["cases"][0]
+    assert (miss["id"], miss["kind"], miss["candidate_reason"]) == ("t003", "new_miss", "polite 3")
+
+
+def test_one_bad_criterion_rejects_though_the_average_passes(repo):
+    criteria = [f"q{number}" for number in range(10)]
+    tables = map(widened, long_tables({"q7": 45}, criteria))
+    comparison = measure(repo, *tables, rules=RULES, task=TASK | {"criteria": criteria})
+    assert comparison["metrics"]["recall"]["candidate"]["lower"] > 0.9
+    assert comparison["decision"] == "rejected"
+    assert {name: ruling for name, ruling in rulings(comparison).items() if ruling[2] != "met"} == {
+        "q7": (55, 100, "failed")
+    }
+
+
+def test_slices_add_to_the_rules_of_each_criterion(repo):
+    cases, results = long_tables()
+    cases = [case | {"language": "de" if case["id"] < "t100" else "en"} for case in cases]
+    rule = {"accuracy": {"floor": 0.5}}
+    slices = [
+        {"where": {"criterion": "Safe"}, "requirements": {"recall": {"floor": 0.99}}},
+        {"each": "language", "requirements": rule},
+    ]
+    comparison = measure(repo, cases, results, rules=RULES, task=TASK, policy={"slices": slices})
+    assert [item["slice"] for item in comparison["requirements"] if item["status"] != "met"] == [{"criterion": "safe"}]
+    sliced = [tuple(item["slice"].values()) for item in comparison["requirements"] if item["metric"] == "accuracy"]
+    assert sliced == [(criterion, language) for criterion in CRITERIA for language in ("de", "en")]
+
+
+def test_nested_scores_with_a_flag_and_a_cost_for_the_whole_trace(repo):
+    cases, results = long_tables()
+    rows = [{"id": f"t{trace:03}", "scores": {}, "cost": 2} for trace in range(200)]
+    for row in results:
+        rows[int(row["id"][1:])]["scores"][row["criterion"]] = row["verdict"] == "pass"
+    rows[5]["polite_parse_error"] = True
+    candidate = {
+        "path": "new.jsonl",
+        "columns": {"score": "scores.{criterion}"},
+        "thresholds": {"fail_below": 1, "pass_from": 1},
+    }
+    set_up(repo, cases, results, rules=RULES, task=TASK, comparison={"candidate": candidate}).write("new.jsonl", rows)
+    comparison = only(repo.check()["comparisons"])
+    assert [ruling[0] for ruling in rulings(comparison).values()] == [99, 98, 59]
+    assert comparison["spend"] == 400
+
+
+def test_an_exclusion_takes_the_whole_trace(repo):
+    keys = {"policy": {"max_excluded": 0.1}, "comparison": {"exclusions": [{"id": "t000", "reason": "Gone."}]}}
+    assert measure(repo, *long_tables(), rules=RULES, task=TASK, **keys)["cohort"]["excluded"] == 3
+
+
+def drop(rows, name):
+    return [{key: cell for key, cell in row.items() if key != name} for row in rows]
+
+
+CASES, RESULTS = long_tables()
+
+
+@pytest.mark.parametrize(
+    ("cases", "results", "code", "words"),
+    [
+        (CASES, drop(widened(RESULTS), "judge_safe"), "missing-column", "`judge_safe`"),
+        (drop(widened(CASES), "human_safe"), RESULTS, "missing-column", "`human_safe`"),
+        (CASES, drop(RESULTS[::3], "criterion"), "missing-column", "which criterion"),
+        (drop(CASES[:1], "criterion"), RESULTS, "missing-column", "which criterion"),
+        (CASES, RESULTS[1:], "missing-result", "1 case"),
+        ([*CASES, CASES[0]], RESULTS, "duplicate-case", "1 row"),
+        ([*CASES, CASES[0] | {"criterion": ""}], RESULTS, "unreadable-value", "no criterion"),
+        ([case for case in CASES if case["criterion"] != "safe"], RESULTS, "unmeasurable", "`safe`"),
+        (CASES, [row | {"criterion": "tone"} for row in RESULTS], "other-criteria", "`tone`"),
+        (widened(CASES) * 2, RESULTS, "duplicate-case", "200 rows"),
+    ],
+)
+def test_tables_that_do_not_fit_the_criteria(repo, cases, results, code, words):
+    item = only(findings(set_up(repo, cases, results, rules=RULES, task=TASK).check()))
+    assert (item["code"], words in item["message"]) == (code, True), item
+
+
+def test_criteria_that_the_task_leaves_out_and_those_without_failures_are_told(repo):
+    cases = [case | {"reference": "pass"} if case["criterion"] == "polite" else case for case in CASES]
+    report = set_up(repo, cases, RESULTS, rules=RULES, task=TASK | {"criteria": CRITERIA[:2]}).check()
+    assert "other-criteria" in codes(report, "note")
+    assert any("not checked for `polite`" in item["message"] for item in findings(report, "warning"))
+
+
+def test_labels_chosen_by_one_criterions_answer(repo):
+    cases = [
+        case for case in CASES if case["criterion"] != "polite" or case["reference"] == "fail" or case["id"] < "t020"
+    ]
+    item = only(findings(set_up(repo, widened(cases), widened(RESULTS), rules=RULES, task=TASK).check()))
+    assert (item["code"], "for `polite`" in item["message"]) == ("selected-labels", True)
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        {"columns": WIDE},
+        {"criteria": ["safe", "Safe"]},
+        {"criteria": ["none", "NA"]},
+        {"criteria": CRITERIA, "columns": {"id": "id_{criterion}"}},
+    ],
+)
+def test_validate_refuses_criteria_that_cannot_work(repo, task):
+    assert set_up(repo, CASES, RESULTS, task=task).run("validate").status == 2
