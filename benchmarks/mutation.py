@@ -43,7 +43,9 @@ FILES = [
         "stats/arrays.py",
         "evidence/*.py",
         "gate/*.py",
-        "change/*.py",
+        "records/*.py",
+        "pull_request/*.py",
+        "pull_request/rules/*.py",
         "model/requirement.py",
         "model/decision.py",
     )

@@ -14,9 +14,9 @@ from collections import Counter
 PHASES = {
     "Reading the YAML and fingerprinting the judge": ("evalgate.config.workspace", "load_config"),
     "Reading three tables through Git": ("evalgate.evidence.table_cache", "read_table"),
-    "Joining and checking the evidence": ("evalgate.gate.trial", "build_cohort"),
-    "Measuring every metric": ("evalgate.gate.trial", "evaluate"),
-    "Displayed figures and changed cases": ("evalgate.gate.trial", "_add_displayed"),
+    "Joining and checking the evidence": ("evalgate.records.evaluate", "build_cohort"),
+    "Measuring every metric": ("evalgate.records.evaluate", "_measure"),
+    "Displayed figures and changed cases": ("evalgate.pull_request.without_base", "comparison_report"),
 }
 
 

@@ -12,7 +12,7 @@ __all__ = ["Finding", "Report", "Reviews", "SurroundingsError", "check", "valida
 
 
 def _no_reviews() -> Reviews:
-    return Reviews(unreadable="Reviews are read only on a GitHub pull request.")
+    return Reviews(unreadable="Reviews are read only in the check of a pull request or merge request.")
 
 
 def validate(root: str | Path | None = None, *, rev: str | None = None) -> list[Finding]:
@@ -37,9 +37,9 @@ def check(
     Bad input gives a report whose decision is `invalid_input`. Only `SurroundingsError` and `OSError` are
     raised, when there can be no decision. `reviews` is called only if an approval is needed.
     """
-    from evalgate.change.proposal import open_proposal
-    from evalgate.change.review import check_change
-    from evalgate.change.stored import check_stored
+    from evalgate.pull_request.check import check_change
+    from evalgate.pull_request.load import load_change
+    from evalgate.pull_request.without_base import check_stored
 
     names, folder = [names] if isinstance(names, str) else names, ""
     try:
@@ -48,9 +48,9 @@ def check(
             if base is None:
                 report = check_stored(workspace.load(), names, reviews)
             else:
-                proposal = open_proposal(workspace, base)
-                folder = proposal.head.folder.root
-                report = check_change(proposal, names, reviews)
+                change = load_change(workspace, base)
+                folder = change.head.folder.root
+                report = check_change(change, names, reviews)
     except InvalidInputError as error:
         report = invalid_report(error.findings)
     report.root = folder or "."

@@ -58,7 +58,9 @@ def test_a_fixed_model(judged, model):
 def test_rows_of_another_model_unless_it_is_a_listed_fallback(judged):
     judged.results = [row | {"model": judged.task["judge"]["model"]} for row in judged.results]
     judged.results[7]["model"] = "gpt-4o-2024-11-20"
-    assert "gpt-4o-2024-11-20" in judged.only_finding("model-not-pinned", "high")["message"]
+    checks = judged.save().checks()
+    assert "gpt-4o-2024-11-20" in checks["model-not-pinned"]["message"]
+    assert (checks["model-not-pinned"]["severity"], checks["judge-unqualified"]["status"]) == ("high", "finding")
     judged.settings["pinned_models"] = ["gpt-4o-2024-11-20"]
     assert judged.save().checks()["model-not-pinned"]["status"] == "ok"
 

@@ -5,11 +5,11 @@ from scenario import judged, make_cases, set_up, with_column
 
 from evalgate.config.workspace import open_workspace
 from evalgate.evidence.cohort import build_cohort
-from evalgate.evidence.sources import resolve_sources
 from evalgate.evidence.table_cache import TableCache
 from evalgate.gate.changes import describe_changes
 from evalgate.gate.figures import describe_arm
 from evalgate.model.findings import InvalidInputError
+from evalgate.records.resolve import resolve_sources
 
 SEALED = {"holdout": {"max_looks": 3}}
 CASES = make_cases(20, 20)

@@ -6,8 +6,6 @@ import numpy as np
 from msgspec import Struct, structs
 
 from evalgate.audit.labels import Labels
-from evalgate.change.active import active_fingerprint, active_record
-from evalgate.change.trials import as_run
 from evalgate.config.workspace import Project
 from evalgate.evidence.cases import PARTITIONS
 from evalgate.evidence.cohort import Cohort, build_cohort
@@ -21,6 +19,8 @@ from evalgate.model.config import Origin, Record, Terms
 from evalgate.model.metrics import PASS, VERDICTS
 from evalgate.model.source import Source, file_source
 from evalgate.model.task import ResultColumns
+from evalgate.records.active import active_fingerprint, active_record
+from evalgate.records.resolve import as_run
 from evalgate.stats.arrays import Floats, Indexes, connected, mean_of_known, numbered
 from evalgate.tables.table import Table
 

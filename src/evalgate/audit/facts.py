@@ -8,16 +8,16 @@ from msgspec import Struct
 from evalgate.audit.answers import JudgedCases, beside_labels, fresh_answers
 from evalgate.audit.history import history_source, read_history
 from evalgate.audit.labels import Labels, read_labels
-from evalgate.audit.standing import Standing, find_standing
+from evalgate.audit.qualification import ActiveRecords, judge_active_records
 from evalgate.audit.window import read_window
-from evalgate.change.active import active_fingerprint
 from evalgate.config.workspace import Project
 from evalgate.evidence.table_cache import TableCache
 from evalgate.model.audit import Trend
 from evalgate.model.audit_settings import AuditSettings
 from evalgate.model.config import Terms
-from evalgate.model.findings import InvalidInputError
+from evalgate.model.findings import InvalidInputError, errors
 from evalgate.model.task import Judge, Task
+from evalgate.records.active import active_fingerprint
 
 
 class Facts(Struct, frozen=True, kw_only=True):
@@ -26,7 +26,7 @@ class Facts(Struct, frozen=True, kw_only=True):
     fingerprint: str | None
     labels: Labels
     answers: JudgedCases | None
-    standing: Standing
+    records: ActiveRecords
     trend: Trend | None
 
     @property
@@ -60,15 +60,17 @@ class Facts(Struct, frozen=True, kw_only=True):
         return {"human": "human labels", "model": "model labels"}.get(self.task.labelled_by or "", "references")
 
 
-def stored_answers(labels: Labels, standing: Standing) -> JudgedCases | None:
-    stored = standing.latest
+def stored_answers(labels: Labels, records: ActiveRecords) -> JudgedCases | None:
+    stored = records.latest
     if stored is None:
         return None
-    if stored.results is None:
+    faults = errors(stored.findings)
+    # A record may not meet today's terms, and its results still be what the judge answered.
+    if stored.cohort is None or stored.sources is None:
         if stored.record.comparison.waiver:  # it was let through with this evidence, on the record
             return None
-        raise InvalidInputError(*stored.findings)
-    answers = beside_labels(labels, *stored.results, stored.record.name)
+        raise InvalidInputError(*faults)
+    answers = beside_labels(labels, stored.cohort, stored.sources.arms["candidate"], stored.record.name)
     return answers if len(answers.cases) else None
 
 
@@ -76,15 +78,9 @@ def load_facts(project: Project, terms: Terms, as_of: date, results: Path | None
     tables, source = TableCache(), history_source(project, terms)
     trend = read_window(project, terms, read_history(source, terms.task), as_of) if source else None
     labels = read_labels(tables, project, terms)
-    standing = find_standing(tables, project, terms.name)
-    answers = fresh_answers(tables, project, terms, labels, results) if results else stored_answers(labels, standing)
+    records = judge_active_records(tables, project, terms.name)
+    answers = fresh_answers(tables, project, terms, labels, results) if results else stored_answers(labels, records)
     fingerprint = active_fingerprint(project, terms.name)
     return Facts(
-        terms=terms,
-        as_of=as_of,
-        fingerprint=fingerprint,
-        labels=labels,
-        answers=answers,
-        standing=standing,
-        trend=trend,
+        terms=terms, as_of=as_of, fingerprint=fingerprint, labels=labels, answers=answers, records=records, trend=trend
     )

@@ -16,8 +16,7 @@ from evalgate.audit.appending import with_row
 from evalgate.audit.facts import stored_answers
 from evalgate.audit.history import History, history_source, read_history
 from evalgate.audit.labels import read_labels
-from evalgate.audit.standing import find_standing
-from evalgate.change.active import active_fingerprint
+from evalgate.audit.qualification import judge_active_records
 from evalgate.config.fingerprint import digest
 from evalgate.config.workspace import Project
 from evalgate.evidence.table_cache import TableCache
@@ -27,6 +26,7 @@ from evalgate.model.config import Terms
 from evalgate.model.findings import Place, invalid
 from evalgate.model.source import Source
 from evalgate.model.text import quote
+from evalgate.records.active import active_fingerprint
 
 
 class Recorded(Struct, frozen=True):
@@ -103,7 +103,7 @@ def _answers(project: Project, terms: Terms, results: Path | None) -> JudgedCase
     labels = read_labels(tables, project, terms)
     if results:
         return fresh_answers(tables, project, terms, labels, results)
-    if answers := stored_answers(labels, find_standing(tables, project, terms.name)):
+    if answers := stored_answers(labels, judge_active_records(tables, project, terms.name)):
         return answers
     raise invalid("usage", "The active judge has no usable stored results.", "Run it, and give `--results FILE`.")
 

@@ -6,7 +6,6 @@ from functools import cache
 from itertools import pairwise
 
 from evalgate.audit.history import History
-from evalgate.change.active import active_fingerprint, active_judge
 from evalgate.config.load import load_config
 from evalgate.config.workspace import Project
 from evalgate.git.dated import commits_touching
@@ -15,6 +14,7 @@ from evalgate.model.audit import FingerprintChange, Trend
 from evalgate.model.config import SETTINGS_FILE, Terms
 from evalgate.model.fields import as_list
 from evalgate.model.findings import InvalidInputError
+from evalgate.records.active import active_fingerprint, active_judge
 
 
 def read_window(project: Project, terms: Terms, history: History, as_of: date) -> Trend:

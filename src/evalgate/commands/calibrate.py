@@ -19,7 +19,7 @@ def run(
 
     Example: evalgate calibrate smaller-model
     """
-    from evalgate.change.advice import calibrate_record
+    from evalgate.advice.calibrate import calibrate_record
     from evalgate.config.workspace import open_workspace
     from evalgate.render.advice import calibration_page
 

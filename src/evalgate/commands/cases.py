@@ -43,7 +43,7 @@ def run(
 
     Example: evalgate cases smaller-model --kind new_miss --where language=de --format csv
     """
-    from evalgate.change.advice import list_cases
+    from evalgate.advice.cases import list_cases
     from evalgate.config.workspace import open_workspace
     from evalgate.model.report import CaseReport
     from evalgate.render.blocks import Block

@@ -16,8 +16,8 @@ def run(
 
     Example: evalgate fingerprint refusal
     """
-    from evalgate.change.active import active_fingerprint
     from evalgate.config.workspace import open_workspace
+    from evalgate.records.active import active_fingerprint
 
     with open_workspace(root, rev) as workspace:
         project = workspace.load().valid()

@@ -16,7 +16,7 @@ def run(
 
     Example: evalgate plan refusal
     """
-    from evalgate.change.advice import plan_task
+    from evalgate.advice.plan import plan_task
     from evalgate.config.workspace import open_workspace
     from evalgate.render.advice import plan_page
 

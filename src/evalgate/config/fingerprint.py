@@ -28,8 +28,6 @@ class JudgeState(Struct, frozen=True):
     judge: Judge
     # A digest of each file, or key of a file, by its relative path.
     contents: dict[str, str]
-    # The entries of `files` that match nothing, or cannot be read.
-    unmatched: list[str]
 
     @property
     def fingerprint(self) -> str:
@@ -52,22 +50,16 @@ def run_part(fingerprint: str) -> str:
 
 def read_judge(folder: Folder, judge: Judge) -> JudgeState:
     contents: dict[str, str] = {}
-    unmatched = []
     for entry in as_list(judge.files):
-        try:
-            found = entry_contents(folder, entry, judge.links)
-        except (OutsideError, InvalidInputError):  # validation reports these
-            found = {}
-        contents |= found
-        if not found:
-            unmatched.append(entry)
+        with suppress(OutsideError, InvalidInputError):  # validation reports these
+            contents |= entry_contents(folder, entry, judge.links)
     # An edit to a script that `files` forgot would otherwise be answered from the old script's kept answers.
     listed = {folder.file(split_link(name)[0]) for name in contents} if judge.run else set()
     for path in command_files(folder, judge):
         if folder.file(path) not in listed:
             with suppress(OutsideError, InvalidInputError):
                 contents |= entry_contents(folder, path, judge.links)
-    return JudgeState(judge, contents, unmatched)
+    return JudgeState(judge, contents)
 
 
 def entry_contents(folder: Folder, entry: str, links: Sequence[str] = ()) -> dict[str, str]:

@@ -60,6 +60,11 @@ class Project(Struct, frozen=True):
             raise InvalidInputError(*found)
         return self
 
+    def at_commit(self, commit: str) -> "Project | None":
+        """The project in the same folder of a commit. None if that has no evalgate.yaml."""
+        folder = self.folder.at_commit(commit)
+        return Project(folder, load_config(folder)) if folder.file(SETTINGS_FILE) else None
+
     def path(self, file: str = ".") -> Path:
         """Where a file is on the disk."""
         return self.folder.tree.repo.top / self.folder.locate(file)

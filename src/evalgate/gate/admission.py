@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct, structs
 
 from evalgate.evidence.cohort import Cohort, Population
+from evalgate.evidence.mapped_table import MappedTable
 from evalgate.gate.slices import CaseSlice, Slicer, matching, too_many_slices
 from evalgate.gate.values import denominator
 from evalgate.model import limits
@@ -50,7 +51,7 @@ def admit(
         admitted += _with_cases_to_count(requirement, slices, excluded, cohort)
         found = [
             *_too_many_excluded(requirement, slices, excluded, cohort, policy, exclusions_at),
-            *_too_many_unresolved(requirement, slices, cohort, policy),
+            *_too_many_unresolved(requirement, slices, cohort.cases, policy, cohort.table, cohort.rows),
         ]
         for item in found:  # one of each is enough to act on
             overruns.setdefault(item.code, item)
@@ -77,15 +78,20 @@ def _with_cases_to_count(
             yield SlicedRequirement(requirement, case_slice)
 
 
-def check_slices(requirements: list[Requirement], cases: Population) -> list[Finding]:
-    """What can be told of the slices before any judge has run."""
+def check_cases(
+    requirements: list[Requirement], cases: Population, policy: Policy, table: MappedTable, rows: Indexes
+) -> list[Finding]:
+    """What can be told before any judge has run. `rows` has each case's row in the table."""
     slicer, findings = Slicer(cases), []
     for requirement in requirements:
         try:
-            findings += _check_slices(requirement, slicer.slices(requirement), cases)
+            slices = slicer.slices(requirement)
         except InvalidInputError as error:
             findings += error.findings
-    return findings
+            continue
+        unresolved = list(_too_many_unresolved(requirement, slices, cases, policy, table, rows))
+        findings += unresolved[:1] or _check_slices(requirement, slices, cases)
+    return list(dict.fromkeys(findings))
 
 
 def _check_slices(requirement: Requirement, slices: dict[str, CaseSlice], cases: Population) -> list[Finding]:
@@ -146,27 +152,32 @@ def _too_many_excluded(
             )
             fix = "Exclude fewer, or remove the cases or raise `max_excluded` in a pull request of its own."
             rows = cohort.table.ids.rows_of(cohort.excluded.ids.take(dropped))
-            yield _with_rows(finding("too-many-exclusions", message, fix, at), cohort, rows)
+            yield _with_rows(finding("too-many-exclusions", message, fix, at), cohort.table, rows)
 
 
 def _too_many_unresolved(
-    requirement: Requirement, slices: dict[str, CaseSlice], cohort: Cohort, policy: Policy
+    requirement: Requirement,
+    slices: dict[str, CaseSlice],
+    cases: Population,
+    policy: Policy,
+    table: MappedTable,
+    table_rows: Indexes,
 ) -> Iterator[Finding]:
     for case_slice in slices.values() if requirement.metric.needs_reference else ():
         if len(case_slice.rows) < requirement.skip_below:
             continue
-        unresolved = case_slice.rows[np.isnan(cohort.cases.references[case_slice.rows])]
+        unresolved = case_slice.rows[np.isnan(cases.references[case_slice.rows])]
         if len(unresolved) and len(unresolved) / len(case_slice.rows) > policy.max_unresolved_references:
             message = (
                 f"{len(unresolved):,} of {plural(len(case_slice.rows), 'case')}{describe_slice(case_slice.where)} "
                 f"have an empty or tied reference, and the policy allows {percent(policy.max_unresolved_references)}."
             )
-            rows = cohort.rows[unresolved]
-            at = Place(cohort.table.file, int(cohort.table.raw.lines[rows.min()]))
+            rows = table_rows[unresolved]
+            at = Place(table.file, int(table.raw.lines[rows.min()]))
             yield _with_rows(
-                finding("too-many-unresolved", message, "Label them, or settle the ties.", at), cohort, rows
+                finding("too-many-unresolved", message, "Label them, or settle the ties.", at), table, rows
             )
 
 
-def _with_rows(item: Finding, cohort: Cohort, rows: Indexes) -> Finding:
-    return structs.replace(item, count=len(rows), examples=cohort.table.examples(rows))
+def _with_rows(item: Finding, table: MappedTable, rows: Indexes) -> Finding:
+    return structs.replace(item, count=len(rows), examples=table.examples(rows))

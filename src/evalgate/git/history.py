@@ -21,9 +21,16 @@ def named_commit(repo: Repo, revision: str, option: str) -> str:
 
 
 def default_base(repo: Repo) -> str | None:
-    """The remote's default branch, else main, else master."""
-    usual = (f"refs/{place}/{name}" for name in ("main", "master") for place in ("heads", "remotes/origin"))
-    return next(filter(None, map(repo.commit, ("refs/remotes/origin/HEAD", *usual))), None)
+    """The remote's default branch, else main, else master. The remote's main wins over a local one that is behind."""
+    if commit := repo.commit("refs/remotes/origin/HEAD"):
+        return commit
+    for name in ("main", "master"):
+        local, remote = repo.commit(f"refs/heads/{name}"), repo.commit(f"refs/remotes/origin/{name}")
+        if local and remote and local != remote and is_ancestor(repo, local, remote):
+            return remote
+        if local or remote:
+            return local or remote
+    return None
 
 
 def parents(repo: Repo, commit: str) -> list[str]:

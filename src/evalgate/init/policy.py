@@ -7,9 +7,9 @@ import numpy as np
 from msgspec import Struct, structs
 
 from evalgate.evidence.cohort import Cohort
+from evalgate.gate.alpha import shared_alpha
 from evalgate.gate.evaluate import Evaluation, evaluate
 from evalgate.gate.slices import matching
-from evalgate.gate.trial import shared_alpha
 from evalgate.init.useless import Useless
 from evalgate.model.config import Origin
 from evalgate.model.findings import invalid

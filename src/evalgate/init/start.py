@@ -8,9 +8,6 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from evalgate.change.drafting import choose_name, draft
-from evalgate.change.pinning import Pinner
-from evalgate.change.stored import check_stored
 from evalgate.config.workspace import open_workspace
 from evalgate.evidence.table_cache import TableCache
 from evalgate.git.folder import Folder
@@ -32,6 +29,9 @@ from evalgate.model.report import ComparisonReport
 from evalgate.model.reviews import Reviews
 from evalgate.model.task import Judge
 from evalgate.model.text import quote
+from evalgate.pull_request.without_base import check_stored
+from evalgate.records.draft import choose_name, draft
+from evalgate.records.pin import Pinner
 
 
 class Started(Struct, frozen=True, kw_only=True):

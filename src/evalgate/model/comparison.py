@@ -98,3 +98,8 @@ class Comparison(Section, frozen=True):
     def can_qualify(self) -> bool:
         """Whether it is of the sort that can authorise a change of judge."""
         return self.phase == "qualification" and self.purpose == "evaluator_comparison"
+
+    @property
+    def is_qualification(self) -> bool:
+        """Whether it offers evidence for its candidate, and not a waiver."""
+        return self.can_qualify and self.waiver is None

@@ -1,9 +1,9 @@
 """All the YAML under one `evalgate.yaml`, and where each value was written."""
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from evalgate.model.comparison import Comparison
-from evalgate.model.findings import Finding, Place, errors
+from evalgate.model.findings import Finding, Place
 from evalgate.model.policy import Policy
 from evalgate.model.task import Settings, Task
 
@@ -37,8 +37,6 @@ class Terms(Struct, frozen=True):
     policy: Policy
     task_origin: Origin
     policy_origin: Origin
-    # Places of errors. The sound rules of a broken base stay in force, and the rules here do not.
-    void: frozenset[Place] = frozenset()
     # Whether any task seals these cases. One task must not give away the holdout of another.
     is_sealed: bool = False
 
@@ -51,6 +49,10 @@ class Record(Struct, frozen=True):
     origin: Origin
     # `new` has not written it yet.
     is_draft: bool = False
+
+    def with_keys(self, **keys: object) -> "Record":
+        """The same record, with these keys of its comparison replaced."""
+        return structs.replace(self, comparison=structs.replace(self.comparison, **keys))
 
 
 class Config(Struct):
@@ -70,10 +72,7 @@ class Config(Struct):
         if task is None or task.policy not in self.policies:
             return None
         policy, policy_origin = self.policies[task.policy]
-        void = frozenset(item.place for item in errors(self.findings))
-        return Terms(
-            name, task, policy, self.origin.within("tasks", name), policy_origin, void, name in self.sealed_tasks
-        )
+        return Terms(name, task, policy, self.origin.within("tasks", name), policy_origin, name in self.sealed_tasks)
 
     def records_of(self, task: str) -> list[Record]:
         return [record for record in self.records.values() if record.comparison.task == task]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 Code = Literal[
     # Configuration
@@ -106,11 +106,6 @@ class Finding(Struct, frozen=True, kw_only=True):
 
 def finding(code: Code, message: str, fix: str = "", at: Place = NOWHERE, severity: Severity = "error") -> Finding:
     return Finding(code=code, severity=severity, message=message, fix=fix, file=at.file, line=at.line, column=at.column)
-
-
-def sealed(item: Finding) -> Finding:
-    """The finding with only the line numbers of its rows."""
-    return structs.replace(item, examples=tuple(Example(example.file, example.line) for example in item.examples))
 
 
 def errors(findings: Iterable[Finding]) -> list[Finding]:

@@ -216,6 +216,7 @@ class ComparisonReport(Struct, kw_only=True):
 
     `digest` covers the evidence and the terms. `confidence` is after the division among looks. A comparison
     that does not decide is advice. `on_record` marks a red one that has merged, and is not to be pinned again.
+    `base` is what `new` and `pin` must be given as `--base`, where that is not the default branch.
     """
 
     name: str
@@ -228,6 +229,7 @@ class ComparisonReport(Struct, kw_only=True):
     requirements: list[RequirementReport] = []
     decides: bool = True
     on_record: bool = False
+    base: str | None = None
     file: str
     task: str
     description: str | None
@@ -257,11 +259,15 @@ class ComparisonReport(Struct, kw_only=True):
 
 
 class ApprovalReport(Struct, kw_only=True):
-    """`approvers` leaves out the pull request's author. `unreadable` says why the reviews could not be read."""
+    """`approvers` leaves out the pull request's author. `unreadable` says why the reviews could not be read.
+
+    With `any_writer` no stage is set, and anyone else with write access may approve.
+    """
 
     stage: str
     needed_for: list[str]
     approvers: list[str]
+    any_writer: bool = False
     required: int
     approved_by: list[str]
     status: Literal["given", "awaited", "not_rechecked"]

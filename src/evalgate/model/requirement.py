@@ -97,7 +97,7 @@ def compile_policy(policy: Policy, origin: Origin) -> list[Requirement]:
 
 
 def policy_requirements(terms: Terms) -> list[Requirement]:
-    return [item for item in compile_policy(terms.policy, terms.policy_origin) if item.place not in terms.void]
+    return compile_policy(terms.policy, terms.policy_origin)
 
 
 def all_requirements(terms: Terms, record: Record) -> list[Requirement]:

@@ -142,6 +142,13 @@ def approval_step(report: Report) -> str:
 
 
 def _awaited(item: ApprovalReport) -> str:
+    if item.any_writer:
+        return (
+            "Get an approving review of the latest commit from one other person with write access. "
+            + (f"{item.unreadable} " if item.unreadable else "")
+            + "If you work alone, add `override_approval_stage: nobody` to `evalgate.yaml`. That line needs an "
+            "approval too, so push it straight to the default branch, or merge it past this check once."
+        )
     lacking = item.required - len(item.approved_by)
     people = listing((login for login in item.approvers if login not in item.approved_by), last="or")
     if item.required > len(item.approvers):
@@ -181,10 +188,10 @@ def asides(report: Report) -> list[str]:
             f"{approval_step(report)}"
         )
     for item in report.approvals:
+        stage = "write access" if item.any_writer else f"stage {quote(item.stage)}"
         if item.status == "given":
-            told.append(f"Approved by {listing(item.approved_by)} (stage {quote(item.stage)}).")
+            told.append(f"Approved by {listing(item.approved_by)} ({stage}).")
         elif item.status == "not_rechecked":
-            told.append(
-                f"The approval of stage {quote(item.stage)} belongs to the pull request, and is not checked again here."
-            )
+            whose = "by another person" if item.any_writer else f"of {stage}"
+            told.append(f"The approval {whose} belongs to the pull request, and is not checked again here.")
     return list(dict.fromkeys(told))

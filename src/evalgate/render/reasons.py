@@ -144,10 +144,15 @@ def _doubt(requirement: RequirementReport) -> str:
     return f"and with so few cases {could_be} {extent}"
 
 
+def advised(item: ComparisonReport, *words: str) -> str:
+    """A command that must see the same base as the check did."""
+    return command("evalgate", *words, *(["--base", item.base] if item.base else []))
+
+
 def next_step(item: ComparisonReport, requirement: RequirementReport) -> str:
-    metric, repin = METRICS[requirement.metric], command("evalgate", "pin", item.name)
+    metric, repin = METRICS[requirement.metric], advised(item, "pin", item.name)
     if item.on_record:
-        repin = command("evalgate", "new", item.task, "--candidate", "RESULTS")
+        repin = advised(item, "new", item.task, "--candidate", "RESULTS")
     if _broke_on_everything(item):
         return (
             "Read the errors in its results: a missing key, a wrong model name or an answer that does not parse "

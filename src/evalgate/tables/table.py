@@ -112,7 +112,8 @@ def _format_batches(stream: Stream, expected: Collection[str]) -> Iterator[Batch
     raise unreadable(stream.source, None, "The file's ending names no table format.", fix)
 
 
-def read_table(source: Source, wanted: Iterable[Want]) -> Table:
+def read_table(source: Source, wanted: Iterable[Want], most_rows: int | None = None) -> Table:
+    """With `most_rows`, it stops after the batch that reaches so many."""
     wants = list(dict.fromkeys((header_key(name), column_type) for name, column_type in wanted))
     keys = dict.fromkeys(key for key, _ in wants)
     builders: dict[Want, _Builder] = {}
@@ -133,6 +134,8 @@ def read_table(source: Source, wanted: Iterable[Want]) -> Table:
                     builders[want].add([None] * len(batch.lines) if cells is None else cells, batch.separator)
             lines.append(_line_numbers(batch.lines))
             rows += len(batch.lines)
+            if most_rows is not None and rows >= most_rows:
+                break
             if not is_counted and rows > _TRUSTED_ROWS and rows > limits.TABLE_ROWS * stream.share_read:
                 # It is heading past the row limit. Find out without keeping anything.
                 is_counted = all(batches(Stream(source), keys))

@@ -4,21 +4,22 @@ from datetime import date
 
 from evalgate.audit.facts import Facts
 from evalgate.audit.outcome import Outcome, no_key
+from evalgate.model.findings import errors
 from evalgate.model.text import command, listing, quote
 
 
 def run(facts: Facts) -> Outcome:
-    standing = facts.standing
-    if standing.accepted and facts.fingerprint is None:
-        raise no_key("judge", f"the judge's `files` and `model`, which tie {quote(standing.accepted.name)} to it")
-    if standing.accepted:
-        return Outcome("ok", f"{quote(standing.accepted.name)} qualifies the active judge under today's policy.")
+    records = facts.records
+    if records.accepted and facts.fingerprint is None:
+        raise no_key("judge", f"the judge's `files` and `model`, which tie {quote(records.accepted.name)} to it")
+    if records.accepted:
+        return Outcome("ok", f"{quote(records.accepted.name)} qualifies the active judge under today's policy.")
 
     qualify = command("evalgate", "new", facts.terms.name, "--candidate", "RESULTS")
     action = f"Run the judge on today's cases, and qualify it: {qualify}."
     waivers = [
         (waiver.expires or date.max, record.name, waiver.reason)
-        for record in standing.waivers
+        for record in records.waivers
         if (waiver := record.comparison.waiver)
     ]
     if waivers:
@@ -29,10 +30,11 @@ def run(facts: Facts) -> Outcome:
         message = f"The judge runs on the waiver {quote(name)}, which {term}: {quote(reason)}."
         return Outcome("finding", message, action, severity="high" if is_expired else None)
 
-    stored = standing.latest
+    stored = records.latest
     if stored is None or not stored.record.comparison.can_qualify:
         return Outcome("finding", "No stored comparison qualifies the active judge.", action)
-    name, codes = stored.record.name, listing(dict.fromkeys(item.code for item in stored.findings))
-    state = f"invalid ({codes})" if stored.findings else stored.decision
+    faults = errors(stored.findings)
+    name, codes = stored.record.name, listing(dict.fromkeys(item.code for item in faults))
+    state = f"invalid ({codes})" if faults else stored.measured
     message = f"The active judge's record {quote(name)} is {state} under today's policy."
     return Outcome("finding", message, f"{command('evalgate', 'check', name)} tells what it lacks. {action}")

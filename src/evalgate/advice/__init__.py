@@ -1,0 +1,1 @@
+"""What `plan`, `calibrate` and `cases` tell. None of it decides anything."""

@@ -1,1 +1,0 @@
-"""Judges stored comparisons and whole changes: scope, pins, loosening, holdout, approval."""

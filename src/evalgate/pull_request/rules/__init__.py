@@ -1,0 +1,1 @@
+"""One function for each rule that docs/maintainers.md lists."""

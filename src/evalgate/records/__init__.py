@@ -1,0 +1,1 @@
+"""Stored comparisons: where their files are, whose runs they hold, and what they show."""

@@ -1,0 +1,103 @@
+"""The active judge of a task, its records, and the judges that came before it."""
+
+from evalgate.config.fingerprint import JudgeState, read_judge
+from evalgate.config.workspace import Project
+from evalgate.git.history import default_base, last_changed
+from evalgate.git.tree import CommitTree
+from evalgate.git.versions import commit_that_added
+from evalgate.model.config import Record
+
+
+def active_judge(project: Project, task: str) -> JudgeState | None:
+    """None for a task that protects nothing."""
+    found = project.config.settings.tasks.get(task)
+    if found is None or found.judge is None or found.judge.is_empty:
+        return None
+    return read_judge(project.folder, found.judge)
+
+
+def active_fingerprint(project: Project, task: str) -> str | None:
+    judge = active_judge(project, task)
+    return judge.fingerprint if judge else None
+
+
+def records_of_judge(project: Project, task: str, fingerprint: str | None) -> list[Record]:
+    """The comparisons whose candidate it is, waivers included."""
+    return [
+        record
+        for record in project.config.records_of(task)
+        if record.comparison.purpose == "evaluator_comparison"
+        and record.comparison.candidate.fingerprint == fingerprint
+    ]
+
+
+def records_of_active_judge(project: Project, task: str) -> list[Record]:
+    """With no judge named, those that name none."""
+    return records_of_judge(project, task, active_fingerprint(project, task))
+
+
+def active_record(project: Project, task: str) -> Record | None:
+    """The active judge's latest stored results: a qualification if there is one."""
+    with_results = [record for record in records_of_active_judge(project, task) if record.comparison.candidate.path]
+    deciding = [record for record in with_results if record.comparison.can_qualify]
+    return latest(project, deciding or with_results)
+
+
+def tip_of(project: Project) -> str | None:
+    """The commit that the project was read from, or that its working copy stands on."""
+    tree = project.folder.tree
+    return tree.commit if isinstance(tree, CommitTree) else tree.repo.commit("HEAD")
+
+
+def latest(project: Project, records: list[Record]) -> Record | None:
+    """The one that was committed last, or not yet. Of those in one commit, the last by name."""
+    if len(records) > 1 and (commit := tip_of(project)):
+        repo = project.folder.tree.repo
+        repo.refuse_if_shallow("the history that tells which record is the latest")
+        committed = project.folder.at_commit(commit)
+        newest = [record for record in records if committed.file(record.origin.file) is None]
+        if not newest:
+            by_path = {project.folder.locate(record.origin.file): record for record in records}
+            newest = [by_path[path] for path in last_changed(repo, commit, list(by_path)) if path in by_path]
+        records = newest or records
+    return max(records, key=lambda record: record.name, default=None)
+
+
+def commit_of_record(project: Project, record: Record) -> str | None:
+    """The commit that brought the record in. None until it is committed."""
+    repo, tip = project.folder.tree.repo, tip_of(project)
+    if tip is None or project.folder.at_commit(tip).file(record.origin.file) is None:
+        return None
+    repo.refuse_if_shallow("the history that tells which judge came first")
+    return commit_that_added(repo, tip, project.folder.locate(record.origin.file))
+
+
+def follows_another_judge(project: Project, record: Record) -> bool:
+    """Whether the task has a record of another judge that is not plainly younger than this one."""
+    fingerprint = record.comparison.candidate.fingerprint
+    others = []
+    for other in project.config.records_of(record.comparison.task):
+        candidate, baseline = other.comparison.candidate, other.comparison.baseline
+        if other.name == record.name or not other.comparison.can_qualify:
+            continue
+        is_same_judge = fingerprint is not None and candidate.fingerprint == fingerprint
+        is_successor = fingerprint is not None and baseline is not None and baseline.fingerprint == fingerprint
+        if not (is_same_judge or is_successor):
+            others.append(other)
+    if not others:
+        return False
+    added = commit_of_record(project, record)
+    if added is None:
+        return True
+    then = project.folder.at_commit(added)
+    return any(then.file(other.origin.file) for other in others)
+
+
+def merged_names(project: Project, records: list[Record]) -> set[str]:
+    """Those that the default branch has just as they are."""
+    if not records or (base := default_base(project.folder.tree.repo)) is None:
+        return set()
+    own, merged = project.folder, project.folder.at_commit(base)
+    # Hashing them together takes one process.
+    own.tree.object_ids([file for record in records if (file := own.file(record.origin.file))])
+    return {record.name for record in records if merged.blob(record.origin.file) == own.blob(record.origin.file)}

@@ -1,0 +1,141 @@
+"""What a candidate is held against: the last qualified judge, with the answers that it has on record."""
+
+import numpy as np
+from msgspec import Struct, structs
+
+from evalgate.config.fingerprint import JudgeState
+from evalgate.config.workspace import Project
+from evalgate.evidence.cohort import Cohort
+from evalgate.evidence.runs import Runs
+from evalgate.evidence.table_cache import TableCache
+from evalgate.model.comparison import Arm
+from evalgate.model.config import Record
+from evalgate.model.task import IDENTITIES
+from evalgate.model.text import quote
+from evalgate.records.active import active_fingerprint, active_record, latest, records_of_active_judge, records_of_judge
+from evalgate.records.provenance import results_id
+from evalgate.records.resolve import is_on_cases, load_arm
+from evalgate.stats.arrays import Floats, Indexes, Mask
+
+
+def judged_by(arm: Arm, state: JudgeState) -> Arm:
+    """The arm with that judge's fingerprint, and its way of reading results."""
+    judge = state.judge
+    return structs.replace(arm, fingerprint=state.fingerprint, thresholds=judge.thresholds, compose=judge.compose)
+
+
+def is_same_judge(first: Arm, second: Arm) -> bool:
+    reads_alike = first.thresholds == second.thresholds and first.compose == second.compose
+    return reads_alike and first.fingerprint == second.fingerprint
+
+
+def qualification_before_waiver(base: Project, task: str) -> Record | None:
+    """If the active judge has only a waiver, the latest qualification. Otherwise a waiver would lower the bar."""
+    own = [record for record in records_of_active_judge(base, task) if record.comparison.can_qualify]
+    if not own or any(record.comparison.is_qualification for record in own):
+        return None
+    return latest(base, [record for record in base.config.records_of(task) if record.comparison.is_qualification])
+
+
+def stored_baseline(project: Project, base: Project, task: str, candidate_blob: str | None = None) -> Arm | None:
+    """The results that a new comparison takes as its baseline. `task` is its name in the base."""
+    if qualification := qualification_before_waiver(base, task):
+        return qualification.comparison.candidate
+    record = active_record(base, task)
+    if record is None:
+        return None
+    stored = record.comparison
+    if active_fingerprint(project, task) == active_fingerprint(base, task):
+        # Held against its own waiver or its own results, a judge would show nothing.
+        if stored.waiver:
+            return stored.baseline
+        if candidate_blob and stored.candidate.blob == candidate_blob:
+            return stored.baseline or stored.candidate
+    return stored.candidate
+
+
+class HeldBaseline(Struct, frozen=True):
+    cohort: Cohort
+    # Why the record's answers could not stand, where they should have.
+    objection: str | None = None
+
+
+def with_recorded_answers(
+    tables: TableCache, project: Project, record: Record, cohort: Cohort, keeper: Project, task: str
+) -> HeldBaseline:
+    """A weaker rerun of the old judge would make any candidate look good, so its record's answers stand.
+
+    The rerun serves for the cases that the record lacks. `keeper` has that record, under the name `task`.
+    """
+    baseline = record.comparison.baseline
+    if not (record.comparison.can_qualify and baseline and baseline.fingerprint):
+        return HeldBaseline(cohort)
+    on_record = [
+        old
+        for old in records_of_judge(keeper, task, baseline.fingerprint)
+        if old.comparison.can_qualify and old.comparison.candidate.path
+        if not (keeper is project and old.name == record.name)
+    ]
+    own_results = results_id(project, record, baseline)
+    if any(results_id(keeper, old, old.comparison.candidate) == own_results for old in on_record):
+        return HeldBaseline(cohort)
+    old = latest(keeper, on_record)
+    if old is None:
+        return HeldBaseline(cohort)
+
+    objection = f"the baseline of {quote(record.name)} is not the run that {quote(old.name)} has on record"
+    recorded = load_arm(tables, keeper, old, old.comparison.candidate)
+    if recorded is None:
+        return HeldBaseline(cohort, objection if is_on_cases(keeper, old, record.comparison.cases) else None)
+    rerun, stored = cohort.arms["baseline"], recorded.arms["candidate"]
+    # A single recorded answer can stand for every repeat of the rerun.
+    has_other_runs = stored.rows.shape[1:] not in (rerun.rows.shape[1:], (1, 1))
+    if has_other_runs or (stored.outcomes is None) != (rerun.outcomes is None):
+        return HeldBaseline(cohort, f"{objection}: it has other repeats or another kind of answer")
+    return HeldBaseline(structs.replace(cohort, arms=cohort.arms | {"baseline": _overlaid(cohort, recorded)}))
+
+
+def _overlaid(cohort: Cohort, recorded: Cohort) -> Runs:
+    rerun, stored = cohort.arms["baseline"], recorded.arms["candidate"]
+    rows = recorded.cases.ids.rows_of(cohort.cases.ids)
+    is_shared = (rows >= 0) & _has_same_texts(cohort, recorded, rows)
+
+    def overlaid(new: Floats, old: Floats) -> Floats:
+        """Where the record has an error or a gap, the rerun fills it."""
+        stands = is_shared[:, None, None] & ~np.isnan(old[rows])
+        return np.where(stands, old[rows], new)
+
+    outcomes, scores, amounts = rerun.outcomes, rerun.scores, dict(rerun.amounts)
+    if outcomes is not None and stored.outcomes is not None:
+        outcomes = overlaid(outcomes, _recoded(stored.outcomes, recorded, cohort))
+    if scores is not None and stored.scores is not None:
+        scores = overlaid(scores, stored.scores)
+    for column, values in stored.amounts.items():
+        amounts[column] = overlaid(amounts.get(column, np.full(rerun.rows.shape, np.nan)), values)
+    is_overruled = _differs(outcomes, rerun.outcomes) or _differs(scores, rerun.scores)
+    # The rerun's reasons would explain answers that are not the ones shown.
+    reasons = None if is_overruled else rerun.reasons
+    return structs.replace(rerun, outcomes=outcomes, scores=scores, amounts=amounts, reasons=reasons)
+
+
+def _differs(first: Floats | None, second: Floats | None) -> bool:
+    return first is not None and second is not None and not np.array_equal(first, second, equal_nan=True)
+
+
+def _has_same_texts(cohort: Cohort, recorded: Cohort, rows: Indexes) -> Mask:
+    """An answer about a text that has been rewritten since says nothing of the case."""
+    is_same = np.ones(len(rows), bool)
+    for name in IDENTITIES:
+        now, then = cohort.table.identity(name), recorded.table.identity(name)
+        if now and then:
+            is_same &= ~now.take(cohort.rows).differs_from(then.take(recorded.rows[rows]))
+    return is_same
+
+
+def _recoded(outcomes: Floats, old: Cohort, new: Cohort) -> Floats:
+    """Labels are numbered by the cases that have them. One that has left the cases becomes a gap."""
+    if new.kind != "label":
+        return outcomes
+    codes = {name: float(code) for code, name in enumerate(new.vocabulary.names)}
+    by_old_code = np.array([*(codes.get(name, np.nan) for name in old.vocabulary.names), np.nan])
+    return by_old_code[np.nan_to_num(outcomes, nan=-1).astype(np.intp)]

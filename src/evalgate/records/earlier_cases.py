@@ -1,0 +1,81 @@
+"""Easy cases that were added since must not hide a failure on the cases that qualified the active judge."""
+
+from contextlib import suppress
+
+import numpy as np
+from msgspec import structs
+
+from evalgate.config.workspace import Project
+from evalgate.evidence.cases import read_cases
+from evalgate.evidence.cohort import Cohort, Population
+from evalgate.evidence.table_cache import TableCache
+from evalgate.gate.evaluate import evaluate
+from evalgate.model.config import Terms
+from evalgate.model.findings import NOWHERE, InvalidInputError, errors
+from evalgate.model.report import RequirementReport
+from evalgate.model.requirement import Requirement, policy_requirements
+from evalgate.records.active import records_of_active_judge
+from evalgate.records.baseline import qualification_before_waiver
+from evalgate.records.resolve import pinned_source
+from evalgate.tables.ids import Ids
+from evalgate.tables.words import WordsBuilder
+
+# The earlier cases are measured as a slice, which reports tell as "where `the case` is `one that…`".
+_COLUMN = "the case"
+_EARLIER = "one that qualified the current judge"
+
+
+def failures_on_earlier_cases(
+    tables: TableCache, base: Project, base_terms: Terms, cohort: Cohort, alpha: float
+) -> list[RequirementReport]:
+    """The base's requirements that the candidate is shown to fail there. None has to be met there."""
+    for ids in _qualifying_ids(tables, base, base_terms, cohort):
+        is_earlier = ids.rows_of(cohort.cases.ids) >= 0
+        if is_earlier.all() or not is_earlier.any():
+            continue
+        marked = structs.replace(cohort, cases=_marked(cohort.cases, ids), excluded=_marked(cohort.excluded, ids))
+        requirements = [
+            structs.replace(item, where=(*item.where, (_COLUMN, (_EARLIER,))))
+            for item in policy_requirements(base_terms)
+        ]
+        if failures := _failures(requirements, marked, base_terms, alpha):
+            return failures
+    return []
+
+
+def _qualifying_ids(tables: TableCache, base: Project, terms: Terms, cohort: Cohort) -> list[Ids]:
+    """The ids in each other version of the cases on which the judge qualified."""
+    before_waiver = qualification_before_waiver(base, terms.name)
+    records = [before_waiver] if before_waiver else records_of_active_judge(base, terms.name)
+    versions: dict[str, Ids] = {}
+    for record in records:
+        pin = record.comparison.cases
+        if not record.comparison.is_qualification or pin.blob == cohort.table.raw.source.key:
+            continue
+        with suppress(InvalidInputError):  # the cases may have had another layout then
+            source = pinned_source(base.folder, terms.task.cases, pin, NOWHERE, record.name)
+            versions[source.key] = read_cases(tables, source, terms, []).ids
+    return list(versions.values())
+
+
+def _marked(cases: Population, earlier: Ids) -> Population:
+    builder = WordsBuilder()
+    builder.add(np.where(earlier.rows_of(cases.ids) >= 0, _EARLIER, "").tolist(), None)
+    return structs.replace(cases, columns=cases.columns | {_COLUMN: builder.finish()})
+
+
+def _failures(requirements: list[Requirement], cohort: Cohort, terms: Terms, alpha: float) -> list[RequirementReport]:
+    # Gaps in the labels were held to the policy's limits on all the cases.
+    policy = structs.replace(terms.policy, max_excluded=1.0, max_unresolved_references=1.0)
+    while requirements:
+        try:
+            evaluation = evaluate(requirements, cohort, policy, alpha, with_metrics=False)
+            return [item for item in evaluation.requirements if item.status == "failed"]
+        except InvalidInputError as error:
+            # A rule may be about cases that only came later.
+            unmeasurable = {item.place for item in errors(error.findings)}
+            measurable = [item for item in requirements if item.place not in unmeasurable]
+            if len(measurable) == len(requirements):
+                break
+            requirements = measurable
+    return []

@@ -1,0 +1,94 @@
+"""Keeps a sealed holdout unseen: counts the looks at it, and finds cases that were moved into it."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from evalgate.config.workspace import Project
+from evalgate.evidence.cases import Cases, read_cases
+from evalgate.evidence.cohort import in_phase
+from evalgate.evidence.layout import results_layout, wants
+from evalgate.evidence.mapped_table import MappedTable
+from evalgate.evidence.table_cache import TableCache
+from evalgate.model.config import Record, Terms
+from evalgate.model.findings import NOWHERE, Finding, InvalidInputError, finding
+from evalgate.model.report import Looks
+from evalgate.model.source import Source
+from evalgate.model.text import listing
+from evalgate.records.provenance import results_id
+from evalgate.records.resolve import as_run, pinned_source
+from evalgate.stats.arrays import Mask
+
+
+def sharing_units(cases: Cases, others: Cases, among: Mask) -> Mask:
+    """The cases that have the id, the group or the input of one of the chosen others."""
+    shared = others.traces.take(among).rows_of(cases.traces) >= 0
+    if cases.groups and others.groups:
+        shared |= others.groups.take(among).rows_of(cases.groups) >= 0
+    own, theirs = cases.identity.get("input"), others.identity.get("input")
+    if own and theirs:
+        shared |= np.isin(own.with_lf, theirs.with_lf[among]) & own.is_known
+    return shared
+
+
+def find_leaks(old: Cases, new: Cases) -> list[Finding]:
+    leaked = in_phase(new, "qualification") & sharing_units(new, old, ~in_phase(old, "qualification"))
+    before = len(new.table.findings)
+    fix = "Move them back. A holdout takes only units that no one has tuned on."
+    new.table.flag("holdout-leak", new.rows[leaked], "moved into the holdout from another partition", fix, noun="case")
+    return new.table.findings[before:]
+
+
+def count_looks(tables: TableCache, terms: Terms, cases: Source, projects: list[Project]) -> Looks:
+    """The distinct candidates, among the stored comparisons, that have results on this holdout's units."""
+    assert terms.policy.holdout
+    holdout = read_cases(tables, cases, terms, [])
+    seen: dict[object, str] = {}
+    for project in projects:
+        for stored in _records_on_same_cases(project, terms):
+            record = as_run(project, stored)
+            arm = record.comparison.candidate
+            if arm.path is None:
+                continue
+            # New thresholds over the same scores are another look.
+            candidate = results_id(project, record, arm) or record.name, arm.thresholds, arm.compose
+            own_terms = project.config.terms(record.comparison.task) or terms
+            if candidate not in seen and _has_looked(tables, project, record, own_terms, holdout):
+                seen[candidate] = record.name
+    return Looks(len(seen), terms.policy.holdout.max_looks, sorted(seen.values()))
+
+
+def _records_on_same_cases(project: Project, terms: Terms) -> list[Record]:
+    file = project.folder.file(terms.task.cases) or ""
+    records = []
+    for name, task in project.config.settings.tasks.items():
+        if name == terms.name or project.folder.file(task.cases) == file:
+            records += project.config.records_of(name)
+    return records
+
+
+def _has_looked(tables: TableCache, project: Project, record: Record, terms: Terms, holdout: Cases) -> bool:
+    comparison = record.comparison
+    with suppress(InvalidInputError):
+        cases = pinned_source(project.folder, terms.task.cases, comparison.cases, NOWHERE, record.name)
+        results = pinned_source(
+            project.folder, comparison.candidate.path or "", comparison.candidate, NOWHERE, record.name
+        )
+        layout = {"id": results_layout(terms, record, "candidate")["id"]}
+        ids = MappedTable(tables.table(results, wants(layout)), layout, []).ids
+        then = read_cases(tables, cases, terms, [])
+        sealed_now = in_phase(holdout, "qualification")
+        judged = sharing_units(holdout, then, ids.rows_of(then.traces) >= 0) | (ids.rows_of(holdout.traces) >= 0)
+        return bool((judged & sealed_now).any())
+    return comparison.phase == "qualification"  # what cannot be read may well have looked
+
+
+def spent(looks: Looks, record: Record) -> list[Finding]:
+    if looks.at_least <= looks.allowed:
+        return []
+    message = (
+        f"At least {looks.at_least} candidates have been tried on this holdout ({listing(looks.comparisons)}), "
+        f"and the policy allows {looks.allowed}."
+    )
+    fix = "In a pull request of its own, move the spent units to `development` and label new ones as `holdout`."
+    return [finding("holdout-spent", message, fix, record.origin.at("candidate"))]
