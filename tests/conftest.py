@@ -6,6 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import certifi
 import pytest
 from finding_codes import FindingCodes
 from hypothesis import settings
@@ -41,6 +42,16 @@ def pytest_collection_finish():
     # The real command runs with the collector off. Here it would walk every loaded module again and again.
     gc.freeze()
     gc.set_threshold(50_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_certificate_authority(tmp_path_factory):
+    """Every HTTP client loads all authorities, which takes longer than its requests to a server on the loopback."""
+    if not os.environ.get("EVALGATE_TEST_INSTALL"):  # only those tests reach a real server
+        first, end, _ = certifi.contents().partition("-----END CERTIFICATE-----\n")
+        file = tmp_path_factory.mktemp("trust") / "authority.pem"
+        file.write_text(first + end)
+        os.environ["SSL_CERT_FILE"] = str(file)
 
 
 @pytest.fixture
