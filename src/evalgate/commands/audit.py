@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evalgate.commands.shared import Format, FormatOption, OutputOption, RootOption, emitter
+from evalgate.model.findings import invalid
 
 if TYPE_CHECKING:
     from evalgate.model.audit import Audit
@@ -39,7 +40,9 @@ def run(
     from evalgate.tables.dates import option_date
 
     renderers = {"text": audit_text, "markdown": audit_markdown, "json": render_json, "html": _html}
-    emit = emitter(renderers, shown, outputs)
+    emit = emitter(renderers, shown, outputs, root)
+    if results and results.is_file() and any(path.exists() and path.samefile(results) for path in outputs or []):
+        raise invalid("usage", "`--output` would overwrite the results.", "Give the output another name.")
     day = date.today() if as_of is None else option_date(as_of, "--as-of")
     report = audit(root, tasks or (), day, results)
     emit(report)

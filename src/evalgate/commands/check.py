@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalgate.commands.shared import Format, FormatOption, OutputOption, RootOption, emitter
+from evalgate.commands.shared import Format, FormatOption, OutputOption, RootOption, emitter, refuse_overwriting
 
 if TYPE_CHECKING:
     from evalgate.hosts.host import Host
@@ -73,7 +73,10 @@ def run(
         },
         shown,
         outputs,
+        root,
     )
+    if code_quality:
+        refuse_overwriting(code_quality, root)
     if host := running_host():
         from evalgate.commands import workflow
 

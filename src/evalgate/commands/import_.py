@@ -1,12 +1,17 @@
 """`evalgate import`"""
 
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from evalgate.commands.shared import refuse_overwriting
 from evalgate.model.findings import invalid
 from evalgate.model.text import listing, plural, quote
+
+if TYPE_CHECKING:
+    from evalgate.tables.write import Row
 
 
 def run(
@@ -59,7 +64,6 @@ def run(
     from evalgate.importers.table import Options
     from evalgate.importers.tools import import_table
     from evalgate.render.console import complain, say
-    from evalgate.tables.write import write_table
 
     if output.is_dir() or (output.exists() and file.exists() and output.samefile(file)):
         what = "a folder" if output.is_dir() else "the export itself"
@@ -73,7 +77,7 @@ def run(
         raise invalid("usage", "`--where` is for `import table`.", "Choose with `--metric` or `--arm`.")
     options = Options(id_field, tuple(metric or ()), labels, arm, tuple(keep or ()), not no_identity, allow_incomplete)
     table = import_table(tool, file, options)
-    write_table(output, table.columns, table.rows)
+    _write(output, table.columns, table.rows)
 
     complain(table.warnings)
     totals = ", ".join(f"{count:,} {quote(word, 40)}" for word, count in table.totals.most_common(12))
@@ -83,11 +87,19 @@ def run(
     say(f"{chosen} {listing(table.metrics, most=40)}, and ids come from {quote(table.id_field)}.")
 
 
+def _write(output: Path, columns: Sequence[str], rows: "Iterable[Row]") -> None:
+    from evalgate.tables.write import write_table
+
+    # New labels may replace the cases, and a new run may replace the results. Nothing else may be replaced.
+    is_labels = {"reference", "rater_1"} & set(columns) and not {"verdict", "label", "score"} & set(columns)
+    refuse_overwriting(output, may_replace=["cases"] if is_labels else ["results"])
+    write_table(output, columns, rows)
+
+
 def _import_own_table(file: Path, output: Path, keep: list[str], where: list[str]) -> None:
     from evalgate.importers.own_table import without_texts
     from evalgate.model.source import file_source
     from evalgate.render.console import say
-    from evalgate.tables.write import write_table
 
     wanted = {}
     for condition in where:
@@ -96,7 +108,7 @@ def _import_own_table(file: Path, output: Path, keep: list[str], where: list[str
             raise invalid("usage", f"{quote(condition)} names no value.", "Write `--where COLUMN=VALUE`.")
         wanted[column] = value
     table = without_texts(file_source(file), keep, wanted)
-    write_table(output, table.columns, table.rows)
+    _write(output, table.columns, table.rows)
     say(f"Wrote {plural(len(table.rows), 'row')} to {quote(output, 400)}, with {listing(table.columns, most=40)}.")
     if table.texts:
         say(f"The texts in {listing(table.texts, most=40)} are hashed or left out. `--keep COLUMN` keeps one.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evalgate.commands.shared import Format, FormatOption, OutputOption, emitter, page_renderers
+from evalgate.commands.shared import Format, FormatOption, OutputOption, emitter, page_renderers, refuse_overwriting
 from evalgate.files import write_text
 from evalgate.model.decision import EXIT_CODES
 from evalgate.model.findings import invalid
@@ -75,6 +75,10 @@ def run(
         assert evaluator and manifest and predictions
         emit = emitter({"text": score_text, "markdown": score_markdown, "json": score_json}, shown, outputs)
         _check_targets(inputs, tables, outputs or [])
+        if results:
+            refuse_overwriting(results, may_replace=["results"])
+        if cases:
+            refuse_overwriting(cases, may_replace=["cases"])
         # If this run breaks, a pipeline must not read an earlier run's `accepted`.
         for path in filter(Path.is_file, outputs or []):
             write_text(path, "")

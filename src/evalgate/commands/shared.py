@@ -1,10 +1,10 @@
 """Options and output that several commands share."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -15,6 +15,9 @@ from evalgate.render.blocks import Block, Heading
 from evalgate.render.console import say as say
 from evalgate.render.console import show
 from evalgate.render.terminal import TerminalBlock, terminal_text
+
+if TYPE_CHECKING:
+    from evalgate.config.own_files import Purpose
 
 Value = TypeVar("Value")
 # Text is given as blocks, since their layout depends on the screen. Any other format is a finished string.
@@ -61,8 +64,16 @@ def page_renderers(page: Callable[[Value], Sequence[Heading | Block]]) -> dict[s
     return {"text": page, "markdown": lambda value: markdown_blocks(page(value)), "json": render_json}
 
 
+def refuse_overwriting(path: Path, root: Path | None = None, may_replace: "Collection[Purpose]" = ()) -> None:
+    """For every file that the user names as an output."""
+    if path.is_file():
+        from evalgate.config import own_files
+
+        own_files.refuse_overwriting(path, root, may_replace)
+
+
 def emitter(
-    renderers: Mapping[str, Renderer[Value]], shown: str, outputs: list[Path] | None
+    renderers: Mapping[str, Renderer[Value]], shown: str, outputs: list[Path] | None, root: Path | None = None
 ) -> Callable[[Value], None]:
     """Checks `--format` and `--output` before any work, and returns what prints and writes the result."""
     if shown not in renderers:
@@ -72,6 +83,7 @@ def emitter(
         if path.suffix.lower() not in endings or path.is_dir():
             fix = f"Name a file that ends in {listing(endings, last='or')}."
             raise invalid("usage", f"The format of {quote(path)} is not known.", fix)
+        refuse_overwriting(path, root)
 
     def emit(value: Value) -> None:
         files = {path: endings[path.suffix.lower()] for path in outputs or []}
