@@ -164,3 +164,34 @@ def test_a_git_that_cannot_merge_is_no_decision(repo, tmp_path):
 def test_without_git_a_new_process_says_so(tmp_path):
     done = evalgate_process("validate", cwd=tmp_path, env={"PATH": str(tmp_path)})
     assert (done.status, done.err) == (5, "evalgate: Git was not found. Install it, and put it on the PATH.\n")
+
+
+def test_a_merge_in_a_clone_without_blobs(repo, tmp_path):
+    repo.git("config", "uploadpack.allowFilter", "true")
+    diverge(repo, {"old": LINES}, {"old": None, "new": TWO}, {"old": EIGHT})
+    repo.commit()
+    clone = repo.clone(tmp_path / "clone", "--filter=blob:none")
+    clone.git("branch", "main", "origin/main")
+    assert assert_merged_as_git_does(clone, "commit") == {"new": TWO.replace("8", "eight")}
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="git-lfs is not installed")
+def test_lfs_content_is_read_from_either_side_of_a_merge(repo):
+    repo.git("lfs", "install", "--local")
+    repo.git("lfs", "track", "*.csv")
+    diverge(repo, {"p": LINES, "a.csv": "0", "b.csv": "0"}, {"p": TWO, "a.csv": "base"}, {"p": EIGHT, "b.csv": "head"})
+    repo.commit()
+    with closing(Git(repo.path)) as git:
+        for head in (CommitTree(git, git.commit("HEAD")), working_tree(git)):
+            tree = MergedTree(CommitTree(git, git.commit("main")), head, git.commit("HEAD~"))
+            for path, content in {"a.csv": b"base", "b.csv": b"head"}.items():
+                with tree.source(path, path).open() as stream:
+                    assert stream.read() == content
+
+
+@pytest.mark.parametrize("head", ["commit", "uncommitted"])
+def test_a_file_and_a_folder_may_trade_places(repo, head):
+    diverge(repo, {"p": LINES, "x": "file", "y/in": "deep"}, {"p": TWO}, {"p": EIGHT, "x": None, "y/in": None})
+    (repo.path / "y").rmdir()
+    edit(repo, {"x/in": "now deep", "y": "now a file"})
+    assert assert_merged_as_git_does(repo, head).keys() == {"p", "x/in", "y"}
