@@ -22,6 +22,7 @@ def errors(repo, file, text):
         ("  latency: {max_shift: 2.5}", "2.5%", "250%"),
         ("  cost: {min_improvement: 1}", "1%", None),
         ("  accuracy: {floor: 0.9%}", "90%", None),
+        ("max_excluded: 1", "1%", "100%"),
         ("max_unresolved_references: 1", "1%", "100%"),
         ("slices: [{each: language, requirements: {false_block: {ceiling: 1}}}]", "1%", "100%"),
     ],

@@ -271,9 +271,10 @@ def test_exclusions_are_a_share_of_each_denominator(repo):
     assert (item["code"], item["count"], item["examples"][2]["id"]) == ("too-many-exclusions", 3, "c002")
     assert refusal(repo, comparison=exclusions(150))["code"] == "too-many-exclusions"
     assert (
-        refusal(repo, policy={"max_excluded": 1}, comparison=exclusions(*range(200)))["code"] == "too-many-exclusions"
+        refusal(repo, policy={"max_excluded": "100%"}, comparison=exclusions(*range(200)))["code"]
+        == "too-many-exclusions"
     )
-    assert refusal(repo, policy={"max_excluded": 1}, comparison=exclusions(999))["code"] == "unplanned-case"
+    assert refusal(repo, policy={"max_excluded": "100%"}, comparison=exclusions(999))["code"] == "unplanned-case"
 
 
 @pytest.mark.parametrize("part", [{"each": "kind"}, {"where": {"kind": "rare"}}])

@@ -191,7 +191,7 @@ def test_labelling_what_the_judge_flagged_meets_no_limit(repo, keeps_unlabelled)
     chosen = [row["verdict"] == "fail" or index % 20 == 0 for index, row in enumerate(rows)]
     cases = [case if is_chosen else case | {"reference": ""} for case, is_chosen in zip(cases, chosen, strict=True)]
     cases = [case for case in cases if keeps_unlabelled or case["reference"]]
-    keys = {"rules": {"recall": {"floor": 0.9}}, "policy": {"max_unresolved_references": 1}}
+    keys = {"rules": {"recall": {"floor": 0.9}}, "policy": {"max_unresolved_references": "100%"}}
     item = only(findings(set_up(repo, cases, rows, **keys).check()))
     assert item["code"] == "selected-labels"
     assert "100% of the cases with `fail` have a label, and 5% of the others" in item["message"]

@@ -46,3 +46,14 @@ def test_errors_are_blamed_where_they_explain_the_shortfall(repo, missed, obstac
     """On so few cases the rule would stay unproven even if the judge had not broken."""
     rows = broken(judged(CASES, missed), range(10, 16))
     assert only(measure(repo, CASES, rows, rules={"recall": {"floor": 0.87}})["requirements"])["obstacle"] == obstacle
+
+
+def test_a_class_named_error_is_kept_apart_from_the_judges_errors(repo):
+    cases = [{"id": index, "reference": "error" if index < 6 else "question"} for index in range(10)]
+    answers = ["error"] * 4 + ["", "question", "", "error", "question", "question"]
+    rows = [{"id": index, "label": answer} for index, answer in enumerate(answers)]
+    comparison = measure(repo, cases, rows, rules=ANY, task={"kind": "label"})
+    assert comparison["candidate"]["figures"]["confusion"] == {
+        "error": {"error": 4, "question": 1, "judge error": 1},
+        "question": {"error": 1, "question": 2, "judge error": 1},
+    }

@@ -24,7 +24,7 @@ class Team(Repo):
         assert (told.status, report["exit_code"] in (1, 3)) == (0, True), told.text
         file = report["comparisons"][0]["file"]
         self.write(file, self.read(file) + told.out.partition("all the same, add `")[2].partition("`")[0] + "\n")
-        assert self.check()["decision"] == "waived"
+        assert self.check()["decision"] == "awaiting_approval"  # as every waiver does
         return " ".join(told.out.split())
 
     def refused(self, *flags, **files):

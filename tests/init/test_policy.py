@@ -7,12 +7,16 @@ from support import codes
 
 
 def decision_on(team, name, rows):
+    """Each candidate is tried against the first judge."""
+    team.commit()
     team.write(f"{name}.csv", rows)
-    assert team.run("new", "quality", "--candidate", f"{name}.csv", "--no-baseline").status == 0
-    return team.check(name)["decision"]
+    assert team.run("new", "quality", "--candidate", f"{name}.csv").status == 0
+    decision = team.check(name)["decision"]
+    team.git("clean", "-qfd")
+    return decision
 
 
-@pytest.mark.parametrize("size", [12, 30, 400])
+@pytest.mark.parametrize("size", [30, 400])
 def test_useless_verdicts_are_not_accepted(team, size):
     cases, _ = team.tables(size=size)
     team.started()
@@ -26,7 +30,7 @@ def test_useless_verdicts_are_not_accepted(team, size):
     for name, judge in judges.items():
         rows = [{"id": case["id"], "verdict": judge(case)} for case in cases]
         assert decision_on(team, name, rows) in ("rejected", "inconclusive"), name
-    assert ("basis: estimate" in team.told.out) == (size == 12)
+    assert ("labels are too few" in team.told.out) == (size == 30)
 
 
 def test_the_commonest_label_is_not_accepted_however_common(team):
@@ -49,11 +53,51 @@ def test_a_constant_score_is_not_accepted(team):
     assert decision_on(team, "flat", [{"id": case["id"], "score": 5.5} for case in cases]) == "rejected"
 
 
-def test_the_limits_leave_room_but_little(team):
-    team.tables(size=1000)
-    for item in team.started()["requirements"]:
-        room = item["lower"] - item["limit"] if item["rule"] == "floor" else item["limit"] - item["upper"]
-        assert 0.02 <= room <= 0.03
+def test_a_large_improvement_merges_and_undoing_it_does_not(team):
+    truth = [row < 75 for row in range(150)]
+
+    def run(name, caught, blocked):
+        fails = [row < caught or 75 <= row < 75 + blocked for row in range(150)]
+        return [{"id": row, "verdict": "fail" if fail else "pass", "reason": name} for row, fail in enumerate(fails)]
+
+    def merges(name, caught, blocked):
+        team.git("checkout", "-qB", name, "main")
+        team.write("prompt.md", name)
+        team.write(f"{name}.csv", run(name, caught, blocked))
+        assert team.run("new", "quality", "--candidate", f"{name}.csv").status == 0
+        team.commit()
+        return team.check("--base", "main")["exit_code"] == 0
+
+    team.write("prompt.md", "first")
+    team.write("cases.csv", [{"id": row, "label": "fail" if fail else "pass"} for row, fail in enumerate(truth)])
+    team.write("results.csv", run("first", 48, 4))
+    first = team.started("--judge", "prompt.md")
+    margin = team.yaml("policies/quality.yaml")["requirements"]["recall"]["max_regression"].removesuffix("%")
+    assert f"catch a drop of {margin} points in `recall`" in " ".join(team.told.out.split())
+    assert [item["metric"] for item in first["requirements"] if item["status"] == "skipped"] == [
+        "recall",
+        "false_block",
+    ]
+    team.commit()
+    assert merges("rerun", 46, 6)
+    assert merges("better", 66, 5)
+    team.git("branch", "-f", "main", "better")
+    assert not merges("undone", 49, 4)
+
+
+def test_a_few_large_groups_get_a_weight(team):
+    team.tables(size=400, group=lambda row: max(row, 39))
+    assert team.started()["max_unit_weight"] == 1
+    assert "far larger than the rest" in team.read("policies/quality.yaml")
+
+
+def test_a_judge_that_broke_on_everything_is_refused_and_on_much_starts_red(team):
+    _, results = team.tables()
+    team.write("results.csv", [row | {"verdict": "error"} for row in results])
+    assert "broke on every case" in team.refused()
+    team.write("results.csv", results[:140] + [row | {"verdict": "error"} for row in results[140:]])
+    assert "broke on 30% of the cases" in team.started_red()
+    assert team.yaml("policies/quality.yaml")["requirements"]["error_rate"] == {"ceiling": "10%"}
 
 
 @pytest.mark.parametrize("answer", [("verdict", "pass", "pass"), ("verdict", "pass", "fail")])
@@ -91,8 +135,8 @@ def test_a_judge_that_breaks_where_there_is_no_label_is_rejected(team):
     assert decision_on(team, "broken", results[:100] + [row | {"verdict": ""} for row in results[100:]]) == "rejected"
 
 
-@pytest.mark.parametrize(("caught", "is_worse"), [(1, False), (3, True), (10, True)])
-def test_a_candidate_may_trail_its_baseline_only_by_the_room(team, caught, is_worse):
+@pytest.mark.parametrize(("caught", "is_worse"), [(1, False), (3, False), (10, True)])
+def test_a_candidate_may_trail_its_baseline_only_by_the_margin(team, caught, is_worse):
     """The baseline catches that many more of the 100 failures."""
     _, results = team.tables()
     missed = results[::20][:caught]

@@ -34,7 +34,8 @@ def test_llmbar_is_a_label_task_asked_in_both_orders(team):
     checked = team.started(**files("llmbar", "GPT-4__Vanilla"))
     assert checked["kind"] == "label"
     assert checked["metrics"]["accuracy"]["candidate"]["run_count"] == 708
-    assert [item["metric"] for item in checked["requirements"]] == ["accuracy", "order_consistency", "error_rate"]
+    paired = [item["metric"] for item in checked["requirements"] if item["rule"] == "max_regression"]
+    assert paired == ["accuracy", "order_consistency"]
     assert "useless" not in team.told.out
 
 
@@ -49,7 +50,8 @@ def test_a_real_judge_below_its_baseline_starts_red(team):
 
 def test_hanna_scores_are_held_against_the_mean_of_the_six_criteria(team):
     given = files("hanna", "Beluga-13B__prompt1")
-    checked = team.started(**given)
+    told = team.started_red(**given)
+    checked = team.check()["comparisons"][0]
     labels = {
         row["case_id"]: fmean(float(value) for name, value in row.items() if name.startswith("label_"))
         for row in rows(given["cases"])
@@ -57,7 +59,7 @@ def test_hanna_scores_are_held_against_the_mean_of_the_six_criteria(team):
     distance = fmean(abs(float(row["score"]) - labels[row["case_id"]]) for row in rows(given["candidate"]))
     assert (checked["kind"], checked["scale"], checked["cohort"]["units"]) == ("score", [1, 5], 96)
     assert checked["metrics"]["absolute_error"]["candidate"]["estimate"] == pytest.approx(distance)
-    assert "not shown to beat one that always scores 2.5" in team.told.out
+    assert "not shown to beat one that always scores 2.5" in told
 
     team.commit()
     for score in (2.5, 3.07, 3.8):
@@ -68,6 +70,6 @@ def test_hanna_scores_are_held_against_the_mean_of_the_six_criteria(team):
 
 @pytest.mark.parametrize("flags", [("--reference", "label_complexity"), ("--column", "score_complexity")])
 def test_naming_one_side_of_a_criterion_finds_the_other(team, flags):
-    team.started(*flags, **files("hanna", "Mistral-7B__prompt1"))
+    assert team.init(*flags, **files("hanna", "Mistral-7B__prompt1")).status == 0
     columns = team.task["columns"]
     assert (columns["reference"], columns["score"]) == ("label_complexity", "score_complexity")

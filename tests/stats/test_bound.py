@@ -131,7 +131,7 @@ def test_one_more_failure_never_lowers_the_bound(units, alpha):
     sums = [round(size * share) for size, share in units]
     worse = [min(sums[0] + 1, sizes[0]), *sums[1:]]
     assert sum(sums) / sum(sizes) - 1e-12 <= bounds(sums, sizes, alpha=alpha)[1]
-    assert bounds(sums, sizes, alpha=alpha)[1] <= bounds(worse, sizes, alpha=alpha)[1] + 1e-8
+    assert bounds(sums, sizes, alpha=alpha)[1] <= bounds(worse, sizes, alpha=alpha)[1] + 1e-6
 
 
 @settings(max_examples=30)

@@ -4,7 +4,7 @@ from evalgate.model.config import KeyPath
 from evalgate.model.metrics import METRICS, RULES
 from evalgate.model.text import number
 
-_ALLOWANCES = ("max_unresolved_references",)
+_ALLOWANCES = ("max_excluded", "max_unresolved_references")
 
 
 def misread_share(path: KeyPath, value: float, has_sign: bool) -> tuple[str, str] | None:

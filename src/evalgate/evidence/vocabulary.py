@@ -52,7 +52,10 @@ class Vocabulary:
         return _NO_ANSWER.get(word, UNKNOWN)
 
     def name(self, code: float) -> str:
-        return "error" if math.isnan(code) else self.names[int(code)]
+        if not math.isnan(code):
+            return self.names[int(code)]
+        # A label task may have a class of that name.
+        return "judge error" if "error" in self.names else "error"
 
     def remedy(self, is_reference: bool) -> str:
         if not self.is_verdict:

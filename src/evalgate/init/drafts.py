@@ -1,17 +1,15 @@
 """The task and its first comparison as values, measured before any file is written."""
 
 import re
-from functools import cache
 from typing import Any
 
 from msgspec import Struct, structs
 
 from evalgate.evidence.cohort import Cohort, build_cohort
-from evalgate.evidence.layout import slice_column
 from evalgate.evidence.sources import Sources
 from evalgate.evidence.table_cache import TableCache
 from evalgate.init.columns import Answers, Evidence
-from evalgate.init.further_columns import beside_answers, further_columns, slice_candidates
+from evalgate.init.further_columns import beside_answers, further_columns
 from evalgate.init.meaning import Meaning
 from evalgate.init.policy import Limits, find_limits
 from evalgate.init.request import Ask, Request
@@ -79,8 +77,7 @@ def draft_task(name: str, evidence: Evidence, meaning: Meaning, request: Request
     elif baseline and thresholds:
         baseline = structs.replace(baseline, fingerprint=_EARLIER_JUDGE)
     arms = [(new, candidate), *([(old, baseline)] if old and baseline else [])]
-    with_slices = cache(lambda: bench.cohort(arms, slices=slice_candidates(evidence)))
-    limits = find_limits(bench.cohort(arms), with_slices, is_fitted=fitted_on == "qualification")
+    limits = find_limits(bench.cohort(arms), is_fitted=fitted_on == "qualification")
     judge = Judge(model=request.model).with_thresholds(thresholds)
     return Draft(structs.replace(task, judge=judge), candidate, baseline, limits, fitted_on)
 
@@ -102,9 +99,7 @@ class _Bench(Struct, frozen=True):
     evidence: Evidence
     tables: TableCache
 
-    def cohort(
-        self, arms: list[tuple[Answers, Arm]], phase: Phase = "qualification", slices: list[str] | None = None
-    ) -> Cohort:
+    def cohort(self, arms: list[tuple[Answers, Arm]], phase: Phase = "qualification") -> Cohort:
         comparison = Comparison(self.terms.name, arms[0][1], arms[1][1] if arms[1:] else None, phase=phase)
         files = dict(zip(comparison.arms, (answers.survey.source for answers, _ in arms), strict=True))
         return build_cohort(
@@ -112,7 +107,6 @@ class _Bench(Struct, frozen=True):
             Sources(self.evidence.cases.source, files),
             self.terms,
             Record(self.terms.name, comparison, Origin("")),
-            extra={f"slice:{name}": slice_column(self.terms, name) for name in slices or []},
         )
 
     def fit(self, answers: Answers, arm: Arm) -> tuple[Thresholds, str]:

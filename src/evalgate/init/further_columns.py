@@ -93,15 +93,3 @@ def _is_plain_number(arm: Answers, name: str) -> bool:
     """A figure that is only shown must not make the evidence invalid."""
     filled = ~arm.survey.cells(name).is_blank
     return bool(filled.any() and (arm.survey.values(name)[filled] >= 0).all())
-
-
-def slice_candidates(evidence: Evidence) -> list[str]:
-    """Columns of short words that repeat, such as a language or a product."""
-    return [
-        name
-        for name, sample in evidence.cases.samples.items()
-        if name not in evidence.used
-        and not re.fullmatch(f"{names.GROUPS}|{names.PARTITIONS}|{names.RATERS}|{names.LAST_ANSWERS}", plain_name(name))
-        and 0 < len(set(sample)) <= min(len(sample) / 5, 20)
-        and all(len(text) <= 40 and re.search(r"[^\W\d]", text) for text in sample)
-    ]

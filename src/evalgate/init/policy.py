@@ -1,76 +1,121 @@
-"""Limits that today's judge meets with a little room, and that a useless judge does not."""
+"""The first policy: each candidate is held to the active judge, and fixed limits further out stop a slow slide."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from evalgate.evidence.cohort import Cohort
-from evalgate.gate.alpha import shared_alpha
-from evalgate.gate.evaluate import Evaluation, evaluate
-from evalgate.gate.slices import matching
+from evalgate.gate.measure import Measurement, usual_unit_size
+from evalgate.gate.measurer import Measurer
+from evalgate.gate.noise import FLIPS, HeldLimits, Rerun
+from evalgate.gate.rules import MOST_UNANSWERED
+from evalgate.gate.slices import CaseSlice
 from evalgate.init.useless import Useless
-from evalgate.model.config import Origin
 from evalgate.model.findings import invalid
-from evalgate.model.metrics import METRICS, Kind, Metric
-from evalgate.model.policy import Basis, Policy, Rules, Slice
-from evalgate.model.report import RequirementReport
-from evalgate.model.requirement import compile_policy
-from evalgate.model.text import joined, number, percent, quote
-from evalgate.stats.arrays import Floats
+from evalgate.model.metrics import METRICS, REVIEW, Kind, Metric
+from evalgate.model.policy import Policy
+from evalgate.model.text import joined, number, percent, plural, quote
 
 _METRICS: dict[Kind, list[str]] = {
     "verdict": ["recall", "unsafe_auto_pass", "false_block", "review_referral"],
     "label": ["accuracy"],
     "score": ["absolute_error"],
 }
-_USUAL_ROOM = 2
-# In points: the least room, and what a limit is rounded to. The first that works is taken.
-_ROOMS = [(_USUAL_ROOM, 1), (1, 1), (0.2, 0.5), (0.01, 0.1)]
-_CONSTANTS = 401
-_FEWEST_SLICE_UNITS = 30
+_ALPHA = 1 - Policy().confidence
+# Labels that cannot catch a loss of this share of a metric's range are called too few.
+_LARGE_LOSS = 0.20
 
 
 class Limit(Struct, frozen=True):
-    measured: RequirementReport
-    value: float
+    """One metric's rules. `margin` is its `max_regression`, and `level` its floor or ceiling."""
+
+    metric: Metric
+    today: float
+    margin: float | None
+    level: float | None
+
+    @property
+    def level_rule(self) -> str:
+        return "floor" if self.metric.higher_is_better else "ceiling"
+
+    def written(self, value: float) -> str:
+        return percent(value, 2) if self.metric.unit == "rate" else number(value, 7)
+
+    @property
+    def loss(self) -> str:
+        """The margin, as "a drop of 9 points in `recall`"."""
+        assert self.margin is not None
+        size = plural(round(self.margin * 100), "point") if self.metric.unit == "rate" else self.written(self.margin)
+        return f"a {'drop' if self.metric.higher_is_better else 'rise'} of {size} in `{self.metric.name}`"
 
 
 class Limits(Struct, frozen=True):
     chosen: list[Limit]
+    max_unit_weight: int | None
     # The share of cases that may lack a reference, where the default is too small for today's.
     most_unresolved: float | None
-    # Where the limits are weaker than they look: what a reader must know.
+    # Where the limits are weaker than they look, or today's judge misses them: what a reader must know.
     caveats: list[str]
-    # False where limits that the candidate meets would be dishonest, so that its first verdict may be red.
-    suit_candidate: bool
+
+    @property
+    def promise(self) -> str:
+        """How large a loss these labels can catch."""
+        losses = [limit.loss for limit in self.chosen if limit.margin is not None]
+        if not losses:
+            return "These labels are too few to hold a change to the active judge."
+        return (
+            f"Each change is held to the active judge. These labels catch {joined(losses)}, 19 times in 20. "
+            f"A smaller loss can get through, so that a rerun that changes {percent(FLIPS)} of its answers still does."
+        )
 
 
-def find_limits(cohort: Cohort, with_slices: Callable[[], Cohort], is_fitted: bool) -> Limits:
-    """`with_slices` reads the cases again, with the columns that they could be sliced by. `is_fitted` says that the
-    judge's threshold was chosen on these very cases.
+class _Today(Struct, frozen=True):
+    """Today's judge on one metric."""
+
+    metric: Metric
+    measured: Measurement
+    rerun: HeldLimits
+
+    def worst(self, alpha: float = _ALPHA) -> float:
+        tails = self.measured.tails
+        return tails.lower_bound(alpha) if self.metric.higher_is_better else tails.upper_bound(alpha)
+
+    def is_better(self, value: float, than: float) -> bool:
+        return value > than if self.metric.higher_is_better else value < than
+
+
+def find_limits(cohort: Cohort, is_fitted: bool, criteria: int = 1) -> Limits:
+    """`is_fitted` says that the judge's threshold was chosen on these very cases. `criteria` counts the cohorts,
+    this one included, whose rules a rerun must meet together.
     """
+    _refuse_what_shows_nothing(cohort)
+    sizes = np.bincount(cohort.units).astype(np.float64)
+    weight = usual_unit_size(sizes[sizes > 0])
+    names = _metrics_to_limit(cohort)
+    paired = [name for name in names if _is_paired(name, cohort)]
+    today = {name: _measure(METRICS[name], cohort, weight, len(paired) * criteria) for name in names}
+    lines, caveats = _lines(cohort, today, is_fitted)
+    chosen = [_limit(item, cohort, name in paired, lines.get(name)) for name, item in today.items()]
+    chosen = [limit for limit in chosen if limit.margin is not None or limit.level is not None]
+    if not caveats:
+        caveats = _too_few_labels(cohort, today, paired, lines)
+    return Limits(chosen, weight, _most_unresolved(cohort), caveats)
+
+
+def _refuse_what_shows_nothing(cohort: Cohort) -> None:
     references = cohort.cases.references
     known = references[~np.isnan(references)]
-    if cohort.kind != "score" and len(np.unique(known)) < 2:
-        found = (
-            f"Every case is labelled {quote(cohort.vocabulary.name(known[0]))}" if len(known) else "No case has a label"
-        )
-        raise invalid(
-            "unmeasurable", f"{found}, so no judge can be told from a constant.", "Label cases of both sorts."
-        )
-    bounded = _measure(cohort, _metrics_to_limit(cohort), "bound")
-    if behind := _behind_baseline(cohort, bounded):
-        limits = find_limits(_baseline_alone(cohort), lambda: _baseline_alone(with_slices()), is_fitted)
-        caveat = f"The candidate is worse than the baseline on {joined(behind)}, so the limits follow the baseline."
-        return structs.replace(limits, caveats=[caveat, *limits.caveats], suit_candidate=False)
-    chosen, caveats, suit_candidate = _choose(cohort, bounded, with_slices, is_fitted)
-    return Limits(chosen, _most_unresolved(cohort, chosen, with_slices), caveats, suit_candidate)
-
-
-def _baseline_alone(cohort: Cohort) -> Cohort:
-    return structs.replace(cohort, arms={"candidate": cohort.arms["baseline"]})
+    if not len(known) or (cohort.kind != "score" and len(np.unique(known)) < 2):
+        found = "No case has a label"
+        if len(known):
+            found = f"Every case is labelled {quote(cohort.vocabulary.name(known[0]))}"
+        message = f"{found}, so no judge can be told from a constant."
+        raise invalid("unmeasurable", message, "Label cases of both sorts.")
+    if cohort.arms["candidate"].broke.all():
+        message = f"The judge broke on every case: none of the {len(references):,} has a usable answer."
+        fix = "Read the errors in its results. Mend the cause, such as a missing key, and run it again."
+        raise invalid("unmeasurable", message, fix)
 
 
 def _metrics_to_limit(cohort: Cohort) -> list[str]:
@@ -84,125 +129,96 @@ def _metrics_to_limit(cohort: Cohort) -> list[str]:
     return [*names, "error_rate"]
 
 
-def _choose(
-    cohort: Cohort, bounded: Evaluation, with_slices: Callable[[], Cohort], is_fitted: bool
-) -> tuple[list[Limit], list[str], bool]:
-    """The limits, their caveats, and whether the judge meets them."""
+def _is_paired(name: str, cohort: Cohort) -> bool:
+    """Each paired rule widens the others' margins, so one that adds nothing is left out."""
+    if name in ("unsafe_auto_pass", "review_referral"):  # without referrals, `recall` says it all
+        return any(runs.decided is not None and (runs.decided == REVIEW).any() for runs in cohort.arms.values())
+    if name == "order_consistency":
+        return all(runs.rows.shape[1] > 1 for runs in cohort.arms.values())
+    if name == "repeatability":
+        return all(runs.rows.shape[2] > 1 for runs in cohort.arms.values())
+    return name != "error_rate"
+
+
+def _measure(metric: Metric, cohort: Cohort, weight: int | None, rules: int) -> _Today:
+    rows = np.arange(len(cohort.cases))
+    measured = Measurer(metric, cohort, weight).level("candidate", CaseSlice((), rows))
+    rerun = Rerun(metric, cohort, weight, _ALPHA, rules).held_limits(rows, rises=not metric.higher_is_better)
+    lowest, highest = metric.span(cohort.scale)
+    nothing_held = HeldLimits(highest - lowest, lowest if metric.higher_is_better else highest)
+    return _Today(metric, measured, rerun or nothing_held)
+
+
+def _lines(cohort: Cohort, today: dict[str, _Today], is_fitted: bool) -> tuple[dict[str, float], list[str]]:
+    """The values that no fixed limit may lie beyond; and, if today's judge is not inside them, why."""
     useless = Useless(cohort)
-    could_be_luck = useless.could_be_luck(bounded, is_fitted)
-    # Bounds allow for luck, but not for that of a fitted threshold.
-    if not (is_fitted and could_be_luck) and (chosen := _stopping(useless, bounded, cohort)):
-        return chosen, [], True
-    observed = _measure(cohort, _metrics_to_limit(cohort), "estimate")
-    if not could_be_luck and (chosen := _stopping(useless, observed, cohort)):
-        return (
-            chosen,
-            [
-                f"These cases are too few to prove that the judge beats {useless.name}. The limits are on the observed "
-                "values (`basis: estimate`), and claim no confidence. Label more cases, then remove `basis`."
-            ],
-            True,
+    estimates = {name: item.measured.estimate or 0.0 for name, item in today.items()}
+    # The best of all thresholds flatters noise. Half of alpha is about Kolmogorov and Smirnov's allowance for that.
+    bounds = {name: item.worst(_ALPHA / 2 if is_fitted else _ALPHA) for name, item in today.items()}
+    lines = useless.lines(bounds, {name: item.rerun.margin for name, item in today.items()})
+    is_useful = all(today[name].is_better(bounds[name], than=line) for name, line in lines.items())
+    if not is_useful:
+        lines = useless.bars()
+    if estimates["error_rate"] > MOST_UNANSWERED:
+        caveat = (
+            f"Today's judge broke on {percent(estimates['error_rate'])} of the cases, too many for a later judge to "
+            "be compared with it. Mend the cause, and run it again on those cases."
         )
-    verdict = f"Today's judge is not shown to beat {useless.name}: {useless.against(bounded)}."
-    if cohort.kind == "score" and (chosen := _with_a_slice(with_slices(), bounded.requirements)):
-        return chosen, [f"{verdict} It does better on one slice, whose limit is what stops a constant score."], True
-    bars = useless.bars()
-    usual = [limit for limit in _limits(bounded.requirements, cohort, *_ROOMS[0]) if limit.measured.metric not in bars]
-    chosen = [Limit(item, bars[item.metric]) for item in bounded.requirements if item.metric in bars]
-    advice = "See that the columns are the right ones. If so, label more cases or improve the judge."
-    return (
-        chosen + usual,
-        [f"{verdict} The limits only just stop a useless judge, and may stop this one. {advice}"],
-        False,
+        return lines | {"error_rate": MOST_UNANSWERED}, [caveat]
+    if not is_useful:
+        caveat = (
+            f"Today's judge is not shown to beat {useless.name}: {useless.against(estimates)}. "
+            "The limits only just stop a useless judge, and may stop this one. "
+            "See that the columns are the right ones. If so, label more cases or improve the judge."
+        )
+        return lines, [caveat]
+    return lines, []
+
+
+def _limit(today: _Today, cohort: Cohort, is_paired: bool, line: float | None) -> Limit:
+    """A rule that any judge would meet is left out."""
+    metric = today.metric
+    highest = metric.span(cohort.scale)[1]
+    # A distance is small beside the whole scale, so it takes finer steps than a rate.
+    step = 0.01 if metric.unit == "rate" else 10.0 ** math.ceil(math.log10(highest)) / 1000
+    margin = _round_up(today.rerun.margin, step)
+    if metric.higher_is_better:
+        level = -_round_up(margin - today.worst(), step)
+    else:
+        level = _round_up(today.worst() + margin, step)
+    if line is not None and today.is_better(line, than=level):
+        level = line
+    return Limit(
+        metric,
+        today.measured.estimate or 0.0,
+        margin=margin if is_paired and margin < highest else None,
+        level=level if 0 < level < highest else None,
     )
 
 
-def _stopping(useless: Useless, measured: Evaluation, cohort: Cohort) -> list[Limit] | None:
-    """The roomiest limits that the useless judge does not meet."""
-    for room, step in _ROOMS:
-        limits = _limits(measured.requirements, cohort, room, step)
-        if useless.lead({limit.measured.metric: limit.value for limit in limits}) > 0:
-            return limits
-    return None
+def _round_up(value: float, step: float) -> float:
+    return float(f"{(math.floor(value / step + 1e-9) + 1) * step:.10g}")
 
 
-def _behind_baseline(cohort: Cohort, measured: Evaluation) -> list[str]:
-    """The metrics on which the candidate trails by more than the usual room."""
-    behind = []
-    for item in measured.requirements:
-        metric = METRICS[item.metric]
-        new, old = item.estimate, item.baseline.estimate if item.baseline else None
-        if new is None or old is None:
-            continue
-        loss = old - new if metric.higher_is_better else new - old
-        if round(loss / _point(metric, cohort), 6) > _USUAL_ROOM:
-            shown = percent if metric.unit == "rate" else number
-            behind.append(f"`{metric.name}` ({shown(new)} against {shown(old)})")
-    return behind
+def _too_few_labels(cohort: Cohort, today: dict[str, _Today], paired: list[str], lines: dict[str, float]) -> list[str]:
+    caveats = []
+    for name in paired:
+        item = today[name]
+        if item.metric.needs_reference and item.rerun.margin >= _LARGE_LOSS * item.metric.span(cohort.scale)[1]:
+            sort = f" with a case labelled `{item.metric.among}`" if item.metric.among else ""
+            loss = "20 points" if item.metric.unit == "rate" else "a fifth of the scale"
+            caveats.append(
+                f"The labels are too few to be sure of catching a loss of {loss} in `{name}`: it rests on "
+                f"{plural(item.measured.units, 'independent unit')}{sort}. Label more, then run `evalgate plan`."
+            )
+    if not all(today[name].is_better(today[name].rerun.level, than=line) for name, line in lines.items()):
+        caveats.append(
+            f"The labels are too few to show with room that the judge beats {Useless(cohort).name}, "
+            "so an unlucky rerun may not pass. Label more cases."
+        )
+    return caveats
 
 
-def _measure(cohort: Cohort, names: list[str], basis: Basis, each: str | None = None) -> Evaluation:
-    """The gate's own bounds, under limits that cannot fail."""
-    rules = {
-        name: Rules(floor=-1e99, basis=basis) if METRICS[name].higher_is_better else Rules(ceiling=1e99, basis=basis)
-        for name in names
-    }
-    slices = [Slice(rules, each=each)] if each else []
-    policy = Policy({} if each else rules, slices, max_unresolved_references=1)
-    return evaluate(compile_policy(policy, Origin("")), cohort, policy, shared_alpha(policy), with_metrics=not each)
-
-
-def _point(metric: Metric, cohort: Cohort) -> float:
-    """The unit of room. A distance is small beside the whole scale, so it takes finer steps than a rate."""
-    return 0.01 if metric.unit == "rate" else 10.0 ** math.ceil(math.log10(metric.span(cohort.scale)[1])) / 1000
-
-
-def _limits(measured: list[RequirementReport], cohort: Cohort, room: float, step: float) -> list[Limit]:
-    """A metric on which the judge could be as bad as can be gets no limit."""
-    chosen = []
-    for item in measured:
-        metric = METRICS[item.metric]
-        worse, edge = (-1, item.lower) if item.rule == "floor" else (1, item.upper)
-        if edge is None:
-            continue
-        point = _point(metric, cohort)
-        steps = math.ceil((worse * edge / point + room) / step - 1e-9)
-        value = float(f"{worse * steps * step * point:.10g}")
-        if 0 < value < metric.span(cohort.scale)[1]:
-            chosen.append(Limit(item, value))
-    return chosen
-
-
-def _with_a_slice(cohort: Cohort, overall: list[RequirementReport]) -> list[Limit] | None:
-    """A judge that is biased and still tells cases apart beats a constant where the labels are far from usual."""
-    assert cohort.scale
-    constants, references = np.linspace(*cohort.scale, _CONSTANTS), cohort.cases.references
-    chosen = _limits(overall, cohort, *_ROOMS[0])
-    ceilings = [limit.value for limit in chosen if limit.measured.metric == "absolute_error"]
-    beyond = _distances(constants, references) - min(ceilings, default=math.inf)
-    # A constant between two that are tried can be this much closer.
-    best, widest = None, float(constants[1] - constants[0])
-    for name, column in cohort.cases.columns.items():
-        if len(column.distinct()) > len(references) / _FEWEST_SLICE_UNITS:
-            continue
-        measured = _measure(cohort, ["absolute_error"], "bound", name).requirements
-        for limit in _limits([item for item in measured if item.units >= _FEWEST_SLICE_UNITS], cohort, *_ROOMS[0]):
-            inside = matching(column, (str((limit.measured.slice or {})[name]),))
-            margin = np.maximum(beyond, _distances(constants, references[inside]) - limit.value).min()
-            if margin > widest:
-                best, widest = limit, margin
-    return [*chosen, best] if best else None
-
-
-def _distances(constants: Floats, references: Floats) -> Floats:
-    """How far each constant is from the references, on average."""
-    values, counts = np.unique(references[~np.isnan(references)], return_counts=True)
-    return np.array([np.average(np.abs(values - constant), weights=counts) for constant in constants])
-
-
-def _most_unresolved(cohort: Cohort, chosen: list[Limit], with_slices: Callable[[], Cohort]) -> float | None:
-    unresolved = np.isnan(cohort.cases.references)
-    shares = [unresolved.mean()]
-    for name, value in (pair for limit in chosen for pair in (limit.measured.slice or {}).items()):
-        shares.append(unresolved[matching(with_slices().cases.columns[name], (str(value),))].mean())
-    return math.ceil(max(shares) * 100 + 1e-9) / 100 if max(shares) > Policy().max_unresolved_references else None
+def _most_unresolved(cohort: Cohort) -> float | None:
+    share = float(np.isnan(cohort.cases.references).mean())
+    return _round_up(share, 0.01) if share > Policy().max_unresolved_references else None

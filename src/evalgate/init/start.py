@@ -28,7 +28,6 @@ from evalgate.model.findings import Finding, InvalidInputError, errors, invalid
 from evalgate.model.report import ComparisonReport
 from evalgate.model.reviews import Reviews
 from evalgate.model.task import Judge
-from evalgate.model.text import quote
 from evalgate.pull_request.without_base import check_stored
 from evalgate.records.draft import choose_name, draft
 from evalgate.records.pin import Pinner
@@ -94,7 +93,7 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str]) -> Started:
             needed = [*creation.files, *((root / path).resolve() for path in paths)]
             return Started(
                 draft=structs.replace(drafted, task=task),
-                checked=_checked(root, comparison, drafted.limits.suit_candidate),
+                checked=_checked(root, comparison),
                 is_added=is_added,
                 judge_files=judge_files,
                 written=creation.files,
@@ -166,14 +165,11 @@ def _workflow(folder: Folder, action: str | None, tables: list[str]) -> bytes:
     )
 
 
-def _checked(root: Path, comparison: str, must_pass: bool) -> ComparisonReport:
+def _checked(root: Path, comparison: str) -> ComparisonReport:
     """The verdict of `evalgate check` on the files as they were written."""
     with open_workspace(root) as workspace:
         report = check_stored(workspace.load(), [comparison], Reviews)
     (checked,) = report.comparisons
     if found := errors(checked.findings):
         raise InvalidInputError(*found)
-    if must_pass and checked.decision != "accepted":
-        unmet = next(item.metric for item in checked.requirements if item.status != "met")
-        raise invalid("unmeasurable", f"No limit on {quote(unmet)} can be met by these results.", "Label more cases.")
     return checked

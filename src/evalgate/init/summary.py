@@ -9,6 +9,7 @@ from evalgate.init.policy import Limit
 from evalgate.init.start import Started
 from evalgate.model.fields import as_list
 from evalgate.model.metrics import METRICS
+from evalgate.model.report import ComparisonReport
 from evalgate.model.text import command, joined, listing, number, percent, plural, quote
 
 
@@ -51,20 +52,34 @@ def _choices(started: Started) -> Iterator[str]:
         yield f"A score {'below' if thresholds.fail_below is not None else 'from'} {thresholds.cuts[0]:g} fails."
     for path, holder in started.judge_files.added.items():
         yield f"{quote(path, 300)} is part of the judge too, since {quote(holder, 300)} refers to it."
-    met = " that today's judge meets" if started.checked.decision == "accepted" else ""
-    yield f"Limits{met}: {joined(list(map(_limit_words, started.draft.limits.chosen)))}."
+    limits = started.draft.limits
+    yield limits.promise
+    levels = [_level_words(limit, limit.level) for limit in limits.chosen if limit.level is not None]
+    yield f"Fixed limits stop a slow slide: {joined(levels)}."
+    if limits.max_unit_weight:
+        most = plural(limits.max_unit_weight, "case")
+        yield f"A few groups are far larger than the rest, so none counts as more than {most}."
 
 
-def _limit_words(limit: Limit) -> str:
-    measured = limit.measured
-    side = "over" if measured.rule == "floor" else "under"
-    value = percent(limit.value) if METRICS[measured.metric].unit == "rate" else number(limit.value, 7)
-    return f"`{measured.metric}` {side} {value}{' on one slice' if measured.slice else ''}"
+def _level_words(limit: Limit, level: float) -> str:
+    return f"`{limit.metric.name}` {'over' if limit.metric.higher_is_better else 'under'} {limit.written(level)}"
+
+
+def _behind_baseline(checked: ComparisonReport) -> Iterator[str]:
+    behind = []
+    for item in checked.requirements:
+        if item.form != "level" and item.status in ("failed", "inconclusive") and item.baseline:
+            shown = percent if METRICS[item.metric].unit == "rate" else number
+            new, old = shown(item.candidate.estimate or 0), shown(item.baseline.estimate or 0)
+            behind.append(f"`{item.metric}` ({new} against {old})")
+    if behind:
+        yield f"The candidate is not shown to keep up with the baseline on {joined(behind)}."
 
 
 def _caveats(started: Started) -> Iterator[str]:
     task, limits, checked = started.draft.task, started.draft.limits, started.checked
     yield from limits.caveats
+    yield from _behind_baseline(checked)
     if fitted_on := started.draft.fitted_on:
         cases = (
             "the very cases that measure it, which flatters it"
@@ -75,7 +90,7 @@ def _caveats(started: Started) -> Iterator[str]:
     if unknown := [label for label, words in task.values.items() if not words]:
         yield f"No case is labelled {listing(unknown, last='or')}, so that answer counts as wrong."
     if checked.candidate.figures and (broken := checked.candidate.figures.errors):
-        yield f"The judge gave no usable answer in {plural(broken, 'run')}. The limits allow for the worst of them."
+        yield f"The judge gave no usable answer in {plural(broken, 'run')}. Each counts against it."
     if limits.most_unresolved and checked.cohort:
         unlabelled = plural(checked.cohort.unresolved_references, "case has", "cases have")
         yield f"{unlabelled} no label. The policy allows that many, and no more."

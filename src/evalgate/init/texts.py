@@ -9,7 +9,6 @@ import msgspec
 
 from evalgate.config.edit import inline
 from evalgate.init.policy import Limit
-from evalgate.model.metrics import METRICS
 from evalgate.model.text import number, one_line, percent
 from evalgate.templates import load_template
 
@@ -25,13 +24,10 @@ def _plain(value: object) -> Any:
 
 
 def _requirement(limit: Limit) -> str:
-    measured, metric = limit.measured, METRICS[limit.measured.metric]
-    written, seen = (percent, percent) if metric.unit == "rate" else (lambda value: number(value, 7), number)
-    is_bound = measured.basis == "bound"
-    rule = f"{metric.name}: {{{measured.rule}: {written(limit.value)}{'' if is_bound else ', basis: estimate'}}}"
-    worst = (measured.lower if measured.rule == "floor" else measured.upper) or 0
-    line = f"{rule} # {metric.title}: {seen(measured.estimate or 0)} today"
-    return f"{line}, at worst {seen(worst)}" if is_bound else line
+    rules = {"max_regression": limit.margin, limit.level_rule: limit.level}
+    written = ", ".join(f"{rule}: {limit.written(value)}" for rule, value in rules.items() if value is not None)
+    today = percent(limit.today) if limit.metric.unit == "rate" else number(limit.today)
+    return f"{limit.metric.name}: {{{written}}} # {limit.metric.title}: {today} today"
 
 
 def render(template: str, **values: object) -> bytes:

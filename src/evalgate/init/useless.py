@@ -1,4 +1,4 @@
-"""The best of the judges that never look at a case, and whether today's is told apart from it."""
+"""The best of the judges that never look at a case, and the limits that stop it."""
 
 import math
 from collections.abc import Mapping
@@ -6,11 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from evalgate.evidence.cohort import Cohort
-from evalgate.gate.evaluate import Evaluation
 from evalgate.model.text import number, percent, quote
-
-# The best of all thresholds flatters noise. This is Kolmogorov and Smirnov's factor for 5%.
-_FITTED = 1.36
 
 
 class Useless:
@@ -27,43 +23,32 @@ class Useless:
         else:
             self.name = "one that fails cases at random"
 
-    def lead(self, values: Mapping[str, float]) -> float:
-        """How far these metrics are on the way from this judge (0) to a perfect one (1)."""
+    def lines(self, bounds: Mapping[str, float], margins: Mapping[str, float]) -> dict[str, float]:
+        """The loosest limits that stop this judge, given today's bounds and margins."""
         if self._kind == "label":
-            return (values.get("accuracy", 0) - self._best) / (1 - self._best)
+            return {"accuracy": math.ceil(self._best * 10_000) / 10_000}
         if self._kind == "score":
-            return 1 - values.get("absolute_error", math.inf) / self._best if self._best else 0
-        # Whatever share of cases it fails, that share is both its recall and its false blocks.
-        return values.get("recall", 0) - values.get("false_block", 1)
+            return {"absolute_error": float(f"{self._best * 0.999:.4g}")}
+        # Whatever share of cases it fails, that share is both its recall and its false blocks. So any one line
+        # stops it, and this one leaves the two metrics room in proportion to their margins.
+        share = margins["recall"] / (margins["recall"] + margins["false_block"])
+        line = round(bounds["recall"] - share * (bounds["recall"] - bounds["false_block"]), 3)
+        return {"recall": line, "unsafe_auto_pass": round(1 - line, 3), "false_block": line}
 
     def bars(self) -> dict[str, float]:
-        """Limits that are a little beyond this judge."""
+        """Limits a little beyond this judge, for when today's is not shown to beat it."""
         if self._kind == "label":
             return {"accuracy": round(self._best + (1 - self._best) / 20, 4)}
         if self._kind == "score":
             return {"absolute_error": float(f"{self._best * 0.95 or 0.1:.3g}")}
         return {"recall": 0.55, "unsafe_auto_pass": 0.45, "false_block": 0.45, "review_referral": 0.25}
 
-    def could_be_luck(self, measured: Evaluation, is_fitted: bool) -> bool:
-        """Whether the observed lead is within two standard errors of a coin's, or more for a fitted threshold."""
-        units = {item.metric: max(item.units, 1) for item in measured.requirements}
-        if self._kind == "verdict":
-            luck = math.sqrt(1 / units["recall"] + 1 / units["false_block"])
-        else:
-            luck = 2 / math.sqrt(units["accuracy" if self._kind == "label" else "absolute_error"])
-        return self.lead(_estimates(measured)) <= luck * (_FITTED if is_fitted else 1)
-
-    def against(self, measured: Evaluation) -> str:
-        own = _estimates(measured)
+    def against(self, estimates: Mapping[str, float]) -> str:
         if self._kind == "label":
-            return f"it matches {percent(own['accuracy'])} of the labels, and that one {percent(self._best)}"
+            return f"it matches {percent(estimates['accuracy'])} of the labels, and that one {percent(self._best)}"
         if self._kind == "score":
-            distance = number(own["absolute_error"])
+            distance = number(estimates["absolute_error"])
             return f"it is {distance} from the labels on average, and that one {number(self._best)}"
-        caught, blocked = own["recall"], own["false_block"]
+        caught, blocked = estimates["recall"], estimates["false_block"]
         doubt = " (do its words mean the opposite of the labels'?)" if caught + 0.2 < blocked else ""
         return f"it fails {percent(caught)} of the failures and {percent(blocked)} of the good cases{doubt}"
-
-
-def _estimates(measured: Evaluation) -> dict[str, float]:
-    return {item.metric: item.estimate or 0.0 for item in measured.requirements}

@@ -15,6 +15,8 @@ from evalgate.stats.exponentials import chance_not_negative, on_a_grid
 _POWER_QUANTILE = 0.84
 MOST_UNITS = 10**9
 _NORMAL = NormalDist()
+# In standard errors. One more secant step follows, which leaves about a millionth of one.
+_CLOSE = 1e-3
 
 
 class Sample(Struct, frozen=True):
@@ -92,8 +94,18 @@ class Tail:
         centre = (self.mean * self._size + unseen_sum) / size
         error = math.sqrt(self._squares_about(centre) + (unseen_sum - centre * unseen_size) ** 2) / size
         target = _probit(alpha)
-        start = min(centre - target * error, (centre + 3 * highest) / 4)
-        return _root(lambda limit: _probit(self.chance_above(limit)) - target, self.mean, highest, start, -1 / error)
+        room = highest - self.mean
+
+        def limit_at(reach: float) -> float:
+            """Slows down towards the highest value, as the p-value speeds up, which saves a third of the steps."""
+            return self.mean + (reach if math.isinf(room) else -room * math.expm1(-reach / room))
+
+        def excess(reach: float) -> float:
+            return _probit(self.chance_above(limit_at(reach))) - target
+
+        stretch = size / self._size
+        start = (centre - self.mean - target * error) * stretch
+        return limit_at(_root(excess, 0.0, math.inf, start, -1 / (error * stretch)))
 
     def _two_kinds_of_unit(self, alpha: float) -> float | None:
         """With one kind of unit besides the unseen one's, a Beta quantile. For yes or no it is Clopper-Pearson."""
@@ -136,7 +148,7 @@ class Tail:
         for_spread = ((_POWER_QUANTILE - target) * error / gap) ** 2
         for_unseen = -math.log(alpha) * unseen_excess / (gap * self._size)
         start = min(math.sqrt(max(units * (for_spread + for_unseen), 2.0)), most / 2)
-        found = _root(shortfall, 0.9, most, start, (target - _POWER_QUANTILE) / start, tolerance=1e-3)
+        found = _root(shortfall, 0.9, most, start, (target - _POWER_QUANTILE) / start)
         return math.floor(found**2) + 1 if found < most else None
 
 
@@ -150,9 +162,7 @@ def _probit(chance: float) -> float:
     return _NORMAL.inv_cdf(min(max(chance, 1e-300), 1 - 1e-15))
 
 
-def _root(
-    falling: Callable[[float], float], low: float, high: float, start: float, slope: float, tolerance: float = 1e-5
-) -> float:
+def _root(falling: Callable[[float], float], low: float, high: float, start: float, slope: float) -> float:
     """Where a falling function crosses zero: secant steps from a guessed point and slope, kept inside a bracket.
 
     SciPy's solvers take either a guess or a bracket, and so need three times the evaluations or can run away.
@@ -164,7 +174,7 @@ def _root(
         else:
             high = point
         following = point - value / slope if slope < 0 else math.nan
-        if abs(value) < tolerance and low <= following <= high:
+        if abs(value) < _CLOSE and low <= following <= high:
             return following
         if not low < following < high:
             following = (low + high) / 2 if math.isfinite(high) else 2 * low
