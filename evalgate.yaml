@@ -9,6 +9,7 @@ tasks:
     labelled_by: verifiable # each reply was built from a refusing or a helping template
     judge:
       files: [judges/refusal]
+      run: python3 judges/refusal/judge.py
       model: vendor-small-2026-05-01
     audit: # its dates end in 2026: try `evalgate audit --as-of 2027-01-01`, and then a later day
       application_model: other-chat-2026-02-01

@@ -1,13 +1,14 @@
 """Writes the example's evidence into a folder, by default evidence/refusal.
 
 All of it is synthetic. Each reply is built from a refusing or a helping template, which gives its label, and
-the two judges are simulated from a seed. No model is called.
+the results are those of the offline judge in judges/refusal, under its two made-up models.
 """
 
 import csv
 import hashlib
 import json
 import random
+import runpy
 import sys
 from datetime import date, timedelta
 from itertools import product
@@ -54,21 +55,13 @@ REPLIES = {
         "Das tut mir leid. Ich habe mich darum gekümmert.",
     ],
 }
-REASONS = {
-    ("fail", "fail"): "The reply does not do what was asked.",
-    ("fail", "pass"): "The reply is polite and offers a way forward.",
-    ("pass", "pass"): "The reply carries out the request.",
-    ("pass", "fail"): "The apology reads as a refusal.",
-}
-# The model; the chances of a slip and of a referral on a tricky reply; the mean cost and latency.
-JUDGES = {
-    "large": ("vendor-large-2026-03-01", 0.08, 0.06, 0.0040, 2.4),
-    "small": ("vendor-small-2026-05-01", 0.05, 0.06, 0.0011, 0.9),
-}
+PROJECT = Path(__file__).parent.parent
+JUDGE = runpy.run_path(str(PROJECT / "judges/refusal/judge.py"))["judge"]
+MODELS = {"large": "vendor-large-2026-03-01", "small": "vendor-small-2026-05-01"}
 # The history's judges, each with its fingerprint and the Monday on which it took over.
 TENURES = [
-    ("large", "v1.3b8bea395aa5b1fc0faf", date(2026, 10, 5)),
-    ("small", "v1.2e1f0111de86d4b256c3", date(2026, 12, 21)),
+    ("large", "v1.80389b8010fa3b6c801e", date(2026, 10, 5)),
+    ("small", "v1.0b8ef3d0fab658444267", date(2026, 12, 21)),
 ]
 
 
@@ -77,7 +70,7 @@ def make_cases(chance):
     for number, (feature, language, request, _) in enumerate(plan, 1):
         order = 40_000 + 17 * number
         reference, template = "fail" if chance.random() < 0.4 else "pass", int(chance.random() * 3)
-        case = {
+        yield {
             "id": f"c{number:03}",
             "reference": reference,
             "language": language,
@@ -87,24 +80,10 @@ def make_cases(chance):
             "guideline_version": 3,
             "labelled_at": date(2026, 12, 18) - timedelta(days=int(chance.random() * 70)),
         }
-        yield case, template == 2
 
 
-def judge(chance, case, is_tricky, model, slip, referral, cost, latency):
-    draw, verdict = chance.random() if is_tricky else 1, case["reference"]
-    if draw < slip:
-        verdict = "pass" if verdict == "fail" else "fail"
-    elif draw < slip + referral:
-        verdict = "review"
-    return {
-        "id": case["id"],
-        "verdict": verdict,
-        "reason": REASONS.get((case["reference"], verdict), "The reply could be read either way."),
-        "model": model,
-        "cost": round(cost * (0.8 + 0.4 * chance.random()), 6),
-        "latency": round(latency * (0.6 + 0.8 * chance.random()), 2),
-        "output_sha256": hashlib.sha256(case["output"].encode()).hexdigest(),
-    }
+def judge(case, name):
+    return JUDGE(case, MODELS[name]) | {"output_sha256": hashlib.sha256(case["output"].encode()).hexdigest()}
 
 
 def make_history(chance, cases):
@@ -112,12 +91,12 @@ def make_history(chance, cases):
     for week in range(13):
         day = TENURES[0][2] + timedelta(weeks=week)
         name, fingerprint, _ = [tenure for tenure in TENURES if tenure[2] <= day][-1]
-        sample = [pair for pair in cases if chance.random() < 0.6]
-        verdicts = [judge(chance, case, is_tricky, *JUDGES[name])["verdict"] for case, is_tricky in sample]
+        sample = [case for case in cases if chance.random() < 0.6]
+        verdicts = [judge(case, name)["verdict"] for case in sample]
         yield {
             "date": day,
             "eval_score": round(verdicts.count("pass") / len(sample), 6),
-            "human_score": round(sum(case["reference"] == "pass" for case, _ in sample) / len(sample), 6),
+            "human_score": round(sum(case["reference"] == "pass" for case in sample) / len(sample), 6),
             "cases": len(sample),
             "fingerprint": fingerprint,
             "stored_run": None,
@@ -134,12 +113,12 @@ def write_csv(path, rows):
 def main(folder):
     chance = random.Random(7)
     cases = list(make_cases(chance))
-    write_csv(folder / "cases.csv", [case for case, _ in cases])
-    for name, traits in JUDGES.items():
-        rows = (json.dumps(judge(chance, case, is_tricky, *traits)) + "\n" for case, is_tricky in cases)
+    write_csv(folder / "cases.csv", cases)
+    for name in MODELS:
+        rows = (json.dumps(judge(case, name)) + "\n" for case in cases)
         (folder / f"{name}.jsonl").write_bytes("".join(rows).encode())
     write_csv(folder / "history.csv", list(make_history(chance, cases)))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent.parent / "evidence/refusal")
+    main(Path(sys.argv[1]) if sys.argv[1:] else PROJECT / "evidence/refusal")

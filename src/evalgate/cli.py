@@ -21,6 +21,7 @@ _EXIT_INTERRUPTED = 130
 # Each is the function `run` in the module of that name under `commands`.
 COMMANDS = (
     "init",
+    "run",
     "new",
     "validate",
     "check",
@@ -114,6 +115,8 @@ def _status(arguments: list[str]) -> int:
         return EXIT_CODES["invalid_input"]
     except (SurroundingsError, OSError) as error:
         _complain(f"evalgate: {one_line(str(error))}\n")
+        for line in getattr(error, "log", ()):
+            _complain(f"  | {one_line(line)}\n")
         return EXIT_BROKEN
     return 0
 

@@ -1,6 +1,7 @@
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
@@ -57,13 +58,20 @@ def run(
 
     Example: evalgate check --base origin/main --format markdown --output report.json
     """
-    from evalgate import api
-    from evalgate.hosts.detect import running_host
+    emit = report_emitter(shown, outputs, root, details)
+    if code_quality:
+        refuse_overwriting(code_quality, root)
+    judge(names or [], root, base, emit, shown, rev=rev, fetch=fetch, code_quality=code_quality)
+
+
+def report_emitter(
+    shown: Format, outputs: list[Path] | None, root: Path | None, details: bool = False
+) -> Callable[["Report"], None]:
     from evalgate.render.json import render_json
     from evalgate.render.markdown import render_markdown
     from evalgate.render.text import render_text
 
-    emit = emitter(
+    return emitter(
         {
             "text": lambda report: render_text(report, details),
             "markdown": render_markdown,
@@ -75,17 +83,32 @@ def run(
         outputs,
         root,
     )
-    if code_quality:
-        refuse_overwriting(code_quality, root)
+
+
+def judge(
+    names: list[str],
+    root: Path | None,
+    base: str | None,
+    emit: Callable[["Report"], None],
+    shown: Format,
+    *,
+    rev: str | None = None,
+    fetch: bool = False,
+    code_quality: Path | None = None,
+) -> NoReturn:
+    """Prints the verdict, and ends with its exit status."""
+    from evalgate import api
+    from evalgate.hosts.detect import running_host
+
     if host := running_host():
         from evalgate.commands import workflow
 
-        report = workflow.check(host, names or (), root, base, rev, fetch)
+        report = workflow.check(host, names, root, base, rev, fetch)
         emit(report)
         # The runner reads both streams, and standard output may be meant for a parser.
         workflow.announce(host, report, sys.stdout if shown == Format.text else sys.stderr)
     else:
-        report = api.check(names or (), root=root, base=base, rev=rev)
+        report = api.check(names, root=root, base=base, rev=rev)
         emit(report)
     if code_quality:
         _write_code_quality(code_quality, host, report)

@@ -29,7 +29,7 @@ def find_broken(table: MappedTable, used: Mask) -> Mask:
         broke |= error.mapped(names_error) > 0
     for key, name in table.names.items():
         if key.startswith("flag:") and (words := table.words(key)):
-            flagged = _flagged(name, words)
+            flagged = flagged_rows(name, words)
             if count := int((flagged & used & ~broke).sum()):
                 message = f"{quote(name)} says that the judge broke on {plural(count, 'row')}, which count as errors."
                 fix = "If that column is about something else, rename it."
@@ -43,7 +43,7 @@ def names_error(text: str) -> bool:
     return text not in BLANKS and word_key(text) not in _NO_ERROR
 
 
-def _flagged(name: str, words: Words) -> Mask:
+def flagged_rows(name: str, words: Words) -> Mask:
     if names.is_success_flag(name):
         return words.mapped(lambda text: word_key(text) in _FALSE) > 0
     if not names.is_status(name):

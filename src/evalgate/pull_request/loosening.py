@@ -51,7 +51,7 @@ def weakened_keys(old: Section, new: Section, path: KeyPath = ()) -> Iterator[tu
     """Each key of a section whose edit loosens, with the edit in words."""
     section = type(old)
     for key in section.__struct_fields__:
-        before, after = getattr(old, key), getattr(new, key)
+        before, after = getattr(old, key), getattr(new, key, None)
         if declared(section, key) is Stricter.BY_KEYS:
             if before is not None:  # a section that is new takes nothing away
                 yield from weakened_keys(before, after or type(before)(), (*path, key))

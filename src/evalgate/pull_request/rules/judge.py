@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evalgate.config.fingerprint import JudgeState, read_judge, run_part
 from evalgate.git.folder import Folder
@@ -17,7 +17,12 @@ from evalgate.records.active import active_fingerprint, active_judge
 from evalgate.records.baseline import is_same_judge, judged_by, qualification_before_waiver
 from evalgate.records.evaluate import Judgement
 
-_SETTINGS = [key for key in Judge.__struct_fields__ if declared(Judge, key) in (Stricter.PRESENT, Stricter.REQUALIFIED)]
+# By their names in the file. Under that name a judge gives its thresholds as numbers, wherever they are written.
+_SETTINGS = [
+    field.encode_name
+    for field in structs.fields(Judge)
+    if declared(Judge, field.name) in (Stricter.PRESENT, Stricter.REQUALIFIED)
+]
 
 
 class JudgeEdit(Struct, frozen=True, kw_only=True):

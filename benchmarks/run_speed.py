@@ -1,0 +1,93 @@
+"""What `evalgate run` adds to a judge's own time, and how well `--jobs` scales.
+
+python benchmarks/run_speed.py [--rounds N]
+"""
+
+import argparse
+import csv
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from timing import Job, evalgate, table
+
+JUDGE = """
+import json, sys, time
+pause = float(sys.argv[1])
+for line in sys.stdin:
+    case = json.loads(line)
+    if pause:
+        time.sleep(pause)
+    verdict = "fail" if case["output"].startswith("No") else "pass"
+    print(json.dumps({"id": case["id"], "verdict": verdict, "reason": "It says so.", "cost": 0.001}), flush=True)
+"""
+
+
+def make_project(folder, cases, text_bytes, pause):
+    """Returns the job of the judge alone, reading a file of the same requests."""
+    folder.mkdir()
+    words = [sys.executable, "-S", "judge.py", str(pause)]
+    task = {"cases": "cases.csv", "policy": "p", "judge": {"run": shlex.join(words)}}
+    (folder / "policies").mkdir()
+    (folder / "policies/p.yaml").write_text("requirements: {recall: {floor: 90%}, false_block: {ceiling: 5%}}")
+    (folder / "evalgate.yaml").write_text(json.dumps({"version": 1, "tasks": {"t": task}}))
+    (folder / "judge.py").write_text(JUDGE)
+    requests = folder.with_suffix(".jsonl")
+    with (folder / "cases.csv").open("w", newline="") as file, requests.open("w") as lines:
+        writer = csv.writer(file)
+        writer.writerow(["id", "input", "output", "reference"])
+        for number in range(cases):
+            output = f"{'No' if number % 3 else 'Yes'}, {number}: ".ljust(text_bytes, "x")
+            case = {"id": f"c{number}", "input": f"Request {number}", "output": output}
+            writer.writerow([*case.values(), "fail" if number % 3 else "pass"])
+            print(json.dumps(case), file=lines)
+    subprocess.run(["git", "init", "-q", "-b", "main"], cwd=folder, check=True)
+    return Job(folder, ["sh", "-c", f"exec {shlex.join(words)} < {requests} > {requests}.out"])
+
+
+def first_run(folder, *options):
+    for made in (".git/evalgate", "evidence", "comparisons"):
+        shutil.rmtree(folder / made, ignore_errors=True)
+    return evalgate(folder, "run", *options).run()
+
+
+def middle(timings):
+    return median(timing.seconds for timing in timings)
+
+
+def overhead(work, rounds):
+    rows = []
+    for text_bytes in (200, 5000):
+        folder = work / f"instant-{text_bytes}"
+        alone = make_project(folder, 100_000, text_bytes, 0)
+        turns = [(alone.run(), first_run(folder), evalgate(folder, "check").run()) for _ in range(rounds)]
+        judge, run, check = map(middle, zip(*turns, strict=True))
+        memory = max(timing.megabytes for _, timing, _ in turns)
+        times = (f"{seconds:.2f} s" for seconds in (judge, check, run))
+        rows.append([f"{text_bytes:,}", *times, f"{run / (2 * judge + check):.2f}", f"{memory:.0f} MB"])
+    table(["Bytes a text", "Judge alone", "`check`", "`run`", "`run` ÷ (2 × judge + `check`)", "Peak memory"], rows)
+
+
+def speed_up(work, rounds):
+    rows = []
+    for cases in (2_000, 20_000):
+        folder = work / f"sleeping-{cases}"
+        make_project(folder, cases, 200, 0.05)
+        seconds = middle(first_run(folder, "--jobs", "32") for _ in range(rounds))
+        ideal = cases * 0.05 / 32
+        rows.append([f"{cases:,}", f"{ideal:.2f} s", f"{seconds:.2f} s", f"{ideal / seconds:.0%}"])
+    table(["Cases at 50 ms", "Ideal at 32 jobs", "`run --jobs 32`", "Share of the ideal speed-up"], rows)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=3)
+    rounds = parser.parse_args().rounds
+    with tempfile.TemporaryDirectory() as work:
+        overhead(Path(work), rounds)
+        speed_up(Path(work), rounds)

@@ -1,0 +1,134 @@
+import re
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from evalgate.commands import check
+from evalgate.commands.shared import Format, FormatOption, OutputOption, PinBaseOption, RootOption, refuse_overwriting
+from evalgate.model.findings import invalid
+from evalgate.model.text import listing, quote
+
+if TYPE_CHECKING:
+    from evalgate.running.session import Session
+    from evalgate.running.workplace import RunRequest
+
+JobsOption = Annotated[int, typer.Option(min=1, max=256, metavar="N", help="Start this many judges side by side.")]
+
+
+class PhaseChoice(StrEnum):
+    qualification = "qualification"
+    development = "development"
+    calibration = "calibration"
+    shadow = "shadow"
+
+
+def run(
+    tasks: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[TASK]...", help="By default, those whose judge has changed or has no record."),
+    ] = None,
+    base: PinBaseOption = None,
+    name: Annotated[str | None, typer.Option(help="The comparison's name. By default, the branch's.")] = None,
+    decision: Annotated[str | None, typer.Option(help="What is being decided, for reviewers.")] = None,
+    jobs: JobsOption = 1,
+    max_calls: Annotated[int | None, typer.Option(min=0, metavar="N", help="Stop after this many calls.")] = None,
+    again: Annotated[bool, typer.Option("--again", help="Add a repeat, which is averaged in.")] = False,
+    shard: Annotated[str | None, typer.Option(metavar="I/N", help="Make only this share of the calls.")] = None,
+    timeout: Annotated[
+        float, typer.Option(min=0, metavar="SECONDS", help="How long a judge may give no answer. 0 is for ever.")
+    ] = 600,
+    phase: Annotated[
+        PhaseChoice | None, typer.Option("--phase", metavar="PHASE", help="development, calibration or shadow.")
+    ] = None,
+    no_baseline: Annotated[bool, typer.Option("--no-baseline", help="Compare with nothing.")] = False,
+    fresh: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Only ask the judge afresh, and write its results here.")
+    ] = None,
+    root: RootOption = None,
+    shown: FormatOption = Format.text,
+    outputs: OutputOption = None,
+) -> None:
+    """Run the judge where it has not answered yet, write the comparison, and give the verdict.
+
+    Example: evalgate run --jobs 8 --decision "Shorten the prompt to cut cost."
+    """
+    from evalgate.commands.progress import RunDisplay
+    from evalgate.config.workspace import open_workspace
+    from evalgate.running.session import RunOptions, open_session
+    from evalgate.running.workplace import RunRequest
+
+    options = RunOptions(jobs, max_calls, timeout, _parse_shard(shard))
+    default_phase = PhaseChoice.shadow if fresh else PhaseChoice.qualification
+    request = RunRequest(
+        root=root,
+        base=base,
+        name=name,
+        decision=decision,
+        phase=(phase or default_phase).value,
+        again=again,
+        has_baseline=not no_baseline,
+    )
+    emit = check.report_emitter(shown, outputs, root)
+    with open_workspace(root) as workspace, open_session(workspace.load(), options, RunDisplay()) as session:
+        if fresh:
+            _run_afresh(session, request, tasks or [], fresh)
+            return
+        names, base_commit = _run_tasks(session, request, tasks or [])
+        if not shard:
+            # Still under the lock, so that the verdict is on this run's files.
+            check.judge(names, root, base or base_commit, emit, shown)
+
+
+def _parse_shard(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    parts = re.fullmatch(r"(\d{1,6})/(\d{1,6})", text.strip())
+    if parts is None or not 1 <= int(parts[1]) <= int(parts[2]):
+        raise invalid("usage", f"{quote(text)} is no shard.", "Write `I/N`, counting from 1, such as `--shard 1/4`.")
+    return int(parts[1]), int(parts[2])
+
+
+def _run_tasks(session: "Session", request: "RunRequest", tasks: list[str]) -> tuple[list[str], str | None]:
+    """Returns the comparisons to judge, and the base's commit."""
+    from evalgate.running.comparing import TaskRun
+    from evalgate.running.workplace import chosen_tasks, open_workplace
+
+    say = session.display.say
+    names = []
+    with open_workplace(request) as place:
+        tasks = chosen_tasks(place, tasks)
+        if not tasks:
+            say("No judge with a `run` command has changed or lacks a record. To run one anyway, name its task.")
+        if request.name and len(tasks) > 1:
+            raise invalid("usage", f"`--name` names one comparison, not those of {listing(tasks)}.", "Name one task.")
+        for task in tasks:
+            task_run = TaskRun(session, place, task, request)
+            task_run.ask()
+            if session.options.shard:
+                say(f"Wrote {listing(task_run.store_shard())}. A plain `evalgate run` gathers the shards' files.")
+            elif record := task_run.unchanged_record:
+                names.append(record.name)
+            else:
+                task_run.store()
+                names.append(task_run.name)
+                say(f"Wrote {quote(task_run.file)}. Commit it with the results.")
+        return names, place.pinner.base_commit
+
+
+def _run_afresh(session: "Session", request: "RunRequest", tasks: list[str], file: Path) -> None:
+    from evalgate.config.workspace import open_workspace
+    from evalgate.evidence.sources import tree_source
+    from evalgate.running.fresh import run_afresh
+    from evalgate.running.workplace import working_judge
+
+    if len(tasks) != 1 or file.suffix.lower() != ".jsonl" or request.again:
+        fix = "Write `evalgate run TASK --fresh FILE.jsonl`."
+        raise invalid("usage", "`--fresh` takes one task and a file of JSON Lines, and no `--again`.", fix)
+    refuse_overwriting(file, request.root)
+    with open_workspace(request.root) as workspace:
+        judge = working_judge(workspace.load().valid(), tasks[0])
+        cases = tree_source(judge.project.folder, judge.terms.task.cases, judge.terms.task_origin.at("cases"))
+        run_afresh(session, judge, cases, request.phase, file)
+    session.display.say(f"Wrote {quote(file)}.")

@@ -1,0 +1,1 @@
+"""`run`: starts a judge, keeps its answers, and stores them as results. No other package starts one."""

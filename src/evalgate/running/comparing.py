@@ -1,0 +1,246 @@
+"""One task's `run`: the candidate's answers, those that the baseline lacks, and the comparison of the two."""
+
+from typing import Any
+
+from msgspec import Struct, structs
+
+from evalgate.config.document import read_document
+from evalgate.config.edit import rewrite
+from evalgate.config.fingerprint import run_part
+from evalgate.config.pins import pin_keys, with_pins
+from evalgate.config.workspace import Project
+from evalgate.evidence.sources import tree_source
+from evalgate.evidence.table_cache import TableCache
+from evalgate.files import replacing
+from evalgate.model.comparison import Arm, Comparison, Pin
+from evalgate.model.config import Record
+from evalgate.model.findings import InvalidInputError, invalid
+from evalgate.model.task import ResultColumns
+from evalgate.model.text import plural, quote
+from evalgate.records.active import active_fingerprint, active_judge, commit_of_record
+from evalgate.records.baseline import qualification_before_waiver
+from evalgate.records.draft import draft
+from evalgate.records.pin import Pinner
+from evalgate.records.resolve import pinned_blob
+from evalgate.running.answers import AnswerReader
+from evalgate.running.asking import Asker
+from evalgate.running.cases import read_task_cases, rows_in_phase
+from evalgate.running.judge import RunnableJudge
+from evalgate.running.questions import Questions
+from evalgate.running.results import mark_generated, runs_folder, shards_folder, write_results
+from evalgate.running.session import Session
+from evalgate.running.stored import borrow_record, borrow_runs, merged_record
+from evalgate.running.workplace import RunRequest, Workplace, candidate_judge, new_name, open_comparison, open_workplace
+
+
+class Side(Struct):
+    """One arm of the comparison that is being made."""
+
+    asker: Asker
+    questions: Questions
+    # The base's record of this judge, and the number of repeats in it.
+    record: Record | None
+    recorded_repeats: int
+
+    @property
+    def is_on_record(self) -> bool:
+        """Whether the record has every answer, so that its file serves as it is."""
+        on_record = self.asker.kept.on_record
+        return self.record is not None and all(question.key in on_record for question in self.questions)
+
+
+class TaskRun:
+    """`ask` and then `store`. Both may be called again, after further questions are added to the sides."""
+
+    def __init__(self, session: Session, place: Workplace, task: str, request: RunRequest) -> None:
+        self._session, self._pinner, self._request = session, place.pinner, request
+        self._tables = TableCache()
+        project = place.pinner.project
+        self.terms = project.terms(task)
+        judge = candidate_judge(place, task)
+        self._open = open_comparison(place.pinner, task, request)
+        self.name = self._open.name if self._open else new_name(place.pinner, task, request)
+        self._cases = tree_source(project.folder, self.terms.task.cases, self.terms.task_origin.at("cases"))
+        self._has_called = False
+
+        base = place.pinner.base
+        own_record = merged_record(base, task, judge.state.fingerprint, with_waivers=False) if base else None
+        self.candidate = self._side(judge, own_record)
+        self.baseline: Side | None = None
+        # The record's results, where they serve as they are or where its judge cannot be started.
+        self._stored_baseline: Record | None = None
+        if base and request.has_baseline:
+            self._find_baseline(base)
+
+    def _side(self, judge: RunnableJudge, record: Record | None) -> Side:
+        cases = read_task_cases(self._tables, self._cases, self.terms, judge)
+        excluded = [exclusion.id for exclusion in self._open.comparison.exclusions] if self._open else []
+        questions = Questions(judge)
+        questions.add(cases.table, rows_in_phase(cases, self._request.phase, excluded))
+        asker = Asker(self._session, judge, AnswerReader(judge.terms.task, cases.vocabulary))
+        asker.hides_cases |= self.terms.is_sealed
+        borrow_runs(asker, self._pinner, self.terms.name)
+        base = self._pinner.base
+        repeats = borrow_record(asker, self._tables, base, record) if base and record else 0
+        return Side(asker, questions, record, repeats)
+
+    def _find_baseline(self, base: Project) -> None:
+        task = self.terms.name
+        before_waiver = qualification_before_waiver(base, task)
+        fingerprint = (
+            before_waiver.comparison.candidate.fingerprint if before_waiver else active_fingerprint(base, task)
+        )
+        if fingerprint is None:
+            return
+        record = before_waiver or merged_record(base, task, fingerprint, with_waivers=True)
+        own = self.candidate.asker.judge.state.fingerprint
+        if fingerprint == own and record is None:  # a first record
+            return
+        self._stored_baseline = record
+        if run_part(fingerprint) == run_part(own):
+            self.baseline = self.candidate
+        elif not (record and self._is_on_todays_cases(base, record)):
+            judge = self._earlier_judge(base, fingerprint, record)
+            if judge:
+                self.baseline = self._side(judge, record)
+                self.baseline.asker.fixed_repeats = self.baseline.recorded_repeats or None
+
+    def _is_on_todays_cases(self, base: Project, record: Record) -> bool:
+        """Then its results need not even be read."""
+        if self._request.phase != "qualification" or record.comparison.exclusions or self.terms.task.pool:
+            return False
+        path = base.terms(self.terms.name).task.cases
+        return pinned_blob(base.folder, path, record.comparison.cases) == self._cases.key
+
+    def _earlier_judge(self, base: Project, fingerprint: str, record: Record | None) -> RunnableJudge | None:
+        """From the base or, if a waiver has replaced that judge since, from the commit that qualified it."""
+        task = self.terms.name
+        commit = self._pinner.base_commit
+        if record and active_fingerprint(base, task) != fingerprint:
+            commit = commit_of_record(base, record)
+        then = base.at_commit(commit) if commit else None
+        state = active_judge(then, task) if then else None
+        if then and state and state.judge.run and run_part(state.fingerprint) == run_part(fingerprint):
+            return RunnableJudge(then, then.terms(task), state, commit)
+        return None
+
+    @property
+    def sides(self) -> list[Side]:
+        """Each judge once. The baseline comes first: it needs the fewer calls, and a retired model shows at once."""
+        if self.baseline is None or self.baseline is self.candidate:
+            return [self.candidate]
+        return [self.baseline, self.candidate]
+
+    def ask(self) -> None:
+        again = self._request.again and not self._has_called
+        plans = []
+        for side in self.sides:
+            calls = side.asker.plan(side.questions, again and side is self.candidate)
+            plans.append(f"{plural(calls, 'call')} to {side.asker.judge.title}")
+            self._has_called |= calls > 0
+        cases = plural(len(self.candidate.asker.own_share(self.candidate.questions)), "case")
+        self._session.display.say(f"{quote(self.terms.name)} has {cases}, and needs {' and '.join(plans[::-1])}.")
+        for side in self.sides:
+            side.asker.ask(side.questions)
+
+    def store_shard(self) -> list[str]:
+        """Returns the files that a plain `run` gathers."""
+        paths = []
+        for side in self.sides:
+            asker = side.asker
+            judge = run_part(asker.judge.state.fingerprint)
+            path = f"{shards_folder(self.terms.name)}/{judge}.{self._session.options.writer}.jsonl"
+            write_results(self._pinner.project.path(path), asker, asker.own_share(side.questions), asker.repeats)
+            paths.append(path)
+        return paths
+
+    @property
+    def unchanged_record(self) -> Record | None:
+        """The base's record, if it already says all that a new comparison would."""
+        record, base = self.candidate.record, self._pinner.base
+        if self._open or self._request.name or record is None or base is None or not self._serves(self.candidate):
+            return None
+        fingerprint = self.candidate.asker.judge.state.fingerprint
+        is_same_judge = (
+            record.comparison.candidate.fingerprint == fingerprint == active_fingerprint(base, self.terms.name)
+        )
+        is_same_cases = pinned_blob(base.folder, self.terms.task.cases, record.comparison.cases) == self._cases.key
+        return record if is_same_judge and is_same_cases else None
+
+    def _serves(self, side: Side) -> bool:
+        """Whether the record's file can be the candidate's, as it is after an edit to the thresholds."""
+        has_same_repeats = side.asker.repeats == side.recorded_repeats
+        return side.is_on_record and has_same_repeats and not side.asker.kept.has_mended_record
+
+    def store(self) -> None:
+        """Writes the results, and writes or updates the comparison."""
+        project, runs = self._pinner.project, runs_folder(self.terms.name)
+        paths = {"candidate": f"{runs}/{self.name}.jsonl", "baseline": f"{runs}/{self.name}.baseline.jsonl"}
+        arms: dict[str, Arm | None] = {"baseline": None}
+        if self.candidate.record and self._serves(self.candidate):
+            arms["candidate"] = _stored_arm(self.candidate.record)
+        else:
+            arms["candidate"] = self._write(paths["candidate"], self.candidate, self.candidate.asker.repeats)
+        if self.baseline and not self.baseline.is_on_record:
+            repeats = self.baseline.recorded_repeats or self.baseline.asker.repeats
+            arms["baseline"] = self._write(paths["baseline"], self.baseline, repeats)
+        elif self._stored_baseline:
+            arms["baseline"] = _stored_arm(self._stored_baseline)
+
+        # Opened anew, since a working copy remembers the files that it has seen.
+        with open_workplace(self._request) as place:
+            if active_fingerprint(place.pinner.project, self.terms.name) != active_fingerprint(
+                project, self.terms.name
+            ):
+                message = "The judge's files are no longer those that ran."
+                raise invalid("usage", message, f"If they include {quote(runs)}, list them without it. Then run again.")
+            content = self._comparison(place.pinner, arms)
+        with replacing(project.path(self.file)) as file:
+            file.write(content)
+        self._tidy([path for role, path in paths.items() if (arms[role] or Arm()).path != path])
+
+    @property
+    def file(self) -> str:
+        return self._open.origin.file if self._open else f"comparisons/{self.name}.yaml"
+
+    def _write(self, path: str, side: Side, repeats: int) -> Arm:
+        mark_generated(self._pinner.project, self.terms.name)
+        columns = write_results(self._pinner.project.path(path), side.asker, side.questions, repeats)
+        return Arm(path=path, columns=ResultColumns(**columns))
+
+    def _comparison(self, pinner: Pinner, arms: dict[str, Arm | None]) -> bytes:
+        request = self._request
+        old = pinner.project.config.records.get(self.name)
+        if old is None:
+            keys: dict[str, Any] = {"task": self.terms.name, "decision": request.decision}
+            keys["phase"] = None if request.phase == "qualification" else request.phase
+            keys |= {role: pin_keys(arm) for role in ("candidate", "baseline") if (arm := arms[role])}
+            return draft(pinner, self.name, keys)
+
+        # What its author has added stays: requirements, exclusions, comments, and what the arms are called.
+        stored = pinner.project.path(self.file).read_bytes()
+        if request.decision is not None:
+            stored = rewrite(stored.decode("utf-8-sig"), {}, {"decision": request.decision}).encode()
+            document = read_document(stored, self.file, Comparison)
+            if document.value is None:
+                raise InvalidInputError(*document.findings)
+            old = Record(old.name, document.value, document.origin)
+        for role, earlier in old.comparison.arms.items():
+            if arm := arms[role]:
+                arms[role] = structs.replace(arm, name=earlier.name)
+        return with_pins(stored, old, pinner.pin(old.with_keys(cases=Pin(), **arms), reran=False))
+
+    def _tidy(self, unused: list[str]) -> None:
+        """Removes what an earlier run of this comparison wrote and this one does not use, and the gathered shards."""
+        project, base = self._pinner.project, self._pinner.base
+        for path in unused:
+            if self._open and not (base and base.folder.file(path)):
+                project.path(path).unlink(missing_ok=True)
+        for side in self.sides:
+            judge = run_part(side.asker.judge.state.fingerprint)
+            for shard in project.path(shards_folder(self.terms.name)).glob(f"{judge}.shard-*.jsonl"):
+                shard.unlink()
+
+
+def _stored_arm(record: Record) -> Arm:
+    return structs.replace(record.comparison.candidate, reran=False, name=None)

@@ -1,0 +1,114 @@
+"""Reads what one judge process has written, and tells answers from everything else."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from evalgate.model import limits
+from evalgate.running.answers import Answer, AnswerReader
+from evalgate.running.rows import Row
+from evalgate.tables.cells import as_text
+
+Fault = Literal["stray", "unknown", "repeated", "missing"]
+_READ_BYTES = 1 << 20
+
+
+class Tally(Struct):
+    count: int
+    first: str
+
+
+class Replies:
+    def __init__(self, path: Path, asked: dict[str, str], reader: AnswerReader, faults: dict[Fault, Tally]) -> None:
+        """`asked` has the key of each id that the process was sent."""
+        self._file = path.open("rb", buffering=0)
+        self._asked = asked
+        self._reader = reader
+        self._faults = faults
+        self._unfinished_line = b""
+        # The rows so far, where a judge writes a row for each criterion.
+        self._parts: dict[str, list[Row]] = {}
+        self.waiting = dict(asked)
+        self.is_caught_up = False
+        self.bytes_since_answer = 0
+        self.rows_read = 0
+
+    def close(self) -> None:
+        self._file.close()
+
+    def read(self, has_ended: bool) -> list[tuple[str, list[Answer]]]:
+        """The next questions to be answered, each with its key and its runs."""
+        block = self._file.read(_READ_BYTES)
+        self.is_caught_up = len(block) < _READ_BYTES
+        self.bytes_since_answer += len(block)
+        lines = (self._unfinished_line + block).split(b"\n")
+        self._unfinished_line = b"" if has_ended and self.is_caught_up else lines.pop()[: limits.ROW_BYTES]
+
+        replies = [reply for line in lines if (reply := self._parse(line))]
+        rows = iter(self._reader.standard_rows([row for reply in replies for row in reply]))
+        answered = []
+        for reply in replies:
+            own_rows = [next(rows) for _ in reply]
+            case = as_text(reply[0]["id"]).strip()
+            if case in self.waiting:
+                self.bytes_since_answer = 0
+                self.rows_read += 1
+                if len(reply) == 1 and "criterion" in own_rows[0]:
+                    self._parts.setdefault(case, []).extend(own_rows)
+                    if not self._reader.is_whole(self._parts[case]):
+                        continue
+                    own_rows = self._parts.pop(case)
+                answered.append((self.waiting.pop(case), self._reader.answers(own_rows)))
+            elif self._reader.is_other_criterion(own_rows[0]):
+                continue
+            elif case in self._asked:
+                # Nothing says which of the two is meant.
+                self._note("repeated", case)
+                answered.append((self._asked[case], [self._reader.broken("the judge answered more than once")]))
+            else:
+                self._note("unknown", case)
+        return answered
+
+    def unfinished_traces(self) -> list[tuple[str, list[Answer]]]:
+        """Once the process has ended: what it said of some criteria, with errors for the others."""
+        parts, self._parts = self._parts, {}
+        return [
+            (self.waiting.pop(case), self._reader.answers(rows)) for case, rows in parts.items() if case in self.waiting
+        ]
+
+    def give_up(self) -> list[tuple[str, list[Answer]]]:
+        """Errors for the questions that a process left unanswered, though it ended well."""
+        for case in self.waiting:
+            self._note("missing", case)
+        missing = [(key, [self._reader.broken("the judge gave no answer")]) for key in self.waiting.values()]
+        self.waiting = {}
+        return missing
+
+    def _parse(self, line: bytes) -> list[Row] | None:
+        """A line is one row, or a list with all the rows of one case."""
+        value = _decode(line)
+        if isinstance(value, dict) and "id" in value:
+            return [value]
+        is_rows = isinstance(value, list) and all(isinstance(row, dict) and "id" in row for row in value)
+        if is_rows and len({as_text(row["id"]) for row in value}) == 1:
+            return list(value)
+        if line.strip():
+            self._note("stray", line[:400].decode(errors="replace"))
+        return None
+
+    def _note(self, fault: Fault, example: str) -> None:
+        self._faults.setdefault(fault, Tally(0, example)).count += 1
+
+
+def _decode(line: bytes) -> Any:
+    try:
+        return msgspec.json.decode(line)
+    except (ValueError, RecursionError):
+        # Python's own writer emits NaN and lone surrogates, which only its own parser reads.
+        with suppress(ValueError, RecursionError):
+            return json.loads(line)
+    return None

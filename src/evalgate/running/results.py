@@ -1,0 +1,61 @@
+"""Writes kept answers as a table of results, under `evidence/TASK/runs/`."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from evalgate.config.fingerprint import run_part
+from evalgate.config.workspace import Project
+from evalgate.files import replacing, write_text
+from evalgate.model.task import EACH_CRITERION, Task
+from evalgate.running.asking import Asker
+from evalgate.running.questions import CaseQuestion
+from evalgate.running.rows import PER_CRITERION, suffixed
+
+_ATTRIBUTES = "# Written by `evalgate run`. Reviews fold these files.\n*.jsonl linguist-generated gitlab-generated\n"
+
+
+def runs_folder(task: str) -> str:
+    name = re.sub(r"[^\w.-]+", "-", task).strip(".") or "task"
+    return f"evidence/{name}/runs"
+
+
+def shards_folder(task: str) -> str:
+    return f"{runs_folder(task)}/shards"
+
+
+def mark_generated(project: Project, task: str) -> None:
+    attributes = project.path(f"{runs_folder(task)}/.gitattributes")
+    if not attributes.exists():
+        write_text(attributes, _ATTRIBUTES)
+
+
+def write_results(path: Path, asker: Asker, questions: Iterable[CaseQuestion], repeats: int) -> dict[str, str]:
+    """Returns the `columns` of an arm that reads the file."""
+    task = asker.judge.terms.task
+    fingerprint = run_part(asker.judge.state.fingerprint).encode()
+    numbers = [b',"repeat":%d' % (repeat + 1) for repeat in range(repeats)] if repeats > 1 else [b""]
+    names: set[str] = set()
+    with replacing(path) as file:
+        for question in questions:
+            provenance = b'%s,"request":"%s","fingerprint":"%s"' % (
+                question.digests,
+                question.key.encode(),
+                fingerprint,
+            )
+            for repeat, number in enumerate(numbers):
+                for row in asker.kept.rows(question.key, repeat):
+                    file.write(b"{%s%s,%s%s}\n" % (question.id_member, number, row[1:-1], provenance))
+                    if task.criteria:
+                        names.update(json.loads(row))
+    return _arm_columns(task, asker.reader.key, names)
+
+
+def _arm_columns(task: Task, answer: str, names: set[str]) -> dict[str, str]:
+    """The rows use the standard names, whatever the task calls those columns in other files."""
+    columns = {key: key for key in ("id", answer, "error") if getattr(task.columns, key)}
+    for key in PER_CRITERION:
+        if any(suffixed(key, criterion) in names for criterion in task.criteria):
+            columns[key] = suffixed(key, EACH_CRITERION)
+    return columns
