@@ -50,7 +50,8 @@ def test_a_real_judge_below_its_baseline_starts_red(team):
 
 def test_hanna_scores_are_held_against_the_mean_of_the_six_criteria(team):
     given = files("hanna", "Beluga-13B__prompt1")
-    told = team.started_red(**given)
+    team.write("prompt.md", "Rate the story.")
+    told = team.started_red("--judge", "prompt.md", **given)
     checked = team.check()["comparisons"][0]
     labels = {
         row["case_id"]: fmean(float(value) for name, value in row.items() if name.startswith("label_"))
@@ -63,6 +64,7 @@ def test_hanna_scores_are_held_against_the_mean_of_the_six_criteria(team):
 
     team.commit()
     for score in (2.5, 3.07, 3.8):
+        team.write("prompt.md", f"Always say {score}.")
         team.write(f"{score}.csv", [{"case_id": case, "score": score} for case in labels])
         assert team.run("new", "hanna", "--candidate", f"{score}.csv").status == 0
         assert team.check(str(score))["decision"] in ("rejected", "inconclusive")
