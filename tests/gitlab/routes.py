@@ -28,12 +28,12 @@ ROUTES = {
 }
 # Some of the fields that each file of lib/api/entities/ exposes.
 ENTITIES = {
-    "user_basic": {"id", "username"},
+    "user_safe": {"id", "username"},
     "note": {"id", "body", "author", "system", "created_at"},
     "approvals": {"user", "approved_at"},
     "merge_request_diff": {"id", "head_commit_sha", "base_commit_sha", "created_at", "patch_id_sha"},
     "member": {"id", "username", "access_level"},
-    "merge_request_basic": {"iid", "sha", "target_branch", "state", "author"},
+    "merge_request_basic": {"sha", "target_branch", "author"} | {"iid", "state"},  # the last from issuable_entity
 }
 
 

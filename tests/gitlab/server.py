@@ -14,7 +14,7 @@ USERS = [BOT, "Author", "Lead", "second", "guest", "stranger"]
 
 
 def user(name):
-    return entity("user_basic", id=USERS.index(name) + 1, username=name)
+    return entity("user_safe", id=USERS.index(name) + 1, username=name)
 
 
 class GitLab:

@@ -63,7 +63,7 @@ def run(
         bool | None, typer.Option(help="Nobody else can approve a waiver or a looser policy.", show_default=False)
     ] = None,
     action: Annotated[
-        str | None, _option("--action", "OWNER/evalgate@REF", "The action that the workflow uses.")
+        str | None, _option("--action", "OWNER/evalgate@REF", "The copy of evalgate that GitHub or GitLab runs.")
     ] = None,
     root: Annotated[Path | None, _option("--root", "DIR", "Where evalgate.yaml goes. By default, here.")] = None,
 ) -> None:
@@ -111,7 +111,8 @@ def run(
         show([Heading(3, heading)])
         show([Bullets(list(sentences))])
         print()
-    print(*(f"    {one_line(line)}" for line in started.code_owners), sep="\n")
+    if started.ci:
+        print(*(f"    {one_line(line)}" for line in started.ci.code_owners), sep="\n")
 
 
 def _check_numbers(cuts: list[float], scale: tuple[float, float] | None) -> None:

@@ -10,7 +10,6 @@ from msgspec import Struct, structs
 
 from evalgate.config.workspace import open_workspace
 from evalgate.evidence.table_cache import TableCache
-from evalgate.git.folder import Folder
 from evalgate.importers.own_table import HEADER_WORDS
 from evalgate.init import hosting, placing
 from evalgate.init.columns import Evidence, find_evidence
@@ -45,16 +44,14 @@ class Started(Struct, frozen=True, kw_only=True):
     ignored: list[Path]
     root: Path
     is_repository: bool
-    workflow: Path
-    # The line of the workflow that must be filled in, if any.
-    action_line: int | None
-    check_name: str
-    code_owners: list[str]
+    # None where the project, and so its check, was already there.
+    ci: hosting.CiSetup | None
 
 
 def start(request: Request, ask: Ask, schemas: Mapping[str, str]) -> Started:
     """`schemas` holds the text of each kind of file's JSON Schema."""
-    name, action = task_name(request), hosting.find_action(request.action)
+    name = task_name(request)
+    hosting.check_action(request.action)
     with all_or_nothing() as creation:
         if request.root:
             creation.folder(request.root.resolve())
@@ -83,13 +80,11 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str]) -> Started:
                 if not os.path.lexists(file := root / f".evalgate/{kind}.schema.json"):
                     creation.file(file, schema.encode())
             comparison = _write_comparison(creation, root, name, drafted, paths[1:])
-            workflow = repo.top.resolve() / hosting.workflow_file(folder)
-            text = _workflow(folder, action, paths)
-            action_line = None
-            if not (is_added or os.path.lexists(workflow)):
-                creation.file(workflow, text)
-                if not action:
-                    action_line = text.partition(hosting.UNKNOWN_ACTION.encode())[0].count(b"\n") + 1
+            ci = None
+            if not is_added:
+                ci = hosting.plan_ci(folder, request.action, paths)
+                for path, content in ci.files.items():
+                    creation.file(path, content)
             needed = [*creation.files, *((root / path).resolve() for path in paths)]
             return Started(
                 draft=structs.replace(drafted, task=task),
@@ -101,10 +96,7 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str]) -> Started:
                 ignored=placing.ignored_by_git(folder, needed),
                 root=root,
                 is_repository=repo.exists,
-                workflow=workflow,
-                action_line=action_line,
-                check_name=hosting.check_name(folder),
-                code_owners=[] if is_added else hosting.code_owners(folder),
+                ci=ci,
             )
 
 
@@ -151,18 +143,6 @@ def _write_comparison(creation: Creation, root: Path, task: str, drafted: Draft,
         }
         creation.file(root / f"comparisons/{name}.yaml", draft(pinner, name, comparison))
     return name
-
-
-def _workflow(folder: Folder, action: str | None, tables: list[str]) -> bytes:
-    return render(
-        "workflow",
-        name=hosting.check_name(folder),
-        branch=hosting.default_branch(folder.tree.repo),
-        action=action,
-        unknown_action=hosting.UNKNOWN_ACTION,
-        root=folder.root,
-        extras=hosting.extras_for(tables),
-    )
 
 
 def _checked(root: Path, comparison: str) -> ComparisonReport:

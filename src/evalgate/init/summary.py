@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from evalgate.init.hosting import UNKNOWN_ACTION
 from evalgate.init.policy import Limit
 from evalgate.init.start import Started
 from evalgate.model.fields import as_list
@@ -114,30 +113,10 @@ def _steps(started: Started) -> Iterator[str]:
     if started.ignored:
         adding = command("git", "add", "--force", "--", *map(_shown, started.ignored))
         yield f"Git ignores files that the check needs. If they may be shared, run {adding}."
-    if started.is_added:
+    if started.ci is None:
         yield "Commit these files with the cases and results."
         return
-    workflow = quote(_shown(started.workflow), 300)
-    if started.action_line:
-        yield (
-            f"In line {started.action_line} of {workflow}, replace `{UNKNOWN_ACTION}` with the GitHub repository "
-            "that evalgate came from, and a commit. The workflow cannot run until then."
-        )
-    elif started.workflow not in started.written:
-        yield f"{workflow} was already there, and is unchanged. See that it runs evalgate."
     if not started.is_repository:
         creating = command("git", "init", "-b", "main", *([] if root == "." else [root]))
         yield f"Run {creating}: pull requests need a repository."
-    yield f"Commit these files with the cases and results, and make `{started.check_name}` a required check."
-    file_of_owners = _code_owners_file(started)
-    owners = quote(_shown(file_of_owners), 300)
-    if file_of_owners.parent != started.workflow.parents[1]:
-        yield f"See that {owners} names an owner for itself, or a pull request can remove the lines below."
-    yield f"A pull request can edit its own workflow, so require code owners' reviews. At the end of {owners}:"
-
-
-def _code_owners_file(started: Started) -> Path:
-    """GitHub reads only the first of these, so a new file would turn off one that is already there."""
-    top = started.workflow.parents[2]
-    files = [top / folder / "CODEOWNERS" for folder in (".github", "", "docs")]
-    return next(filter(Path.is_file, files), files[0])
+    yield from started.ci.steps
