@@ -162,3 +162,28 @@ def test_labels_chosen_by_one_criterions_answer(repo):
 )
 def test_validate_refuses_criteria_that_cannot_work(repo, task):
     assert set_up(repo, CASES, RESULTS, task=task).run("validate").status == 2
+
+
+def test_cases_plan_and_audit_tell_the_criteria_apart(repo):
+    cases, results = long_tables({"polite": 70})
+    cases = [row | {"output": f"reply {row['id']}"} for row in widened(cases)]
+    set_up(repo, cases, widened(results), rules=RULES, task=TASK | {"labelled_by": "human"})
+
+    listed = repo.run("cases", "c", "--where", "criterion=safe", "--format", "json").json
+    assert [(case["id"], case["slices"], case["texts"]["output"]) for case in listed] == [
+        ("t000", {"criterion": "safe"}, "reply t000")
+    ]
+    assert "Did you mean `safe`?" in repo.run("cases", "c", "--where", "criterion=saef").err
+
+    planned = repo.run("plan", "t", "--format", "json").json["requirements"]
+    assert [(item["slice"]["criterion"], item["units"]) for item in planned[:3]] == [
+        ("accurate", 100),
+        ("polite", 100),
+        ("safe", 60),
+    ]
+
+    checks = repo.run("audit", "--results", "new.csv", "--format", "json").json["checks"]
+    concordance = only([check for check in checks if check["code"] == "human-concordance"])
+    assert (concordance["status"], concordance["figure"]["estimate"]) == ("finding", pytest.approx(0.3))
+    assert concordance["message"].startswith("For `polite`: ")
+    assert concordance["message"].endswith("For `accurate` and `safe` it holds.")

@@ -10,9 +10,10 @@ from evalgate.gate.slices import matching
 from evalgate.model.config import Record
 from evalgate.model.findings import InvalidInputError, invalid
 from evalgate.model.report import CaseReport
-from evalgate.model.text import listing, quote
+from evalgate.model.text import listing, quote, suggestion
 from evalgate.records.baseline import with_recorded_answers
 from evalgate.records.resolve import as_run, load_cohort
+from evalgate.tables.cells import word_key
 
 # The kinds in which the candidate's answer differs from the baseline's.
 _DISAGREEMENTS = ("new_miss", "new_false_block", "broken", "fixed", "changed")
@@ -34,6 +35,8 @@ def list_cases(
     for name, values in where.items():
         if name not in cohort.cases.columns:
             raise InvalidInputError(cohort.table.missing(name, "Correct `--where`."))
+        if name == "criterion" and cohort.cases.criteria:
+            _refuse_unknown_criteria(values, cohort.cases.criteria)
         inside &= matching(cohort.cases.columns[name], tuple(values))
     found = classify(cohort)
     masks = {str(kind): members for kind, members in found.items()} | {"all": inside}
@@ -46,3 +49,9 @@ def list_cases(
     rows = cohort.cases.ids.alphabetical(np.flatnonzero(chosen))
     rows = rows[np.argsort(np.argmax([*found.values(), inside], axis=0)[rows], kind="stable")]
     return describe_cases(cohort, found, rows[:most], None), len(rows)
+
+
+def _refuse_unknown_criteria(names: list[str], criteria: tuple[str, ...]) -> None:
+    for name in names:
+        if word_key(name) not in map(word_key, criteria):
+            raise invalid("usage", f"The task has no criterion {quote(name)}.", suggestion(name, criteria))

@@ -21,7 +21,7 @@ from evalgate.model.source import Source, file_source
 from evalgate.model.task import ResultColumns
 from evalgate.records.active import active_fingerprint, active_record
 from evalgate.records.resolve import as_run
-from evalgate.stats.arrays import Floats, Indexes, connected, mean_of_known, numbered
+from evalgate.stats.arrays import Floats, Indexes, Mask, connected, mean_of_known, numbered
 from evalgate.tables.table import Table
 
 
@@ -40,6 +40,16 @@ class JudgedCases(Struct, frozen=True, kw_only=True):
     # What the outcome codes stand for.
     names: list[str]
     models: list[str]
+
+    def take(self, members: Mask) -> "JudgedCases":
+        return structs.replace(
+            self,
+            cases=self.cases[members],
+            units=self.units[members],
+            references=self.references[members],
+            outcomes=None if self.outcomes is None else self.outcomes[members],
+            scores=None if self.scores is None else self.scores[members],
+        )
 
     def levels(self, kind: str) -> tuple[Floats, Floats]:
         """The judge's and the references' score for each case. A pass is 1, and any other verdict 0."""

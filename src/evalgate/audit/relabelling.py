@@ -18,7 +18,7 @@ def to_relabel(facts: Facts, due: Mask, ages: Floats | None) -> tuple[list[str],
     is_repeat = np.ones(len(rows), bool)
     is_repeat[np.unique(labels.units[rows], return_index=True)[1]] = False
     chosen = rows[np.argsort(is_repeat, kind="stable")][: facts.settings.cases_to_relabel]
-    ids = labels.cases.ids.texts(chosen)
+    ids = list(dict.fromkeys(labels.cases.ids.texts(chosen)))  # the criteria of a trace share its id
     words = f" Start with the {len(ids):,} listed." if ids else ""
     if hidden := int((due & labels.hidden).sum()):
         words += f" The sealed holdout has {hidden:,} of those that are due, and they are not named."

@@ -23,7 +23,7 @@ def run(
     from evalgate.config.workspace import open_workspace
     from evalgate.render.advice import calibration_page
 
-    emit = emitter(page_renderers(calibration_page), shown, outputs)
+    emit = emitter(page_renderers(calibration_page), shown, outputs, root)
     with open_workspace(root) as workspace:
         project = workspace.load().valid()
         result = calibrate_record(project, project.record(name))

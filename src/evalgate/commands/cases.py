@@ -56,7 +56,7 @@ def run(
     def spreadsheet(cases: list[CaseReport]) -> str:
         return csv_text(*spreadsheet_rows(cases))
 
-    emit = emitter({**page_renderers(page), "csv": spreadsheet}, shown, outputs)
+    emit = emitter({**page_renderers(page), "csv": spreadsheet}, shown, outputs, root)
     values: dict[str, list[str]] = {}
     for condition in where or []:
         column, equals, value = condition.partition("=")

@@ -20,6 +20,6 @@ def run(
     from evalgate.config.workspace import open_workspace
     from evalgate.render.advice import plan_page
 
-    emit = emitter(page_renderers(plan_page), shown, outputs)
+    emit = emitter(page_renderers(plan_page), shown, outputs, root)
     with open_workspace(root) as workspace:
         emit(plan_task(workspace.load().valid(), task))

@@ -53,6 +53,9 @@ def _stops(requirement: Requirement, answer: Answer, references: list[float], ta
 
 
 def _mean(metric: Metric, answer: Answer, references: list[float]) -> float:
+    if metric.among_flagged:
+        flagged = [reference for reference in references if answer(reference) == FAIL]
+        return flagged.count(FAIL) / len(flagged) if flagged else 0.0
     among = [VERDICTS[metric.among]] if metric.among else references
     is_own = metric.against in ("other_repeat", "other_order")
     return fmean(metric.value(answer(ref), answer(ref) if is_own else ref) for ref in among)

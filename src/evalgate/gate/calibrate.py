@@ -68,6 +68,10 @@ class _Search(Struct, frozen=True):
         for end in (0, len(cuts) - 1):
             measure(end, np.arange(len(items)))
         fill_between(0, len(cuts) - 1)
+        # Precision is the exception: it is unproven where few cases fail, and too low where many do.
+        turning_twice = np.flatnonzero([item.requirement.metric.among_flagged for item in items])
+        for cut in range(len(cuts)) if len(turning_twice) else ():
+            measure(cut, turning_twice)
         return np.asarray(unmet.sum(axis=1))
 
     def first_that_meets(self, items: list[SlicedRequirement], pairs: list[tuple[float, float]]) -> int | None:

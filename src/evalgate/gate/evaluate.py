@@ -146,7 +146,7 @@ def _measure(measurer: Measurer, item: SlicedRequirement, skips_paired: bool, al
     candidate = measurer.level("candidate", cases, requirement.cap)
     # Cases that the baseline left unanswered must not shrink a slice out of sight.
     is_shrunk = unanswered > 0 and requirement.form == "level"
-    is_small = candidate.units < requirement.skip_below and not is_shrunk
+    is_small = measurer.units_of(cases, candidate) < requirement.skip_below and not is_shrunk
     return _MeasuredRequirement(
         requirement=requirement,
         where=cases.where,

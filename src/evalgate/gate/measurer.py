@@ -8,13 +8,15 @@ from msgspec import structs
 
 from evalgate.evidence.cohort import Cohort
 from evalgate.gate.measure import Measurement, measure_mean, measure_ratio, tidy
+from evalgate.gate.precision import measure_precision
 from evalgate.gate.slices import CaseSlice
 from evalgate.gate.values import UnmeasurableError, Values, case_values, denominator, difference
 from evalgate.model.comparison import Role
-from evalgate.model.metrics import Metric
+from evalgate.model.metrics import FAIL, Metric
 from evalgate.model.report import Figure, MetricReport
 from evalgate.model.requirement import Requirement, Where
 from evalgate.model.text import number
+from evalgate.stats.arrays import Mask
 
 
 class Measurer:
@@ -45,15 +47,28 @@ class Measurer:
 
     def level(self, role: Role, case_slice: CaseSlice, cap: float | None = None) -> Measurement:
         if (key := (role, case_slice.where, cap)) not in self._measured:
-            span = self._span
-            if cap:
-                self._check_cap(cap, case_slice)
-                span = (self._span[0], cap)
-            is_rate = self._metric.unit == "rate"
-            self._measured[key] = measure_mean(
-                self.values(role), case_slice.rows, self._cohort.units, span, self._max_weight, is_rate
-            )
+            self._measured[key] = self._measure_level(role, case_slice, cap)
         return self._measured[key]
+
+    def _measure_level(self, role: Role, case_slice: CaseSlice, cap: float | None) -> Measurement:
+        values, rows, units = self.values(role), case_slice.rows, self._cohort.units
+        if self._metric.among_flagged:
+            return measure_precision(values, self._is_failure, rows, units, self._max_weight)
+        span = self._span
+        if cap:
+            self._check_cap(cap, case_slice)
+            span = (self._span[0], cap)
+        return measure_mean(values, rows, units, span, self._max_weight, counts_events=self._metric.unit == "rate")
+
+    @cached_property
+    def _is_failure(self) -> Mask:
+        return np.equal(self._cohort.cases.references, FAIL)
+
+    def units_of(self, case_slice: CaseSlice, level: Measurement) -> int:
+        """The size of a slice. By failing few of its cases, a judge must not make it too small to check."""
+        if not self._metric.among_flagged:
+            return level.units
+        return len(level.unit_sizes)
 
     def baseline_level(self, case_slice: CaseSlice) -> Measurement | None:
         with suppress(UnmeasurableError):
@@ -81,6 +96,8 @@ class Measurer:
             measured = self.change(case_slice, requirement.cap, is_shift=requirement.rule == "max_shift")
         if requirement.form == "ratio" and not measured.total:
             raise UnmeasurableError(f"the baseline's {self._metric.name} is zero or unknown", "Use `ceiling` instead.")
+        if self._metric.among_flagged:
+            return measured, 0
         counted = denominator(self._metric, self._cohort.cases.references[case_slice.rows])
         return measured, int(np.count_nonzero(counted)) - measured.total
 
@@ -101,7 +118,7 @@ class Measurer:
         if new is None and old is None:
             return None
         report = MetricReport(claim=self._metric.claim, required=is_required, candidate=new, baseline=old)
-        if new and old and (change := self.change(everything, cap)).total:
+        if new and old and not self._metric.among_flagged and (change := self.change(everything, cap)).total:
             report.difference = change.figure(alpha)
             if self._metric.unit == "amount":
                 report.ratio, report.difference = report.difference, _as_difference(report.difference, old)

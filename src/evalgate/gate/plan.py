@@ -14,6 +14,7 @@ from evalgate.gate.values import UnmeasurableError, Values, denominator
 from evalgate.model.advice import PlannedRequirement
 from evalgate.model.config import Terms
 from evalgate.model.findings import InvalidInputError
+from evalgate.model.metrics import FAIL
 from evalgate.model.requirement import Requirement, policy_requirements, slice_fields
 from evalgate.stats.arrays import Floats, Indexes
 
@@ -47,7 +48,7 @@ def _tightest_limits(
 ) -> dict[str, float | None]:
     """For each slice, the limit that a rerun of the active judge would still meet."""
     metric, rule = requirement.metric, requirement.rule
-    has_noise_model = metric.unit != "amount" and metric.against != "baseline"
+    has_noise_model = metric.unit != "amount" and metric.against != "baseline" and not metric.among_flagged
     if not has_noise_model or rule == "min_improvement" or requirement.basis == "estimate":
         return {}
     above, below = requirement.region
@@ -97,6 +98,8 @@ def _plan(
 ) -> PlannedRequirement:
     metric = requirement.metric
     counted = denominator(metric, cases.references[case_slice.rows])
+    if metric.among_flagged:  # a flawless judge fails just the failures
+        counted = cases.references[case_slice.rows] == FAIL
     units = units[case_slice.rows[counted]]
     needed = _units_needed_at_best(requirement, terms, units, alpha)
     return PlannedRequirement(

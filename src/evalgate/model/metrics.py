@@ -33,6 +33,8 @@ class Metric(Struct, frozen=True, kw_only=True):
     value: Callable[[Any, Any], Any] = lambda own, _: own
     # The reference that puts a case into the denominator, if not every case is.
     among: Literal["pass", "fail"] | None = None
+    # The denominator is the cases that the judge fails, and `value` only tells which those are.
+    among_flagged: bool = False
     unit: Literal["rate", "score", "distance", "amount"] = "rate"
     kinds: tuple[Kind, ...] = ("verdict", "label", "score")
     rules: tuple[Rule, ...] = RULES
@@ -94,6 +96,22 @@ _CATALOGUE = [
         among="pass",
         value=lambda verdict, _: verdict == FAIL,
         kinds=("verdict",),
+    ),
+    Metric(
+        name="precision",
+        title="Is right when it fails a case",
+        meaning="The reference is fail, of the cases judged fail. It depends on how common failures are.",
+        telling="was right about {} cases that it failed",
+        fault="fails the wrong cases too often",
+        claim="correctness",
+        higher_is_better=True,
+        reads="verdict",
+        against="reference",
+        among_flagged=True,
+        value=lambda verdict, _: verdict == FAIL,
+        kinds=("verdict",),
+        # Two judges fail different cases, so there are no pairs to compare.
+        rules=("floor",),
     ),
     Metric(
         name="accuracy",

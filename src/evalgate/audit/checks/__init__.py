@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from evalgate.audit.by_criterion import for_each_criterion
 from evalgate.audit.checks import (
     annotation_lag,
     ceiling_bunching,
@@ -20,13 +21,13 @@ from evalgate.model.audit import CheckCode, CheckSeverity
 
 CHECKS: dict[CheckCode, tuple[CheckSeverity, Callable[[Facts], Outcome]]] = {
     "model-not-pinned": ("high", model_not_pinned.run),
-    "human-concordance": ("high", human_concordance.run),
+    "human-concordance": ("high", for_each_criterion(human_concordance.run)),
     "metric-inflation": ("high", metric_inflation.run),
     "judge-unqualified": ("medium", judge_unqualified.run),
     "stale-labels": ("medium", stale_labels.run),
     "coverage-gap": ("medium", coverage_gap.run),
-    "ceiling-bunching": ("medium", ceiling_bunching.run),
+    "ceiling-bunching": ("medium", for_each_criterion(ceiling_bunching.run)),
     "annotation-lag": ("medium", annotation_lag.run),
     "self-preference": ("medium", self_preference.run),
-    "verbosity-bias": ("medium", verbosity_bias.run),
+    "verbosity-bias": ("medium", for_each_criterion(verbosity_bias.run)),
 }
