@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import partial
 
+from scenario import set_up
 from support import Repo
 
 MARKUP = """</td></script><img src=x onerror="document.title='ran'"><script>document.title='ran'</script>**`&amp;"""
 LANGUAGES = ["de", "en", "<i>fr</i>"]
+CRITERIA = ["accurate", "complete", "concise", "grounded", "helpful", "on_topic", "polite", "private", "safe", "tone"]
 STAGE = {"approval_stages": {"release": {"approvers": ["first-login", "second-login"]}}}
 LONG_REASON = "It starts here.\n" + "The reply is weighed at length. " * 40 + "\nSo it passes."
 
@@ -80,6 +82,30 @@ def ten_labels(repo):
     assert repo.run("pin").status == 0
 
 
+def ten_criteria(repo, missed=(("safe", 45), ("concise", 12))):
+    """Wide tables of 200 traces, of which half fail each criterion. The old judge misses one failure of each."""
+    cases, new, old = [], [], []
+    for trace in range(200):
+        case, new_row, old_row = ({"id": f"t{trace}"} for _ in range(3))
+        case["output"] = f"Reply {trace}"
+        for shift, criterion in enumerate(CRITERIA):
+            label = case[f"human_{criterion}"] = ["fail", "pass"][(trace + shift) % 2]
+            new_row[f"judge_{criterion}"] = "pass" if trace < 2 * dict(missed).get(criterion, shift % 3) else label
+            old_row[f"judge_{criterion}"] = "pass" if trace < 2 else label
+        cases.append(case)
+        new.append(new_row)
+        old.append(old_row)
+    rules = {
+        "recall": {"floor": 0.85, "max_regression": 0.15},
+        "false_block": {"ceiling": 0.1},
+        "review_referral": {"ceiling": 0.1},
+    }
+    columns = {"reference": "human_{criterion}", "verdict": "judge_{criterion}"}
+    task = {"criteria": CRITERIA, "columns": columns, "judge": {"model": "small-2"}, "labelled_by": "verifiable"}
+    comparison = {"decision": "Cut the cost.", "baseline": {"model": "large-1"}}
+    assert set_up(repo, cases, new, old, rules, task=task, comparison=comparison).run("pin").status == 0
+
+
 def audited(repo):
     ten_labels(repo)
     return ["audit", "--as-of", "2027-01-01"]
@@ -93,4 +119,4 @@ DECISIONS = {
     "awaiting_approval": partial(scored, policy={"required_approval_stage": "release"}),
     "waived": partial(scored, floor=0.9, comparison={"waiver": {"reason": MARKUP}}),
 }
-SCENES = DECISIONS | {"loosened": loosened, "ten_labels": ten_labels, "audit": audited}
+SCENES = DECISIONS | {"loosened": loosened, "ten_labels": ten_labels, "criteria": ten_criteria, "audit": audited}

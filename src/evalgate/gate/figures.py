@@ -32,6 +32,7 @@ def describe_cohort(cohort: Cohort) -> CohortReport:
         references=dict(sorted(named.items())) if len(named) <= _MOST_LABELS else {},
         identity=cohort.compared_identity,
         partition=cohort.partition,
+        criteria=list(cohort.cases.criteria),
     )
 
 

@@ -109,6 +109,7 @@ class CohortReport(Struct, kw_only=True):
     references: dict[str, int]
     identity: list[str]
     partition: str | None
+    criteria: list[str] = []
 
 
 class FileReport(Struct, kw_only=True):

@@ -82,6 +82,8 @@ def _cases_table(item: ComparisonReport, changes: Changes) -> TextTable:
 
     words = kind_words(changes)
     columns = {"Case": [quote(case.id, 60) for case in shown], "What": [words[case.kind] for case in shown]}
+    if item.cohort and item.cohort.criteria:
+        columns["Criterion"] = [quote(case.slices.get("criterion", ""), 60) for case in shown]
     # A comment is mailed and cannot be recalled.
     if item.quote_cases and any(map(judged_passages, shown)):
         columns["Text"] = list(map(_judged_text, shown))
@@ -108,6 +110,8 @@ def _answer(outcome: str | None, reason: str | None) -> str:
 
 def metrics_details(item: ComparisonReport, with_confusion: bool = True) -> Details:
     blocks: list[Block] = []
+    if item.cohort and item.cohort.criteria:
+        blocks.append("These figures are over all the criteria together. Each requirement holds for each on its own.")
     for claim, question in _CLAIMS.items():
         if claim == "correctness" and item.labelled_by == "model":
             question = "**Matches model labels**: the labels come from a model, so this shows only agreement with it."

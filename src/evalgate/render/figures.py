@@ -131,8 +131,9 @@ def bar(item: RequirementReport) -> str:
     return f"`{drawn}`"
 
 
-def slice_words(item: RequirementReport | PlannedRequirement) -> str:
-    named = (item.slice or {}).items()
-    return describe_slice(
-        tuple((name, (values,) if isinstance(values, str) else tuple(values)) for name, values in named)
-    )
+def slice_words(item: RequirementReport | PlannedRequirement, without: str | None = None) -> str:
+    conditions = []
+    for column, values in (item.slice or {}).items():
+        if column != without:
+            conditions.append((column, (values,) if isinstance(values, str) else tuple(values)))
+    return describe_slice(tuple(conditions))

@@ -6,7 +6,7 @@ from evalgate.render.headline import report_headline
 from evalgate.render.html_cases import case_list, longest_text, unchanged_note
 from evalgate.render.html_charts import galleries, requirements_chart
 from evalgate.render.html_page import Fold, Piece, html_page
-from evalgate.render.page import Section, sections
+from evalgate.render.page import Section, folded_requirements_summary, sections
 from evalgate.render.tables import cohort_line
 
 
@@ -27,7 +27,9 @@ def _illustrated(section: Section, longest: int) -> list[Piece]:
         case "requirements":
             return [cohort_line(item), requirements_chart(item, requirements)]
         case "more_requirements":
-            return [Fold(f"{len(requirements):,} more requirements", [requirements_chart(item, requirements)])]
+            return [
+                Fold(folded_requirements_summary(item, len(requirements)), [requirements_chart(item, requirements)])
+            ]
         case "changes":
             return [_changes(item, longest), *galleries(item)]
         case "metrics":

@@ -23,7 +23,7 @@ _BY_IMPORTANCE: list[tuple[SectionKind, ...]] = [
     ("headline",),
     ("overview",),
     ("problems", "title"),
-    ("requirements", "findings", "remarks"),
+    ("requirements", "criteria", "findings", "remarks"),
     FOLDED,
 ]
 

@@ -6,7 +6,9 @@ from msgspec import Struct
 
 from evalgate.model.findings import Finding
 from evalgate.model.report import ComparisonReport, Report, RequirementReport
+from evalgate.model.text import plural
 from evalgate.render.blocks import Block, Bullets, Details, Heading, first_few
+from evalgate.render.criteria import criteria_table, has_criteria
 from evalgate.render.details import changes_details, evidence_details, metrics_details
 from evalgate.render.headline import (
     Headline,
@@ -22,6 +24,8 @@ from evalgate.render.tables import cohort_line, finding_line, overview_table, re
 
 _OPEN_REQUIREMENTS = 15
 _LISTED_FINDINGS = 15
+# Beside a table of criteria. Further remarks are folded.
+_OPEN_REMARKS = 2
 
 SectionKind = Literal[
     # Of the whole report
@@ -32,13 +36,15 @@ SectionKind = Literal[
     # Of one comparison
     "title",
     "requirements",
+    "criteria",
     "findings",
+    "notes",
     "more_requirements",
     "changes",
     "metrics",
     "evidence",
 ]
-FOLDED: tuple[SectionKind, ...] = ("more_requirements", "changes", "metrics", "evidence")
+FOLDED: tuple[SectionKind, ...] = ("notes", "more_requirements", "changes", "metrics", "evidence")
 
 
 class Section(Struct, frozen=True):
@@ -107,6 +113,18 @@ def _findings_section(
 def _comparison_sections(
     item: ComparisonReport, report: Report, headline: Headline, remarks: list[Finding]
 ) -> list[Section]:
+    if has_criteria(item):
+        found = _criteria_sections(item, headline, remarks)
+    else:
+        found = _requirement_sections(item, headline, remarks)
+    if item.changes:
+        found.append(Section("changes", [changes_details(item)], item))
+        found.append(Section("metrics", [metrics_details(item)], item))
+    found.append(Section("evidence", [evidence_details(item, report)], item))
+    return found
+
+
+def _requirement_sections(item: ComparisonReport, headline: Headline, remarks: list[Finding]) -> list[Section]:
     requirements = sorted_requirements(item)
     shown, folded = requirements[:_OPEN_REQUIREMENTS], requirements[_OPEN_REQUIREMENTS:]
     found = []
@@ -116,10 +134,30 @@ def _comparison_sections(
     found.append(_findings_section("findings", item.findings, headline, item))
     found.append(_findings_section("remarks", remarks, headline, item))
     if folded:
-        fold = Details(f"{len(folded):,} more requirements", [requirements_table(item, folded)])
-        found.append(Section("more_requirements", [fold], item, requirements=tuple(folded)))
-    if item.changes:
-        found.append(Section("changes", [changes_details(item)], item))
-        found.append(Section("metrics", [metrics_details(item)], item))
-    found.append(Section("evidence", [evidence_details(item, report)], item))
+        found.append(_folded_requirements(item, folded))
     return found
+
+
+def _criteria_sections(item: ComparisonReport, headline: Headline, remarks: list[Finding]) -> list[Section]:
+    """The table of criteria takes most of a screen, so all else that can wait is folded."""
+    findings = sorted([*item.findings, *remarks], key=lambda finding: finding.severity == "note")
+    shown, folded = findings[:_OPEN_REMARKS], findings[_OPEN_REMARKS:]
+    found = [
+        Section("criteria", [cohort_line(item), criteria_table(item)], item),
+        _findings_section("findings", shown, headline, item),
+    ]
+    if folded:
+        lines = Bullets([finding_line(finding) for finding in folded])
+        found.append(Section("notes", [Details(plural(len(folded), "more remark"), [lines])], item, tuple(folded)))
+    return [*found, _folded_requirements(item, sorted_requirements(item))]
+
+
+def _folded_requirements(item: ComparisonReport, requirements: list[RequirementReport]) -> Section:
+    fold = Details(folded_requirements_summary(item, len(requirements)), [requirements_table(item, requirements)])
+    return Section("more_requirements", [fold], item, requirements=tuple(requirements))
+
+
+def folded_requirements_summary(item: ComparisonReport, count: int) -> str:
+    if count == len(item.requirements):
+        return "Every requirement, with its likely range"
+    return plural(count, "more requirement")

@@ -40,6 +40,13 @@ def cohort_line(item: ComparisonReport) -> str:
     size = plural(cohort.cases, "independent case")
     if cohort.units < cohort.cases:
         size = f"{plural(cohort.cases, 'case')} in {plural(cohort.units, 'independent group')}"
+    if cohort.criteria:
+        size = f"{plural(len(cohort.criteria), 'criterion', 'criteria')}, with {plural(cohort.cases, 'answer')}"
+        size += (
+            f" about {plural(cohort.units, 'independent trace')}"
+            if cohort.unit_rule == "case"
+            else f" in {plural(cohort.units, 'independent group')}"
+        )
     classes = ", ".join(
         f"{count:,} {name if item.kind == 'verdict' else quote(name, 30)}" for name, count in cohort.references.items()
     )
