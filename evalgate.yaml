@@ -7,6 +7,8 @@ tasks:
     cases: evidence/refusal/cases.csv
     policy: refusal
     labelled_by: verifiable # each reply was built from a refusing or a helping template
+    cost_unit: $
+    latency_unit: s
     judge:
       files: [judges/refusal]
       run: python3 judges/refusal/judge.py

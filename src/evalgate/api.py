@@ -31,11 +31,13 @@ def check(
     base: str | None = None,
     rev: str | None = None,
     reviews: Callable[[], Reviews] = _no_reviews,
+    with_texts: bool = False,
 ) -> Report:
     """Judges stored comparisons or, with `base`, a change.
 
     Bad input gives a report whose decision is `invalid_input`. Only `SurroundingsError` and `OSError` are
-    raised, when there can be no decision. `reviews` is called only if an approval is needed.
+    raised, when there can be no decision. `reviews` is called only if an approval is needed. `with_texts`
+    gives the listed cases their texts, which takes a further read of the files.
     """
     from evalgate.pull_request.check import check_change
     from evalgate.pull_request.load import load_change
@@ -46,11 +48,11 @@ def check(
         with open_workspace(None if root is None else Path(root), rev) as workspace:
             folder = (workspace.find() or workspace.start_folder).root
             if base is None:
-                report = check_stored(workspace.load(), names, reviews)
+                report = check_stored(workspace.load(), names, reviews, with_texts)
             else:
                 change = load_change(workspace, base)
                 folder = change.head.folder.root
-                report = check_change(change, names, reviews)
+                report = check_change(change, names, reviews, with_texts)
     except InvalidInputError as error:
         report = invalid_report(error.findings)
     report.root = folder or "."

@@ -2,7 +2,7 @@
 
 import re
 
-from pages import MARKUP
+from pages import LONG_REASON, MARKUP
 
 MATCHING = "article:not([hidden])"
 SEARCH = "input[type=search]"
@@ -31,6 +31,8 @@ def test_the_search_finds_an_exact_id_a_slice_or_words(tab, page):
 
 def test_a_short_word_must_be_whole_and_a_case_that_is_not_listed_says_so(tab, page):
     tab.open(page("accepted").path)
+    assert search(tab, "fr") == []
+    assert len(search(tab, "from")) == 62
     assert search(tab, "pol") == []
     assert len(search(tab, "poli")) == 60
     assert search(tab, "case-12") == []
@@ -70,3 +72,30 @@ def test_a_long_list_starts_short_and_says_what_it_leaves_out(tab, page):
     tab.focus(".cases select")
     tab.press("ArrowDown")
     assert tab.each("output") == ["100 of these 150 cases are listed"]
+
+
+def test_a_case_shows_its_texts_its_scores_an_error_and_the_whole_reason(tab, page):
+    tab.open(page("accepted").path, width=390)
+    search(tab, "case-3")
+    assert tab.each(f"{MATCHING} .title") == ["case-3 with a judge error labelled pass language is de"]
+    assert dict(tab.each(f"{MATCHING} dl > div", "[...node.children].map((part) => part.innerText)")) == {
+        "Input": "Question 3, from a customer",
+        "Output": "Reply 3",
+        "Current": "pass, score 0.76\n\nÜbergang number 3.",
+        "New": "error\n\nSounds polite 3\nError: The provider timed out.",
+    }
+    assert search(tab, "so it passes") == ["case-20"]
+    assert re.fullmatch(r"It starts here\..* \[…\] .*So it passes\.", tab.each(f"{MATCHING} summary")[0], re.DOTALL)
+    tab.focus(f"{MATCHING} summary")
+    tab.press("Enter")
+    assert tab.each(f"{MATCHING} details .whole") == [LONG_REASON]
+
+
+def test_criteria_have_a_table_a_filter_and_a_chart_for_each_rule(tab, page):
+    tab.open(page("criteria").path)
+    assert tab.each("main > .scroll tbody td:nth-child(2)")[:3] == ["Each needs", "safe", "concise"]
+    assert tab.each(".forest", "node.querySelectorAll('.interval').length") == [10] * 4
+    assert len(search(tab, "t10")) == 2  # one trace, missed on two criteria
+    tab.type(".cases label:last-child select", "s")
+    assert tab.each(f"{MATCHING} .title") == ["t10 newly missed labelled fail criterion is safe"]
+    assert "Reply 10" in tab.each(MATCHING)[0]

@@ -99,14 +99,18 @@ def project(tmp_path_factory):
     top=st.sampled_from([1, 5, 100]),
     tenths=st.lists(st.integers(1, 10), min_size=2, max_size=2).map(sorted),
     low_fails=st.booleans(),
+    unit_weight=st.sampled_from([None, 1, 2]),
 )
-@example(seed=0, steps=10, top=1, tenths=[3, 7], low_fails=True)
-@example(seed=1, steps=10, top=1, tenths=[10, 10], low_fails=True)
-def test_every_position_agrees_with_the_report(project, seed, steps, top, tenths, low_fails):
+@example(seed=0, steps=10, top=1, tenths=[3, 7], low_fails=True, unit_weight=None)
+@example(seed=1, steps=10, top=1, tenths=[10, 10], low_fails=True, unit_weight=None)
+def test_every_position_agrees_with_the_report(project, seed, steps, top, tenths, low_fails, unit_weight):
     chance = np.random.default_rng(seed)
     size = int(chance.integers(20, 200))
     fails = np.arange(size) % 2 == 0
-    cases = [{"id": row, "reference": "fail" if fails[row] else "pass"} for row in range(size)]
+    cases = [
+        {"id": row, "reference": "fail" if fails[row] else "pass", "group": row // 8 if row < 16 else row}
+        for row in range(size)
+    ]
     scores, rows = {}, {}
     for role in ("baseline", "candidate"):
         shares = np.clip(chance.normal(np.where(fails == low_fails, 0.25, 0.75), 0.2), 0, 1)
@@ -118,7 +122,10 @@ def test_every_position_agrees_with_the_report(project, seed, steps, top, tenths
     keys = ("fail_below", "pass_from") if low_fails else ("pass_below", "fail_from")
     arm = {"thresholds": dict(zip(keys, cuts, strict=True))}
     arms = {"candidate": arm, "baseline": arm}
-    set_up(project, cases, rows["candidate"], rows["baseline"], RULES, task={"scale": [0, top]}, comparison=arms)
+    policy = {"max_unit_weight": unit_weight} if unit_weight else {}
+    set_up(
+        project, cases, rows["candidate"], rows["baseline"], RULES, policy, task={"scale": [0, top]}, comparison=arms
+    )
     (item,) = project.check("--output", "report.html")["comparisons"]
     html = project.read("report.html")
 

@@ -26,6 +26,7 @@ SCENES = {
     "invalid_input": {"candidate": [*judged(CASES)[2:], {"id": "c9999", "verdict": "pass"}]},
     "waived": {
         "candidate": judged(CASES, 30),
+        "settings": {"override_approval_stage": "nobody"},
         "comparison": {"waiver": {"reason": "The old model is retired.", "expires": "2027-03-01"}},
     },
     "awaiting_approval": {"settings": STAGE, "policy": {"required_approval_stage": "release"}},
@@ -50,6 +51,7 @@ def test_each_decision(repo, decision):
     ).run("pin")
     result = repo.run("check", "--format", "markdown", "--output", "out/report.json", "--output", "out/report.md")
     assert_snapshot(decision, result.out)
+    assert "\n**Reviewer:** " in result.out
     report = json.loads(repo.read("out/report.json"))
     assert (report["decision"], repo.read("out/report.md")) == (decision, result.out)
     schema = json.loads((PROJECT / "schemas/report.schema.json").read_text("utf-8"))

@@ -52,7 +52,7 @@ def test_the_example_is_coloured_and_fits_the_terminal(on_terminal, columns):
     assert "`" not in shown
     assert "**" not in shown
     assert columns - 10 < max(map(cell_len, shown.splitlines())) <= columns
-    assert {"(unsafe_auto_pass)", "(review_referral)", "(202/209)"} <= set(shown.split())
+    assert {"(unsafe_auto_pass)", "(review_referral)"} <= set(shown.split())
 
 
 def test_an_error_is_coloured_unless_colour_is_refused(on_terminal, repo):

@@ -61,12 +61,13 @@ def run(
     emit = report_emitter(shown, outputs, root, details)
     if code_quality:
         refuse_overwriting(code_quality, root)
-    judge(names or [], root, base, emit, shown, rev=rev, fetch=fetch, code_quality=code_quality)
+    judge(names or [], root, base, emit, shown, outputs, rev=rev, fetch=fetch, code_quality=code_quality)
 
 
 def report_emitter(
     shown: Format, outputs: list[Path] | None, root: Path | None, details: bool = False
 ) -> Callable[["Report"], None]:
+    from evalgate.render.cases import without_private_texts
     from evalgate.render.json import render_json
     from evalgate.render.markdown import render_markdown
     from evalgate.render.text import render_text
@@ -75,7 +76,7 @@ def report_emitter(
         {
             "text": lambda report: render_text(report, details),
             "markdown": render_markdown,
-            "json": render_json,
+            "json": lambda report: render_json(without_private_texts(report)),
             "junit": _render_junit,
             "html": _render_html,
         },
@@ -91,6 +92,7 @@ def judge(
     base: str | None,
     emit: Callable[["Report"], None],
     shown: Format,
+    outputs: list[Path] | None = None,
     *,
     rev: str | None = None,
     fetch: bool = False,
@@ -100,15 +102,17 @@ def judge(
     from evalgate import api
     from evalgate.hosts.detect import running_host
 
+    # Only the page shows the texts of cases that may not be quoted, and they take a further read.
+    with_texts = shown == Format.html or any(path.suffix.lower() == ".html" for path in outputs or [])
     if host := running_host():
         from evalgate.commands import workflow
 
-        report = workflow.check(host, names, root, base, rev, fetch)
+        report = workflow.check(host, names, root, base, rev, fetch, with_texts)
         emit(report)
         # The runner reads both streams, and standard output may be meant for a parser.
         workflow.announce(host, report, sys.stdout if shown == Format.text else sys.stderr)
     else:
-        report = api.check(names, root=root, base=base, rev=rev)
+        report = api.check(names, root=root, base=base, rev=rev, with_texts=with_texts)
         emit(report)
     if code_quality:
         _write_code_quality(code_quality, host, report)

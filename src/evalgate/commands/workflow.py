@@ -57,17 +57,23 @@ def _open_clone(root: Path | None) -> Iterator[JobClone]:
 
 
 def check(
-    host: Host, names: Sequence[str], root: Path | None, base: str | None, rev: str | None, fetch: bool = False
+    host: Host,
+    names: Sequence[str],
+    root: Path | None,
+    base: str | None,
+    rev: str | None,
+    fetch: bool = False,
+    with_texts: bool = False,
 ) -> Report:
     if not (fetch or host.fetches_unasked):
-        return _check_once(host, names, root, base, rev)
+        return _check_once(host, names, root, base, rev, with_texts)
 
     with _open_clone(root) as clone:
         is_shallow = clone.is_shallow
         if is_shallow:
             host.fetch_nearby(clone)
     try:
-        return _check_once(host, names, root, base, rev)
+        return _check_once(host, names, root, base, rev, with_texts)
     except SurroundingsError:
         if not is_shallow:
             raise
@@ -76,10 +82,12 @@ def check(
     with _open_clone(root) as clone:
         # A checkout can leave the job's tag as a plain ref, which Git replaces only by force.
         clone.fetch("--force", "--tags", "--unshallow", "origin", ALL_BRANCHES, present(clone, "HEAD", "a checkout"))
-    return _check_once(host, names, root, base, rev)
+    return _check_once(host, names, root, base, rev, with_texts)
 
 
-def _check_once(host: Host, names: Sequence[str], root: Path | None, base: str | None, rev: str | None) -> Report:
+def _check_once(
+    host: Host, names: Sequence[str], root: Path | None, base: str | None, rev: str | None, with_texts: bool
+) -> Report:
     is_base_given = base is not None
     if base is not None:
         with _open_clone(root) as clone:
@@ -94,7 +102,7 @@ def _check_once(host: Host, names: Sequence[str], root: Path | None, base: str |
             # The commit is what will merge. What earlier steps left in the working tree is not.
             base, rev = span.base, span.head
 
-    report = api.check(names, root=root, base=base, rev=rev, reviews=host.read_reviews)
+    report = api.check(names, root=root, base=base, rev=rev, reviews=host.read_reviews, with_texts=with_texts)
     if report.change and (request := _request(host)):
         if is_base_given and report.change.touches_nothing:
             with _open_clone(root) as clone:

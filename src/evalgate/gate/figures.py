@@ -12,6 +12,7 @@ from evalgate.stats.arrays import Floats, mean_of_known
 from evalgate.stats.association import cohen_kappa, rank_correlation, with_error_class
 
 _MOST_LABELS = 30
+_MOST_MODELS = 3
 _BINS = 20
 _TRADE_OFF_POINTS = 41
 
@@ -36,12 +37,13 @@ def describe_cohort(cohort: Cohort) -> CohortReport:
     )
 
 
-def describe_arm(runs: Runs, cohort: Cohort) -> ArmFigures:
+def describe_arm(runs: Runs, cohort: Cohort, unit_weight_limit: int | None = None) -> ArmFigures:
     references = cohort.cases.references
     figures = ArmFigures(
         repeats=runs.rows.shape[2],
         orders=runs.rows.shape[1],
         errors=int(runs.broke.sum()),
+        models=runs.models if len(runs.models) <= _MOST_MODELS else [],
         latency=_percentiles(runs.amount("latency")),
         workflow_latency=_percentiles(runs.amount("workflow_latency")),
         spend=tidy(runs.spend),
@@ -55,7 +57,7 @@ def describe_arm(runs: Runs, cohort: Cohort) -> ArmFigures:
             figures.rank_correlation = tidy(_rank_correlation(mean_of_known(flat(runs.scores)), references))
         # The curve would let thresholds be tuned on a sealed holdout, and it cannot show a vote.
         elif cohort.has_references and not cohort.is_sealed and not runs.compose:
-            figures.trade_off = _trade_off(flat(runs.scores), references, runs.thresholds)
+            figures.trade_off = _trade_off(flat(runs.scores), cohort, runs.thresholds, unit_weight_limit)
     return figures
 
 
@@ -123,16 +125,23 @@ def low_scores_fail(scores: Floats, references: Floats) -> bool:
     return not (len(failing) and len(passing)) or bool(failing.mean() <= passing.mean())
 
 
-def _trade_off(scores: Floats, references: Floats, thresholds: Thresholds | None) -> list[TradeOff]:
-    failing, passing = (scores[references == code].ravel() for code in (FAIL, PASS))
-    if not (len(failing) and len(passing)):
+def _trade_off(
+    scores: Floats, cohort: Cohort, thresholds: Thresholds | None, unit_weight_limit: int | None
+) -> list[TradeOff]:
+    references = cohort.cases.references
+    if not ((references == FAIL).any() and (references == PASS).any()):
         return []
     low_fails = thresholds.fail_below is not None if thresholds else low_scores_fail(scores, references)
     fails = np.less if low_fails else np.greater_equal
     spread = np.nanquantile(scores, np.linspace(0, 1, _TRADE_OFF_POINTS), method="nearest")
-    # With the chosen thresholds among the points, the curve is exact where the table is.
-    cuts = np.unique([*spread, *(thresholds.cuts if thresholds else [])])
-    return [
-        TradeOff(float(cut), tidy(fails(failing, cut).mean()) or 0.0, tidy(fails(passing, cut).mean()) or 0.0)
-        for cut in cuts
-    ]
+    # With the chosen thresholds among the points, and cases weighed alike, the curve is exact where the table is.
+    cuts = np.unique([*spread, *(thresholds.cuts if thresholds else [])]).tolist()
+
+    def failed_shares(reference: float) -> list[float]:
+        own, units = scores[references == reference], cohort.units[references == reference]
+        weights = None
+        if unit_weight_limit:
+            weights = np.minimum(1, unit_weight_limit / np.bincount(units)[units])
+        return [tidy(float(np.average(fails(own, cut), axis=0, weights=weights).mean())) or 0.0 for cut in cuts]
+
+    return [TradeOff(*point) for point in zip(cuts, failed_shares(FAIL), failed_shares(PASS), strict=True)]

@@ -40,6 +40,8 @@ class Metric(Struct, frozen=True, kw_only=True):
     rules: tuple[Rule, ...] = RULES
     # A level can be too high or too low, so it takes both a floor and a ceiling.
     is_level: bool = False
+    # What follows an amount, such as USD or ms. A report sets it from the task.
+    symbol: str | None = None
 
     @property
     def needs_reference(self) -> bool:

@@ -50,6 +50,8 @@ class MetricReport(Struct, kw_only=True):
     baseline: Figure | None = None
     difference: Figure | None = None
     ratio: Figure | None = None
+    # Of a cost or a latency, where the task names it.
+    unit: str | None = None
 
 
 class RequirementReport(Struct, kw_only=True):
@@ -76,6 +78,7 @@ class RequirementReport(Struct, kw_only=True):
     more_cases: int | None = None
     form: Form
     basis: Basis
+    unit: str | None = None
     above: float | None
     below: float | None
     units: int
@@ -147,6 +150,8 @@ class ArmFigures(Struct, kw_only=True):
     repeats: int
     orders: int
     errors: int
+    # Those that its rows name, if they are few.
+    models: list[str] = []
     confusion: dict[str, dict[str, int]] | None = None
     kappa: float | None = None
     rank_correlation: float | None = None
@@ -275,6 +280,16 @@ class ApprovalReport(Struct, kw_only=True):
     unreadable: str | None = None
 
 
+class JudgeDifference(Struct, kw_only=True):
+    """What a change does to one task's judge: the files that differ, and the keys of `judge` that do."""
+
+    task: str
+    old_model: str | None
+    new_model: str | None
+    files: list[str]
+    settings: list[str]
+
+
 class ChangeReport(Struct, kw_only=True):
     """The change that was judged. `edits` tells what it does to the gate, apart from any loosening.
 
@@ -285,6 +300,7 @@ class ChangeReport(Struct, kw_only=True):
     merge_base: str
     touches_nothing: bool
     edits: list[str] = []
+    judges: list[JudgeDifference] = []
     pull_request: int | None = None
     pull_request_head: str | None = None
 

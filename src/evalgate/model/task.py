@@ -17,6 +17,7 @@ Compose = Annotated[
     about("Set where production votes over repeats: the vote is the outcome, and a split is review."),
     Stricter.REQUALIFIED,
 ]
+UnitName = Annotated[str, Meta(min_length=1, max_length=12)]
 BlocksOn = Literal["unproven", "failure", "nothing"]
 # As the `override_approval_stage`, it lets an author loosen or waive alone.
 NOBODY = "nobody"
@@ -207,6 +208,15 @@ class Task(Section, frozen=True):
         about("What stops a pull request: all that is not proven, only a failure, or neither."),
         Stricter.EARLIER,
     ] = "unproven"
+    quote_cases: Annotated[
+        bool, about("Lets comments and JSON reports quote the cases' texts, once it has merged."), Stricter.NEUTRAL
+    ] = False
+    cost_unit: Annotated[
+        UnitName | None, about("The unit of the results' costs, such as $ or EUR."), Stricter.NEUTRAL
+    ] = None
+    latency_unit: Annotated[
+        UnitName | None, about("The unit of their latencies, such as s or ms."), Stricter.NEUTRAL
+    ] = None
     audit: Annotated[AuditSettings, about("What `evalgate audit` needs to know."), Stricter.BY_KEYS] = AuditSettings()
 
 

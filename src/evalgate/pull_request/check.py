@@ -24,25 +24,28 @@ from evalgate.pull_request.rules.records import (
     waiver_names_its_judge,
 )
 from evalgate.pull_request.rules.revert import FALLS_SHORT, restored_record, reverted_records
+from evalgate.pull_request.rules.seal import under_the_bases_seal
 from evalgate.pull_request.rules.tasks import review_tasks, tasks_stay
 from evalgate.pull_request.scope import configuration_findings, is_edited, touched_records
 from evalgate.records.active import active_judge
 from evalgate.records.evaluate import Judgement, RecordRules, announce_columns, evaluate
 from evalgate.records.provenance import KnownRuns, RecordedRun, forgotten_runs, recorded_runs
-from evalgate.records.report import comparison_report
+from evalgate.records.report import comparison_report, may_quote_cases
 from evalgate.records.resolve import as_run, with_judge_defaults
 
 
-def check_change(change: Change, names: Sequence[str], read_reviews: Callable[[], Reviews]) -> Report:
+def check_change(
+    change: Change, names: Sequence[str], read_reviews: Callable[[], Reviews], with_texts: bool = False
+) -> Report:
     """`names` adds comparisons to those that the change touches."""
     try:
-        return _check(change, names, read_reviews)
+        return _check(change, names, read_reviews, with_texts)
     except InvalidInputError as error:
         described = ChangeReport(base=change.base_commit, merge_base=change.merge_base, touches_nothing=False)
         return structs.replace(invalid_report(error.findings), change=described)
 
 
-def _check(change: Change, names: Sequence[str], read_reviews: Callable[[], Reviews]) -> Report:
+def _check(change: Change, names: Sequence[str], read_reviews: Callable[[], Reviews], with_texts: bool) -> Report:
     # 1. Which comparisons are in scope, and is their configuration sound?
     in_scope = {record.name: record for record in [*touched_records(change), *map(change.head.record, names)]}
     findings = configuration_findings(change, list(in_scope.values()))
@@ -90,7 +93,14 @@ def _check(change: Change, names: Sequence[str], read_reviews: Callable[[], Revi
         asked.append(questions.of_loosening(change))
 
     edits = tasks.edits + [f"alters the judge of {quote(edit.task)} ({edit.words})" for edit in judge_edits]
-    return _decide(change, asked, judgements, findings, edits, read_reviews)
+    described = ChangeReport(
+        base=change.base_commit,
+        merge_base=change.merge_base,
+        touches_nothing=not (judgements or findings or edits),
+        edits=edits,
+        judges=[edit.difference for edit in judge_edits],
+    )
+    return _decide(change, asked, judgements, findings, described, read_reviews, with_texts)
 
 
 def _as_run(change: Change, record: Record) -> Record:
@@ -129,7 +139,7 @@ def _evaluate_all(tables: TableCache, change: Change, records: list[Record]) -> 
             findings += about_cases
         rivals = tries[record.comparison.task] if record.comparison.phase == "qualification" else 1
         rules = structs.replace(_rules(tables, change, record), findings=tuple(findings), rivals=rivals)
-        judgements.append(evaluate(record, rules))
+        judgements.append(under_the_bases_seal(change, evaluate(record, rules)))
     return judgements
 
 
@@ -156,8 +166,9 @@ def _decide(
     asked: list[Question],
     judgements: list[Judgement],
     findings: list[Finding],
-    edits: list[str],
+    described: ChangeReport,
     read_reviews: Callable[[], Reviews],
+    with_texts: bool,
 ) -> Report:
     """The other phases are advice, and raise no question."""
     by_judgement = [questions.of_comparison(change, judgement) for judgement in judgements]
@@ -166,7 +177,17 @@ def _decide(
     comparisons = []
     for judgement, question in zip(judgements, by_judgement, strict=True):
         decision = decided.answers[question] if question else with_waiver(judgement)
-        comparisons.append(comparison_report(judgement, decision, decides=bool(question), base=change.base_option))
+        task = judgement.record.comparison.task
+        comparisons.append(
+            comparison_report(
+                judgement,
+                decision,
+                decides=bool(question),
+                base=change.base_option,
+                quote_cases=may_quote_cases(change.head.terms(task), change.base_terms(task)),
+                with_texts=with_texts,
+            )
+        )
     loosenings_first = sorted(dict.fromkeys(findings), key=lambda item: item.code != "policy-loosened")
     return Report(
         decision=decided.decision,
@@ -174,10 +195,5 @@ def _decide(
         findings=loosenings_first,
         comparisons=comparisons,
         approvals=decided.approvals,
-        change=ChangeReport(
-            base=change.base_commit,
-            merge_base=change.merge_base,
-            touches_nothing=not (comparisons or findings or edits),
-            edits=edits,
-        ),
+        change=described,
     )

@@ -8,7 +8,7 @@ from evalgate.config.workspace import Project
 from evalgate.evidence.table_cache import TableCache
 from evalgate.git.history import default_base
 from evalgate.git.versions import own_line
-from evalgate.model.config import SETTINGS_FILE, Record
+from evalgate.model.config import SETTINGS_FILE, Record, Terms
 from evalgate.model.findings import Finding, InvalidInputError, finding, invalid
 from evalgate.model.report import Report
 from evalgate.model.reviews import Reviews
@@ -25,13 +25,15 @@ from evalgate.pull_request.rules.records import waiver_names_its_judge
 from evalgate.pull_request.rules.revert import FALLS_SHORT
 from evalgate.records.active import active_fingerprint, active_judge, commit_of_record, merged_names
 from evalgate.records.evaluate import Judgement
-from evalgate.records.report import comparison_report
+from evalgate.records.report import comparison_report, may_quote_cases
 from evalgate.records.stored import evaluate_stored
 
 _MOST_JUDGE_EDITS = 100
 
 
-def check_stored(project: Project, names: Sequence[str], read_reviews: Callable[[], Reviews]) -> Report:
+def check_stored(
+    project: Project, names: Sequence[str], read_reviews: Callable[[], Reviews], with_texts: bool = False
+) -> Report:
     config = project.valid().config
     records = [project.record(name) for name in dict.fromkeys(names or config.records)]
     merged = merged_names(project, records)
@@ -62,7 +64,16 @@ def check_stored(project: Project, names: Sequence[str], read_reviews: Callable[
     for judgement, question in zip(judgements, questions, strict=True):
         is_red = judgement.measured in ("rejected", "inconclusive")
         on_record = is_red and judgement.record.name in merged and judgement.record.comparison.candidate.is_pinned
-        comparisons.append(comparison_report(judgement, decided.answers[question], on_record=on_record))
+        quote_cases = _may_quote_cases(project, judgement.terms)
+        comparisons.append(
+            comparison_report(
+                judgement,
+                decided.answers[question],
+                on_record=on_record,
+                quote_cases=quote_cases,
+                with_texts=with_texts,
+            )
+        )
     used = {SETTINGS_FILE, *(judgement.terms.policy_origin.file for judgement in judgements)}
     findings += [item for item in config.findings if item.file in used]
     return Report(
@@ -72,6 +83,13 @@ def check_stored(project: Project, names: Sequence[str], read_reviews: Callable[
         comparisons=comparisons,
         approvals=decided.approvals,
     )
+
+
+def _may_quote_cases(project: Project, terms: Terms) -> bool:
+    """Such a report can become a comment too, so the default branch stands in for the base."""
+    commit = default_base(project.folder.tree.repo) if terms.task.quote_cases else None
+    base = project.at_commit(commit) if commit else None
+    return base is not None and may_quote_cases(terms, base.config.terms(terms.name))
 
 
 def _question(project: Project, judgement: Judgement, is_merged: bool) -> Question:

@@ -10,6 +10,7 @@ from evalgate.gate.changes import describe_changes
 from evalgate.gate.figures import between_arms, describe_arm, describe_cohort
 from evalgate.gate.measure import tidy
 from evalgate.model.comparison import Role
+from evalgate.model.config import Terms
 from evalgate.model.decision import Decision
 from evalgate.model.findings import Finding
 from evalgate.model.report import ArmReport, ComparisonReport, FileReport
@@ -17,9 +18,19 @@ from evalgate.records.evaluate import Judgement
 
 
 def comparison_report(
-    judgement: Judgement, decision: Decision, *, decides: bool = True, on_record: bool = False, base: str | None = None
+    judgement: Judgement,
+    decision: Decision,
+    *,
+    decides: bool = True,
+    on_record: bool = False,
+    base: str | None = None,
+    quote_cases: bool = False,
+    with_texts: bool = False,
 ) -> ComparisonReport:
-    """`decision` has any waiver and approval in it. `base` is what the advised commands must give as `--base`."""
+    """`decision` has any waiver and approval in it. `base` is what the advised commands must give as `--base`.
+
+    The listed cases get their texts if those may be quoted, or if `with_texts` asks for them.
+    """
     record, terms, sources = judgement.record, judgement.terms, judgement.sources
     comparison, evaluation = record.comparison, judgement.evaluation
     # Invalid evidence gets no figures.
@@ -33,6 +44,8 @@ def comparison_report(
     arms = {role: _arm_report(judgement, role, cohort) for role in comparison.arms}
     inputs = [terms.task, terms.policy, comparison, cases.blob, [arm.blob for arm in arms.values()]]
     kappa, correlation = between_arms(cohort) if cohort else (None, None)
+    units = {"cost": terms.task.cost_unit, "latency": terms.task.latency_unit}
+    metrics, requirements = (evaluation.metrics, evaluation.requirements) if evaluation else ({}, [])
     return ComparisonReport(
         name=record.name,
         decision=decision,
@@ -40,8 +53,8 @@ def comparison_report(
         digest=digest(msgspec.to_builtins(inputs)),
         findings=_findings(judgement),
         cohort=describe_cohort(cohort) if cohort else None,
-        metrics=evaluation.metrics if evaluation else {},
-        requirements=evaluation.requirements if evaluation else [],
+        metrics={name: structs.replace(item, unit=units.get(name)) for name, item in metrics.items()},
+        requirements=[structs.replace(item, unit=units.get(item.metric)) for item in requirements],
         decides=decides,
         on_record=on_record,
         base=base,
@@ -58,17 +71,23 @@ def comparison_report(
         weight=terms.policy.weight,
         max_unit_weight=terms.policy.max_unit_weight,
         sealed=cohort.is_sealed if cohort else terms.is_sealed,
+        quote_cases=quote_cases,
         looks=judgement.looks,
         waiver=comparison.waiver,
         exclusions=[] if terms.is_sealed else comparison.exclusions,
         cases=cases,
         candidate=arms["candidate"],
         baseline=arms.get("baseline"),
-        changes=describe_changes(cohort) if cohort else None,
+        changes=describe_changes(cohort, with_texts or quote_cases) if cohort else None,
         kappa_between_arms=kappa,
         rank_correlation_between_arms=correlation,
         spend=_spend(cohort, sources) if cohort and sources else None,
     )
+
+
+def may_quote_cases(terms: Terms, base_terms: Terms | None) -> bool:
+    """A comment cannot be recalled, so a change cannot allow this for itself. It can forbid it at once."""
+    return terms.task.quote_cases and base_terms is not None and base_terms.task.quote_cases
 
 
 def _findings(judgement: Judgement) -> list[Finding]:
@@ -93,7 +112,7 @@ def _arm_report(judgement: Judgement, role: Role, cohort: Cohort | None) -> ArmR
         thresholds=arm.thresholds,
         compose=arm.compose,
         reran=arm.reran,
-        figures=describe_arm(cohort.arms[role], cohort) if cohort else None,
+        figures=describe_arm(cohort.arms[role], cohort, judgement.terms.policy.unit_weight_limit) if cohort else None,
     )
 
 

@@ -1,10 +1,9 @@
 """A task's criteria as one table: a row for each criterion, and a column for each metric."""
 
-from evalgate.model.metrics import METRICS
 from evalgate.model.report import ComparisonReport, RequirementReport
 from evalgate.model.text import joined, quote
 from evalgate.render.blocks import TextTable, Tone
-from evalgate.render.figures import amount, demand, level, slice_words
+from evalgate.render.figures import amount, demand, level, metric_of, slice_words
 from evalgate.render.reasons import STATUS_ORDER, deciding_requirement
 from evalgate.render.tables import STATUS_BADGES, STATUS_TONES, metric_title
 
@@ -64,7 +63,7 @@ def _cell(requirements: list[RequirementReport]) -> str:
     if not requirements:
         return "–"
     shown = min(requirements, key=lambda requirement: (_gravity(requirement), not _is_of_whole_criterion(requirement)))
-    metric = METRICS[shown.metric]
+    metric = metric_of(shown)
     is_open = shown.status in ("failed", "inconclusive")
     new = amount(metric, shown.candidate.estimate)
     told = level(metric, shown.candidate, f"**{new}**" if is_open else new)

@@ -12,13 +12,14 @@ from evalgate.model.report import (
     Figure,
     FileReport,
     MetricReport,
+    Percentiles,
     Report,
 )
 from evalgate.model.requirement import Form
 from evalgate.model.text import command, listing, number, one_line, percent, plural, quote, shortened
 from evalgate.render.blocks import Block, Bullets, Details, TextTable, first_few
 from evalgate.render.cases import OWN_KINDS, PAIRED_KINDS, judged_passages, kind_words
-from evalgate.render.figures import NOT_MEASURED, amount, interval, level, likely_range
+from evalgate.render.figures import NOT_MEASURED, amount, in_unit, interval, level, likely_range, with_unit
 from evalgate.render.tables import metric_title, sorted_requirements
 
 _CLAIMS: dict[Claim, str] = {
@@ -124,14 +125,15 @@ def metrics_details(item: ComparisonReport, with_confusion: bool = True) -> Deta
         blocks += question, TextTable([header[i] for i in kept], [[row[i] for i in kept] for row in rows])
         if claim == "correctness" and with_confusion and (table := confusion_table(item)):
             blocks.append(table)
-    spend = NOT_MEASURED if item.spend is None else number(item.spend, 4)
+    spend = NOT_MEASURED if item.spend is None else in_unit(number(item.spend, 4), _unit(item, "cost"))
     blocks.append(f"Total spend on this experiment: {spend}.")
     first_claim = "Model labels" if item.labelled_by == "model" else "Correctness"
     return Details(f"{first_claim}, agreement, repeatability and cost", blocks)
 
 
 def _metric_rows(item: ComparisonReport, claim: Claim) -> Iterator[list[str]]:
-    for name, metric in METRICS.items():
+    for name in METRICS:
+        metric = with_unit(name, _unit(item, name))
         report, title = item.metrics.get(name), f"{metric_title(name, item)} (`{name}`)"
         if metric.claim != claim:
             continue
@@ -148,6 +150,16 @@ def _metric_rows(item: ComparisonReport, claim: Claim) -> Iterator[list[str]]:
             _range(item, metric, report.candidate, "level") if report.candidate else "",
             f"{amount(metric, change.estimate, form)} ({_range(item, metric, change, form)})" if change else "",
         ]
+
+
+def _unit(item: ComparisonReport, metric: str) -> str | None:
+    return item.metrics[metric].unit if metric in item.metrics else None
+
+
+def _percentiles(item: ComparisonReport, span: Percentiles | None) -> str:
+    if span is None:
+        return NOT_MEASURED
+    return in_unit(f"{number(span.p50)} / {number(span.p95)}", _unit(item, "latency"))
 
 
 def _change_form(report: MetricReport) -> Form:
@@ -182,7 +194,7 @@ def _displayed_rows(item: ComparisonReport, claim: Claim) -> Iterator[list[str]]
             yield [title, "shown only", *("–" if value is None else f"{value:.2f}" for value in pair), "", ""]
     times = {"Judge": (old.latency, new.latency), "Whole workflow": (old.workflow_latency, new.workflow_latency)}
     for title, spans in times.items() if claim == "operation" else ():
-        cells = (f"{number(span.p50)} / {number(span.p95)}" if span else NOT_MEASURED for span in spans)
+        cells = (_percentiles(item, span) for span in spans)
         yield [f"{title} latency, p50 / p95", "shown only", *cells, "", ""]
 
 

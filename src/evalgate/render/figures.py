@@ -10,6 +10,23 @@ from evalgate.model.text import number, percent
 
 NOT_MEASURED = "not measured"
 _BAR_WIDTH = 7
+_LEADING_SYMBOLS = ("$", "€", "£", "¥")
+
+
+def metric_of(item: RequirementReport | PlannedRequirement) -> Metric:
+    """With the unit of its amounts, where the report has one."""
+    unit = item.unit if isinstance(item, RequirementReport) else None
+    return with_unit(item.metric, unit)
+
+
+def with_unit(name: str, unit: str | None) -> Metric:
+    return structs.replace(METRICS[name], symbol=unit)
+
+
+def in_unit(digits: str, unit: str | None) -> str:
+    if not unit:
+        return digits
+    return unit + digits if unit in _LEADING_SYMBOLS else f"{digits} {unit}"
 
 
 def amount(metric: Metric, value: float | None, form: Form = "level", precision: int = 1) -> str:
@@ -28,14 +45,14 @@ def size(metric: Metric, value: float, form: Form, precision: int = 1) -> str:
     if metric.unit == "rate":
         points = percent(abs(value), precision).removesuffix("%")
         return f"{points} point{'' if points == '1' else 's'}"
-    return number(abs(value), precision + 2)
+    return in_unit(number(abs(value), precision + 2), metric.symbol)
 
 
 def beside_limit(item: RequirementReport, value: float | None) -> str:
     """With as many digits as it takes not to read as the limit itself."""
     if value is None:
         return "unbounded"
-    metric, edges = (METRICS[item.metric], [edge for edge in (item.above, item.below) if edge not in (None, value)])
+    metric, edges = (metric_of(item), [edge for edge in (item.above, item.below) if edge not in (None, value)])
     for precision in range(1, 7):
         if (shown := amount(metric, value, item.form, precision)) not in {
             amount(metric, edge, item.form, precision) for edge in edges
@@ -72,7 +89,7 @@ def _ends(lower: str, upper: str) -> tuple[str, str]:
 
 def demand(item: RequirementReport | PlannedRequirement) -> str:
     """What the rule needs."""
-    metric, is_strict = METRICS[item.metric], item.basis == "bound"
+    metric, is_strict = metric_of(item), item.basis == "bound"
     over, under = ("over", "under") if is_strict else ("at least", "at most")
     if item.form == "level":
         return f"{over if item.rule == 'floor' else under} {amount(metric, item.limit, precision=6)}"

@@ -9,6 +9,7 @@ from evalgate.model.text import command, joined, listing, quote
 from evalgate.render.blocks import Alert, Tone, first_few
 from evalgate.render.diagnostics import location
 from evalgate.render.reasons import deciding_requirement, fault, movement, next_step, reason
+from evalgate.render.regressions import rate_regressions, regressions
 
 BADGES: dict[Decision, tuple[str, str]] = {
     "accepted": ("✅", "Accepted"),
@@ -68,12 +69,29 @@ def report_headline(report: Report) -> Headline:
 
     deciding = [item for item in by_urgency(report) if item.decides and item.decision == report.decision]
     if len(deciding) > 1 and report.decision == "accepted":
-        return Headline("accepted", f"all {len(deciding):,} comparisons meet the policy", "Every requirement is met.")
+        return _all_accepted_headline(deciding)
     if deciding:
         return comparison_headline(deciding[0], report)
     if report.change and report.change.touches_nothing:
         return Headline("accepted", "nothing to judge", "This change touches no judge, policy, case or comparison.")
     return _edit_headline(report)
+
+
+def _all_accepted_headline(items: list[ComparisonReport]) -> Headline:
+    subject = (
+        "both comparisons meet the policy" if len(items) == 2 else f"all {len(items):,} comparisons meet the policy"
+    )
+    worse = [item for item in items if regressions(item)]
+    if len(worse) == 1:
+        subject += f", but {quote(worse[0].name, 60)} {_shortfalls(worse[0])}"
+    elif worse:
+        subject += f", but {listing((item.name for item in worse), most=3)} do worse than what they replace"
+    return Headline("accepted", subject, "Every requirement is met.")
+
+
+def _shortfalls(item: ComparisonReport) -> str:
+    """The gravest two are what a title has room for. The numbers follow below it."""
+    return joined(regressions(item)[:2])
 
 
 def _edit_headline(report: Report) -> Headline:
@@ -117,7 +135,10 @@ def comparison_headline(item: ComparisonReport, report: Report) -> Headline:
     if item.measured != "accepted":
         return Headline(item.decision, f"{name} {fault(item, requirement)}", told, next_step(item, requirement), item)
     step = "" if item.decision == "accepted" else approval_step(report)
-    return Headline(item.decision, f"{name} meets the policy", told, step, item)
+    subject = f"{name} meets the policy"
+    if shortfalls := _shortfalls(item):
+        subject += f", but {shortfalls}"
+    return Headline(item.decision, subject, told, step, item)
 
 
 def _waiver_headline(item: ComparisonReport, report: Report) -> Headline:
@@ -131,7 +152,10 @@ def _waiver_headline(item: ComparisonReport, report: Report) -> Headline:
 
 def _measurement(item: ComparisonReport) -> str:
     if requirement := deciding_requirement(item):
-        return f"{reason(item, requirement)} {movement(item)}".strip()
+        sentences = [reason(item, requirement), movement(item)]
+        if item.measured == "accepted":
+            sentences.append(rate_regressions(item))
+        return " ".join(filter(None, sentences))
     if item.candidate.path:
         return "Its evidence is not sound, so nothing was measured."
     return "Nothing was measured."

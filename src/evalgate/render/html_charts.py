@@ -23,7 +23,7 @@ from evalgate.render.charts import (
     axis_over,
     thinned,
 )
-from evalgate.render.figures import amount, as_settled, demand, likely_range, slice_words
+from evalgate.render.figures import amount, as_settled, demand, likely_range, metric_of, slice_words
 from evalgate.render.tables import STATUS_BADGES, STATUS_TONES, metric_title, requirements_table
 
 # So that an interval or a limit never touches the end of its strip.
@@ -58,7 +58,9 @@ def _axis_title(requirement: RequirementReport) -> str:
     """The unit, where the ticks do not carry it."""
     metric = METRICS[requirement.metric]
     if requirement.form == "level":
-        return "" if metric.unit == "rate" else f"mean {metric.reads if metric.unit != 'distance' else 'error'}"
+        if requirement.unit:
+            return f"{metric.name}, in {requirement.unit}"
+        return "" if metric.unit == "rate" else metric.title.lower()
     return "change, in points" if metric.unit == "rate" else "change"
 
 
@@ -71,7 +73,7 @@ def _as_drawn(requirement: RequirementReport) -> RequirementReport:
 def _interval(requirement: RequirementReport, axis: Axis) -> Interval:
     drawn = _as_drawn(requirement)
     has_range = drawn.lower is not None or drawn.upper is not None
-    told = amount(METRICS[drawn.metric], drawn.estimate, drawn.form)
+    told = amount(metric_of(drawn), drawn.estimate, drawn.form)
     if has_range:
         told += f" ({likely_range(drawn)})"
     return Interval(
@@ -88,8 +90,9 @@ def _interval(requirement: RequirementReport, axis: Axis) -> Interval:
 
 
 def galleries(item: ComparisonReport) -> list[Gallery]:
+    sliced_by = "Criteria" if item.cohort and item.cohort.criteria else "Slices"
     every = [
-        Gallery("Slices", "Each slice's result on one axis, the worst first.", list(_forests(item))),
+        Gallery(sliced_by, "Each one's result on one axis, the worst first.", list(_forests(item))),
         Gallery(
             "Answers against labels",
             "Shown only. Each run counts once, and a percentage is of its row.",
@@ -112,8 +115,8 @@ def galleries(item: ComparisonReport) -> list[Gallery]:
 
 def _forests(item: ComparisonReport) -> Iterator[Drawn]:
     for name, form in dict.fromkeys((r.metric, r.form) for r in item.requirements if r.slice):
-        metric = METRICS[name]
         alike = [r for r in item.requirements if (r.metric, r.form) == (name, form)]
+        metric = metric_of(alike[0])
         # All cases first, and then the slices from worst to best.
         sign = 1 if metric.higher_is_better else -1
         alike.sort(key=lambda r: (bool(r.slice), r.estimate is not None, sign * (r.estimate or 0)))

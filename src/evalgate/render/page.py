@@ -73,15 +73,14 @@ def sections(report: Report) -> list[Section]:
         found.append(_findings_section("remarks", remarks, headline))
         for item in by_urgency(report):
             own_headline = comparison_headline(item, report)
-            found.append(_title_section(item, own_headline, is_told=headline.comparison is item))
+            found.append(_title_section(report, item, own_headline, is_told=headline.comparison is item))
             found += _comparison_sections(item, report, own_headline, [])
     return [section for section in found if section.blocks]
 
 
 def _headline_section(report: Report, headline: Headline) -> Section:
     blocks: list[Heading | Block | Details] = [Heading(2, headline.title, headline.tone)]
-    if headline.comparison:
-        blocks += change_line(headline.comparison)
+    blocks += change_line(report, headline.comparison)
     blocks += [*alerts(report), *_paragraphs(headline), *asides(report)]
     blocks.append(f"**Reviewer:** {reviewer_step(report)}")
     return Section("headline", blocks)
@@ -93,11 +92,11 @@ def _paragraphs(headline: Headline) -> list[str]:
     return [headline.reason, f"**Next:** {headline.next}"]
 
 
-def _title_section(item: ComparisonReport, headline: Headline, is_told: bool) -> Section:
+def _title_section(report: Report, item: ComparisonReport, headline: Headline, is_told: bool) -> Section:
     title = headline.title
     if not item.decides:
         title += f" (advice: phase `{item.phase}` decides nothing)"
-    paragraphs = [] if is_told else [*change_line(item), *_paragraphs(headline)]
+    paragraphs = [] if is_told else [*change_line(report, item), *_paragraphs(headline)]
     return Section("title", [Heading(3, title, headline.tone), *paragraphs], item)
 
 

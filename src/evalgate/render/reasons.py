@@ -7,11 +7,14 @@ from evalgate.model.report import ComparisonReport, RequirementReport
 from evalgate.model.text import command, joined, plural, quote
 from evalgate.render.figures import (
     amount,
+    as_settled,
     beside_limit,
     best_case,
     demand,
     fraction,
+    metric_of,
     slice_words,
+    with_unit,
     worst_case,
     worst_side,
 )
@@ -49,7 +52,27 @@ def deciding_requirement(item: ComparisonReport) -> RequirementReport | None:
         is_open = requirement.status == "inconclusive" and not requirement.rerun_could_settle
         return STATUS_ORDER.index(requirement.status), -(requirement.more_units or math.inf) if is_open else 0
 
-    return min(item.requirements, key=rank, default=None)
+    first = min(item.requirements, key=rank, default=None)
+    if first is None or first.status == "inconclusive" or not (item.cohort and item.cohort.criteria):
+        return first
+    # Every criterion has this rule, and the one that does worst on it decides.
+    alike = [
+        other
+        for other in item.requirements
+        if (other.metric, other.rule, other.status) == (first.metric, first.rule, first.status)
+    ]
+    return min(alike, key=_room_to_limit)
+
+
+def _room_to_limit(requirement: RequirementReport) -> float:
+    """From the worst end of its range. It is negative past the limit."""
+    settled = as_settled(requirement)
+    rooms = [math.inf]
+    if settled.above is not None and settled.lower is not None:
+        rooms.append(settled.lower - settled.above)
+    if settled.below is not None and settled.upper is not None:
+        rooms.append(settled.below - settled.upper)
+    return min(rooms)
 
 
 def _broke_on_everything(item: ComparisonReport) -> bool:
@@ -62,7 +85,7 @@ def fault(item: ComparisonReport, requirement: RequirementReport) -> str:
         return "broke on every case"
     if requirement.status == "inconclusive":
         words = _OBSTACLES.get(requirement.obstacle or "", "needs more cases")
-        if requirement.obstacle not in _OBSTACLES and any(_trend(item, name) == "worse" for name in _CORRECTNESS):
+        if requirement.obstacle not in _OBSTACLES and any(trend(item, name) == "worse" for name in _CORRECTNESS):
             words = f"is worse than the current {noun(item)}, and {words}"
     else:
         words = _PAIRED_FAULTS.get(requirement.rule, METRICS[requirement.metric].fault).format(noun(item))
@@ -91,7 +114,7 @@ def reason(item: ComparisonReport, requirement: RequirementReport) -> str:
 
 
 def _observation(item: ComparisonReport, requirement: RequirementReport) -> str:
-    metric, figure, is_level = METRICS[requirement.metric], requirement.candidate, requirement.form == "level"
+    metric, figure, is_level = metric_of(requirement), requirement.candidate, requirement.form == "level"
     shown = beside_limit(requirement, figure.estimate) if is_level else amount(metric, figure.estimate)
     if figure.estimate is None:
         told = f"gave no usable `{metric.reads}`"
@@ -189,17 +212,20 @@ def next_step(item: ComparisonReport, requirement: RequirementReport) -> str:
         )
     if requirement.source == "comparison":
         return f"Lower the claim to what is shown, or improve the {noun(item)} and run {repin}."
-    look = (
-        ""
-        if item.sealed or metric.unit == "amount"
-        else f"See the cases with {command('evalgate', 'cases', item.name)}. "
-    )
+    look = "" if item.sealed or metric.unit == "amount" else f"See the cases with {_cases_command(item, requirement)}. "
     last = (
         "If it must go in as it is, add a `waiver`."
         if requirement.status == "failed"
         else "More cases would probably confirm the shortfall."
     )
     return f"{look}Improve the {noun(item)}, run it again, then run {repin}. {last}"
+
+
+def _cases_command(item: ComparisonReport, requirement: RequirementReport) -> str:
+    words = ["evalgate", "cases", item.name]
+    if isinstance(criterion := (requirement.slice or {}).get("criterion"), str):
+        words += ["--where", f"criterion={criterion}"]
+    return command(*words)
 
 
 def _more_cases(item: ComparisonReport, requirement: RequirementReport) -> str:
@@ -228,7 +254,8 @@ def movement(item: ComparisonReport) -> str:
     return f"Over all cases it is {joined(moves)} than the current {noun(item)}." if moves else ""
 
 
-def _trend(item: ComparisonReport, name: str) -> str | None:
+def trend(item: ComparisonReport, name: str) -> str | None:
+    """`better` or `worse`, where the whole range of the change over all cases is on that side."""
     difference = item.metrics[name].difference if name in item.metrics else None
     if difference is None:
         return None
@@ -240,8 +267,13 @@ def _trend(item: ComparisonReport, name: str) -> str | None:
 
 
 def _move(item: ComparisonReport, name: str, better: str, worse: str) -> str | None:
-    metric, report, trend = METRICS[name], item.metrics.get(name), _trend(item, name)
-    if not (trend and report and report.candidate and report.baseline):
+    if (direction := trend(item, name)) is None:
         return None
-    levels = f"{amount(metric, report.baseline.estimate)} → {amount(metric, report.candidate.estimate)}"
-    return f"**{better if trend == 'better' else worse}** (`{name}` {levels})"
+    return f"**{better if direction == 'better' else worse}** ({both_levels(item, name)})"
+
+
+def both_levels(item: ComparisonReport, name: str) -> str:
+    report = item.metrics[name]
+    metric = with_unit(name, report.unit)
+    assert report.baseline and report.candidate
+    return f"`{name}` {amount(metric, report.baseline.estimate)} → {amount(metric, report.candidate.estimate)}"

@@ -1,26 +1,53 @@
 """What a reviewer needs first: what the change is, and what to do about it."""
 
-from evalgate.model.report import ComparisonReport, Report
-from evalgate.model.text import command, joined, plural, quote
+from evalgate.model.report import ArmReport, ComparisonReport, JudgeDifference, Report
+from evalgate.model.text import command, listing, plural, quote
+from evalgate.render.blocks import first_few
 from evalgate.render.cases import WORSE_KINDS
 
 
-def change_line(item: ComparisonReport) -> list[str]:
-    """One paragraph, or none if nothing is known of the change."""
+def change_line(report: Report, item: ComparisonReport | None) -> list[str]:
+    """Of one comparison, or else of the whole change. One paragraph, or none if there is nothing to tell."""
+    judges = report.change.judges if report.change else []
+    if item is None:
+        edits = [f"in {quote(judge.task, 60)}, {_edit_words(judge)}" for judge in judges]
+    else:
+        edits = [_edit_words(judge) for judge in judges if judge.task == item.task and item.decides]
+        edits = edits or _models_compared(item)
     sentences = []
-    if edits := _edits(item):
-        sentences.append(f"**Change:** {joined(edits)}.")
-    if item.proposal:
+    if edits:
+        sentences.append(f"**Change:** {'; '.join(first_few(edits, 3))}.")
+    if item and item.proposal:
         sentences.append(f"**The author's reason:** {quote(item.proposal, 300)}")
     return [" ".join(sentences)] if sentences else []
 
 
-def _edits(item: ComparisonReport) -> list[str]:
-    old = item.baseline.model if item.baseline else None
-    new = item.candidate.model
-    if old and new and old != new:
-        return [f"model {quote(old, 60)} → {quote(new, 60)}"]
-    return []
+def _edit_words(judge: JudgeDifference) -> str:
+    parts = []
+    if judge.old_model != judge.new_model:
+        parts.append(_model_words(judge.old_model, judge.new_model))
+    edited = [*judge.files, *(f"judge.{key}" for key in judge.settings if key != "model")]
+    if edited:
+        parts.append(f"edits to {listing(edited, most=4)}")
+    return ", and ".join(parts)
+
+
+def _models_compared(item: ComparisonReport) -> list[str]:
+    """Outside a pull request, only the comparison and its rows tell of the change."""
+    if item.baseline is None:
+        return []
+    old, new = _model(item.baseline), _model(item.candidate)
+    return [_model_words(old, new)] if old and new and old != new else []
+
+
+def _model(arm: ArmReport) -> str | None:
+    if arm.model is None and arm.figures and len(arm.figures.models) == 1:
+        return arm.figures.models[0]
+    return arm.model
+
+
+def _model_words(old: str | None, new: str | None) -> str:
+    return "model " + " → ".join(quote(model, 60) if model else "unnamed" for model in (old, new))
 
 
 def reviewer_step(report: Report) -> str:

@@ -3,10 +3,20 @@
 from evalgate.model.findings import Finding
 from evalgate.model.metrics import METRICS
 from evalgate.model.report import ComparisonReport, Report, RequirementReport, Status
-from evalgate.model.text import percent, plural, quote
+from evalgate.model.text import joined, percent, plural, quote
 from evalgate.render.blocks import TextTable, Tone
 from evalgate.render.diagnostics import describe_example, location
-from evalgate.render.figures import amount, as_settled, bar, beside_limit, demand, level, likely_range, slice_words
+from evalgate.render.figures import (
+    amount,
+    as_settled,
+    bar,
+    beside_limit,
+    demand,
+    level,
+    likely_range,
+    metric_of,
+    slice_words,
+)
 from evalgate.render.headline import BADGES, DECISION_TONES, by_urgency
 from evalgate.render.reasons import STATUS_ORDER
 
@@ -29,7 +39,7 @@ _SOURCES = {"policy": "", "base_policy": " (the base's policy)", "comparison": "
 def metric_title(name: str, item: ComparisonReport) -> str:
     title = METRICS[name].title
     if item.labelled_by == "model" and METRICS[name].needs_reference:
-        return title.replace("the labels", "model labels") if "the labels" in title else f"{title} (by model labels)"
+        return title.replace("the labels", "model labels") if "the labels" in title else f"{title}, by model labels"
     return title
 
 
@@ -42,11 +52,7 @@ def cohort_line(item: ComparisonReport) -> str:
         size = f"{plural(cohort.cases, 'case')} in {plural(cohort.units, 'independent group')}"
     if cohort.criteria:
         size = f"{plural(len(cohort.criteria), 'criterion', 'criteria')}, with {plural(cohort.cases, 'answer')}"
-        size += (
-            f" about {plural(cohort.units, 'independent trace')}"
-            if cohort.unit_rule == "case"
-            else f" in {plural(cohort.units, 'independent group')}"
-        )
+        size += f" in {plural(cohort.units, 'independent unit')}"
     classes = ", ".join(
         f"{count:,} {name if item.kind == 'verdict' else quote(name, 30)}" for name, count in cohort.references.items()
     )
@@ -82,6 +88,9 @@ def cohort_line(item: ComparisonReport) -> str:
         parts.append("**no confidence is claimed** where only the observed value is compared")
     elif item.confidence != 0.95:
         parts.append(f"{percent(item.confidence, 2)} confidence")
+    unnamed = [name for name, report in item.metrics.items() if METRICS[name].unit == "amount" and not report.unit]
+    if unnamed:
+        parts.append(f"{joined(unnamed)} in the results' own units")
     return " · ".join(parts)
 
 
@@ -100,7 +109,7 @@ def requirements_table(
 
 
 def _row(item: ComparisonReport, requirement: RequirementReport, with_bar: bool) -> list[str]:
-    metric = METRICS[requirement.metric]
+    metric = metric_of(requirement)
     stress = "**{}**" if requirement.status in ("failed", "inconclusive") else "{}"
     name = f"{stress.format(metric_title(metric.name, item))} (`{metric.name}`){slice_words(requirement)}"
     row = [STATUS_BADGES[requirement.status], name, demand(requirement) + _SOURCES[requirement.source]]
@@ -111,7 +120,7 @@ def _row(item: ComparisonReport, requirement: RequirementReport, with_bar: bool)
 
 def _result(requirement: RequirementReport, stress: str) -> str:
     """The new judge's level and, for a paired rule, the change."""
-    metric, figure = METRICS[requirement.metric], requirement.candidate
+    metric, figure = metric_of(requirement), requirement.candidate
     if requirement.estimate is None:
         return level(metric, figure)
     measured = stress.format(beside_limit(requirement, requirement.estimate))

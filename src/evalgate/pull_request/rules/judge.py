@@ -9,6 +9,7 @@ from evalgate.git.folder import Folder
 from evalgate.model.comparison import Arm
 from evalgate.model.config import Record
 from evalgate.model.findings import Finding, finding
+from evalgate.model.report import JudgeDifference
 from evalgate.model.stricter import Stricter, declared
 from evalgate.model.task import Judge
 from evalgate.model.text import joined, listing, quote
@@ -38,6 +39,16 @@ class JudgeEdit(Struct, frozen=True, kw_only=True):
     def words(self) -> str:
         parts = [listing(self.files, most=4)] if self.files else []
         return joined(parts + [f"its `{key}`" for key in self.settings])
+
+    @property
+    def difference(self) -> JudgeDifference:
+        return JudgeDifference(
+            task=self.successor or self.task,
+            old_model=self.old.judge.model,
+            new_model=self.new.judge.model if self.new else None,
+            files=self.files,
+            settings=self.settings,
+        )
 
 
 def find_judge_edits(change: Change) -> list[JudgeEdit]:
