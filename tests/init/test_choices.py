@@ -69,8 +69,7 @@ def test_a_judges_further_words_need_explaining(team):
 def test_a_copy_of_the_labels_is_not_taken_for_the_judge(team):
     cases, results = team.tables(answer=("looks_wrong", "fail", "pass"))
     team.write("results.csv", [case | result for case, result in zip(cases, results, strict=True)])
-    assert "`--column COLUMN`" in team.refused()
-    assert counts(team.started("--column", "looks_wrong")) == (90, 5)
+    assert counts(team.started()) == (90, 5)
 
 
 def test_a_model_answer_is_not_taken_for_the_label(team):

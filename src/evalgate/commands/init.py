@@ -1,5 +1,6 @@
 import math
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -35,7 +36,12 @@ def run(
     ] = None,
     task: Annotated[str | None, _option("--task", "NAME", "By default, from the path of the cases.")] = None,
     kind: Annotated[Kind | None, typer.Option(help="What the judge answers.")] = None,
-    id_column: Annotated[str | None, _option("--id", "COLUMN", "The cases' ids.")] = None,
+    id_columns: Annotated[
+        list[str] | None, _option("--id", "COLUMN", "The cases' ids. Repeat it for an id of several columns.")
+    ] = None,
+    criteria: Annotated[
+        list[str] | None, _option("--criterion", "NAME", "Repeat it to take only some of the files' criteria.")
+    ] = None,
     reference: Annotated[
         list[str] | None, _option("--reference", "COLUMN", "The right answers. Repeat it for several raters.")
     ] = None,
@@ -55,6 +61,12 @@ def run(
     ] = None,
     fail_below: Annotated[float | None, _option("--fail-below", "SCORE", "A lower score fails.")] = None,
     fail_from: Annotated[float | None, _option("--fail-from", "SCORE", "This score or a higher one fails.")] = None,
+    holdout: Annotated[
+        str | None, _option("--holdout", "SHARE", "Split the cases, and judge on this share of them, such as 60%.")
+    ] = None,
+    chosen_blind: Annotated[
+        bool, typer.Option("--chosen-blind", help="No judge's answer decided which cases were labelled.")
+    ] = False,
     texts: Annotated[
         Literal["copy", "hash"] | None,
         typer.Option(help="Copy tables from outside the repository whole, or store only ids, labels and hashes."),
@@ -82,7 +94,11 @@ def run(
     _check_numbers(cuts, scale)
     if group and no_group:
         raise invalid("usage", "`--group` and `--no-group` contradict each other.", "Keep one.")
-    named = {"id": id_column, "group": "" if no_group else group}
+    columns = dict(map(_pair, mapped or ()))
+    if group or no_group:
+        columns["group"] = group or ""
+    if mapped_id := columns.pop("id", None):
+        id_columns = id_columns or [mapped_id]
     request = Request(
         cases=cases,
         candidate=candidate,
@@ -95,7 +111,11 @@ def run(
         reference=reference or (),
         column=column,
         baseline_column=baseline_column,
-        columns=dict(map(_pair, mapped or ())) | {key: name for key, name in named.items() if name is not None},
+        columns=columns,
+        id=id_columns or (),
+        criteria=criteria or (),
+        holdout=None if holdout is None else _share(holdout),
+        chosen_blind=chosen_blind,
         words={"fail": fail or (), "pass": passing or (), "review": review or (), "error": error or ()},
         scale=scale,
         thresholds=single_threshold(cuts[0], low_fails=fail_from is None) if cuts else None,
@@ -122,6 +142,14 @@ def _check_numbers(cuts: list[float], scale: tuple[float, float] | None) -> None
         raise invalid("usage", "A threshold or a scale is not a number.", "Write numbers such as `2.5`.")
     if scale and (scale[0] >= scale[1] or any(not scale[0] <= cut <= scale[1] for cut in cuts)):
         raise invalid("usage", "`--scale` must run upward, and hold any threshold.", "Write the lowest score first.")
+
+
+def _share(text: str) -> float:
+    with suppress(ValueError):
+        share = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        if 0 < share < 1:
+            return share
+    raise invalid("usage", f"{quote(text)} is not a share between 0% and 100%.", "Write it as `--holdout 60%`.")
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from evalgate.importers import names
+from evalgate.evidence import names
 from evalgate.importers.choosing import digest
 from evalgate.model.findings import Place, invalid
 from evalgate.model.source import Source

@@ -1,34 +1,27 @@
-"""Which columns hold the ids, the references and the judges' answers."""
+"""Which columns hold the labels, and which the judges' answers."""
 
 import re
-from collections.abc import Iterable
-from itertools import chain
 
 import numpy as np
 from msgspec import Struct
 
+from evalgate.evidence.layout import spelt_out
+from evalgate.evidence.names import ANSWER, says_answer, says_earlier_judge, says_machine, says_person
 from evalgate.init import names
-from evalgate.init.request import Ask, Question, Request
-from evalgate.init.survey import Survey, plain_name
+from evalgate.init.answers import AnswerFinder, Answers, possible_answers
+from evalgate.init.criteria import criterion_in, families, shared_criteria
+from evalgate.init.joining import RowKey, find_case_key, find_result_key, possible_ids
+from evalgate.init.request import Ask, Question, Request, which_column
+from evalgate.init.survey import Survey
 from evalgate.model.findings import invalid
-from evalgate.model.text import listing, quote
-from evalgate.tables.cells import header_key, word_key
-
-_MOST_LABELS = 200
-_LONGEST_LABEL = 60
-
-
-class Answers(Struct, frozen=True):
-    """One judge's column, and the ids beside it."""
-
-    survey: Survey
-    id: str
-    column: str
+from evalgate.model.task import EACH_CRITERION
+from evalgate.model.text import command, listing, quote
+from evalgate.tables.cells import BLANKS
 
 
 class Evidence(Struct, frozen=True):
     cases: Survey
-    id: str
+    key: RowKey
     references: list[str]
     candidate: Answers
     baseline: Answers | None
@@ -39,185 +32,195 @@ class Evidence(Struct, frozen=True):
 
     @property
     def used(self) -> list[str]:
-        return [self.id, *self.references, *(name for arm in self.arms for name in (arm.id, arm.column))]
+        """The columns that have a job."""
+        named = [*self.references, *(arm.column for arm in self.arms)]
+        for key in (self.key, *(arm.key for arm in self.arms)):
+            named += key.columns
+        return [each for name in named for each in spelt_out(name, self.cases.criteria)]
+
+
+class _Labels(Struct, frozen=True):
+    references: list[str]
+    criteria: list[str] = []
+    # The judge's column, where finding the labels has shown it.
+    column: str | None = None
 
 
 def find_evidence(request: Request, cases: Survey, candidate: Survey, baseline: Survey | None, ask: Ask) -> Evidence:
-    for survey in filter(None, (cases, candidate, baseline)):
-        _announce(survey, request)
-    case_id = _case_id(request, cases, candidate, ask)
-    own_id = _result_id(candidate, cases, case_id, ask)
-    column = request.column and candidate.named(request.column, "--column")
-    references = [cases.named(name, "--reference") for name in request.reference] or _references(
-        cases, candidate, column, [case_id, *_if(cases is candidate, column, request.baseline_column)], ask
-    )
-    finder = _AnswerFinder(cases, case_id, references, request, ask)
-    old = request.baseline_column
-    old = baseline.named(old, "--baseline-column") if baseline and old else None
-    not_new = _if(baseline is candidate, old) + candidate.matching(names.OLD)
-    new = Answers(candidate, own_id, column or finder.find(candidate, own_id, names.NEW, not_new, "--column"))
+    surveys = list(filter(None, (cases, candidate, baseline)))
+    for survey in surveys:
+        survey.expect([*possible_ids(survey), *survey.matching(f"{names.RATER}|{names.JUDGE}")], "ids")
+        survey.expect(filter(survey.could_be_labels, survey.names), "words")
+    key = find_case_key(request, cases, candidate, ask)
+    new_key = find_result_key(request, candidate, cases, key)
+    labels = _LabelFinder(request, cases, key, candidate, new_key, ask).find()
+    for survey in surveys:
+        survey.criteria = tuple(labels.criteria)
+    references = [cases.named(name, "--reference") for name in labels.references]
+    finder = AnswerFinder(request, cases, key, references, ask)
+
+    old_column = None
+    if baseline and request.baseline_column:
+        old_column = baseline.named(request.baseline_column, "--baseline-column")
+    if column := request.column or labels.column:
+        column = candidate.named(column, "--column")
+    else:
+        column = finder.find(candidate, new_key, is_baseline=False, taken=old_column if baseline is candidate else None)
+    new = Answers(candidate, new_key, column)
     if baseline is None:
-        return Evidence(cases, case_id, references, new, None)
-    old_id, not_old = _result_id(baseline, cases, case_id, ask), _if(baseline is candidate, new.column)
-    old = old or (baseline is not candidate and baseline.find(new.column)) or None
-    old = old or finder.find(baseline, old_id, names.OLD, not_old, "--baseline-column")
-    return Evidence(cases, case_id, references, new, Answers(baseline, old_id, old))
+        return Evidence(cases, key, references, new, None)
+    old_key = find_result_key(request, baseline, cases, key)
+    if not old_column and baseline is not candidate and all(map(baseline.find, spelt_out(column, baseline.criteria))):
+        old_column = baseline.find(column) or column
+    if not old_column:
+        old_column = finder.find(baseline, old_key, is_baseline=True, taken=column if baseline is candidate else None)
+    return Evidence(cases, key, references, new, Answers(baseline, old_key, old_column))
 
 
-def _if(holds: bool, *columns: str | None) -> list[str]:
-    return [name for name in columns if name and holds]
-
-
-def _announce(survey: Survey, request: Request) -> None:
-    patterns = [*names.REFERENCES, names.RATERS, names.OLD, names.NEW, *names.WORD_ANSWERS, *names.SCORE_ANSWERS]
-    likely = survey.matching("|".join([*patterns, names.CRITERIA, names.LAST_ANSWERS, *names.AMOUNTS.values()]))
-    given = filter(None, [*request.reference, request.column, request.baseline_column])
-    short = [*(name for name in likely if _is_short(survey, name)), *given]
-    survey.expect([*short, *survey.matching(names.PARTITIONS)], "words")
-    survey.expect(short, "numbers")
-    survey.expect(survey.matching("|".join(names.IDS)), "ids")
-    survey.expect(survey.matching(f"input|input_sha256|{names.INPUTS}|{names.GROUPS}"), "text_digests")
-
-
-def _is_short(survey: Survey, name: str) -> bool:
-    """`reference` and `expected` often hold a model answer, and `result` a whole reply."""
-    sample = survey.samples[name]
-    return sum(map(len, sample)) <= _LONGEST_LABEL * len(sample)
-
-
-def _one_of(found: list[str], survey: Survey, what: str, flag: str, ask: Ask, but: Iterable[str] = ()) -> str:
-    if len(found) == 1:
-        return found[0]
-    options = found or [name for name in survey.names if name not in but]
-    text = f"Which column of {quote(survey.source.name)} holds {what}?"
-    if not options:
-        raise invalid("missing-column", f"{text} It has only {listing(survey.names)}.", "Add that column.")
-    flags = f"Name it with `{flag} COLUMN`: {listing(options, most=20, last='or')}. If none does, add one."
-    return options[ask(Question(text, options, flags))]
-
-
-def _case_id(request: Request, cases: Survey, candidate: Survey, ask: Ask) -> str:
-    if given := request.columns.get("id"):
-        return cases.named(given, "--id")
-    # Two files may number their rows differently, so a row's number serves only within one.
-    unsafe = [] if cases is candidate else cases.matching(names.ROW_NUMBERS)
-    likely = [name for pattern in [*names.IDS, names.ROW_NUMBERS] for name in cases.matching(pattern, unsafe)]
-    plain = cases.matching("|".join(names.IDS[:3]))  # where these repeat, the gate says which rows
-    unique = (name for name in likely if len(np.unique(keys := cases.ids(name).keys)) == len(keys))
-    inputs = (name for name in cases.matching(f"input|{names.INPUTS}") if candidate.find(name))
-    unique_inputs = (name for name in inputs if len(set(cases.variety(name))) == 1)
-    found = next(chain(unique, plain, unique_inputs), None)
-    return _one_of([found] if found else [], cases, "each case's id", "--id", ask)
-
-
-def _result_id(results: Survey, cases: Survey, case_id: str, ask: Ask) -> str:
-    if results is cases:
-        return case_id
-    same = results.find(case_id)
-    if same and header_key(same) != "id":
-        return same
-    known = cases.ids(case_id)
-    unsafe = results.matching(names.ROW_NUMBERS)
-    likely = [name for pattern in names.IDS for name in results.matching(pattern, unsafe)]
-    if len(set(likely)) != 1:  # any column may hold them, whatever its name
-        ids = set(known.texts(np.arange(len(known.keys))))
-        likely += [
-            name
-            for name, sample in results.samples.items()
-            if name not in unsafe and ids.issuperset(sample) and len(set(sample)) > len(sample) / 10
-        ]
-    if not likely:
-        message = f"No column of {quote(results.source.name)} holds the ids that the cases have in {quote(case_id)}."
-        fix = "Give both files a column of that name, or name one that they share with `--id COLUMN`."
-        raise invalid("missing-column", message, fix)
-    results.expect(likely, "ids")
-    return max(likely, key=lambda name: np.count_nonzero(results.ids(name).rows_of(known) >= 0))
-
-
-def _could_be_labels(survey: Survey, name: str) -> bool:
-    if not _is_short(survey, name) or not (count := len(survey.words(name))):
-        return False
-    filled = np.count_nonzero(~survey.cells(name).is_blank)
-    return count <= min(max(filled / 2, 3), _MOST_LABELS) or survey.numbers(name) is not None
-
-
-def _references(cases: Survey, candidate: Survey, column: str | None, taken: list[str], ask: Ask) -> list[str]:
-    def matching(pattern: str) -> list[str]:
-        return [name for name in cases.matching(pattern, taken) if _could_be_labels(cases, name)]
-
-    criteria = matching(names.CRITERIA)
-    if own := [name for name in criteria if column and _counterpart(candidate, name) == column]:
-        return own[:1]
-    found = next(filter(None, map(matching, names.REFERENCES)), [])
-    if not found and (raters := matching(names.RATERS)):
-        return raters
-    if not found and _scores_their_mean(candidate, criteria):
-        return criteria
-    found = found or criteria or ([] if cases is candidate else matching(names.LAST_REFERENCES))
-    return [_one_of(found, cases, "the right answers", "--reference", ask, taken)]
-
-
-def _counterpart(results: Survey, reference: str) -> str | None:
-    """`score_coherence`, for `label_coherence`."""
-    criterion = re.fullmatch(names.CRITERIA, plain_name(reference))
-    name = re.escape(criterion[2]) if criterion else None
-    found = results.matching(f"(score|verdict|judge)_{name}|{name}_(score|verdict)") if name else []
-    return found[0] if len(found) == 1 else None
-
-
-def _scores_their_mean(results: Survey, criteria: list[str]) -> bool:
-    """Whether `score` is the mean of the judge's scores on just these criteria."""
-    parts = [part for name in criteria if (part := _counterpart(results, name))]
-    total = results.find("score")
-    if not total or len(parts) < max(len(criteria), 2):
-        return False
-    gaps = np.abs(np.mean([results.values(part) for part in parts], axis=0) - results.values(total))
-    return bool(np.mean(gaps < 0.01) > 0.9)
-
-
-class _AnswerFinder(Struct, frozen=True):
-    cases: Survey
-    case_id: str
-    references: list[str]
+class _LabelFinder(Struct, frozen=True):
     request: Request
+    cases: Survey
+    key: RowKey
+    results: Survey
+    results_key: RowKey
     ask: Ask
 
-    def find(self, results: Survey, own_id: str, role: str, taken: list[str], flag: str) -> str:
-        cases, reference = self.cases, self.references[0]
-        human = results.matching(f"{names.REFERENCES[0]}|{names.RATERS}")
-        taken = [own_id, *taken, *_if(results is cases, *self.references)]
-        # A results file often carries a copy of the labels, under the name that they have in the cases.
-        namesakes = [own for name in self.references if (own := results.find(name)) and own not in taken + human]
-        doubtful = [name for name in namesakes if re.fullmatch("label", plain_name(name))]
-        copies = [name for name in namesakes if self._is_copy(results, own_id, name)]
+    @property
+    def _possible(self) -> list[str]:
+        cases, taken = self.cases, self.key.columns
+        if cases is self.results:
+            taken += filter(None, [self.request.column, self.request.baseline_column])
+        taken = [cases.find(name) or name for name in taken]
+        return [name for name in cases.names if name not in taken and cases.could_be_labels(name) and cases.words(name)]
 
-        def matching(pattern: str) -> list[str]:
-            found = results.matching(pattern, [*taken, *human, *doubtful, *copies])
-            return [name for name in found if _is_short(results, name) and results.words(name)]
+    def find(self) -> _Labels:
+        given = list(self.request.reference)
+        is_one_criterion = any(EACH_CRITERION not in name for name in given) and not self.key.criterion
+        several = None if is_one_criterion else self._with_criteria()
+        if several is None and (self.request.criteria or any(EACH_CRITERION in name for name in given)):
+            message = "The labels and the results do not share several criteria."
+            fix = "A wide table has columns such as `human_tone` and `judge_tone`, and a long one a column `criterion`."
+            raise invalid("missing-column", message, fix)
+        if several is None:
+            return _Labels(given or self._references())
+        if given or self.request.criteria or self.key.criterion:
+            return several
+        parts = spelt_out(several.references[0], tuple(several.criteria))
+        if self._scores_their_mean(several):
+            return _Labels(parts, column="score")
+        overall = self._plainly_named()
+        if overall and (several.references == [EACH_CRITERION] or self.ask(_about_overall(overall[0], several)) == 1):
+            return _Labels(self._references())
+        return several
 
-        is_scored = self.request.thresholds or (
-            self.request.kind == "score" or (cases.numbers(reference) is not None and len(cases.words(reference)) > 2)
-        )
-        words, scores = (
-            next(filter(None, map(matching, tiers)), []) for tiers in (names.WORD_ANSWERS, names.SCORE_ANSWERS)
-        )
-        paired = _if(len(self.references) == 1, _counterpart(results, reference))
-        unsure = [name for name in doubtful if name not in copies]
-        found = (
-            matching(role)
-            or [name for name in paired if name not in taken]
-            or (scores if is_scored and scores else words)
-            or [*scores, *unsure]
-            or matching(names.LAST_ANSWERS)
-        )
-        whose = "the judge's answers" if flag == "--column" else "the baseline's answers"
-        return _one_of(found, results, whose, flag, self.ask, taken)
+    def _plainly_named(self) -> list[str]:
+        patterns = [*names.REFERENCES, names.RATERS]
+        if self.cases is not self.results:
+            patterns.append(ANSWER)
+        for pattern in patterns:
+            if found := self.cases.matching(pattern, set(self.cases.names) - set(self._possible)):
+                return found
+        return []
 
-    def _is_copy(self, results: Survey, own_id: str, name: str) -> bool:
-        rows = self.cases.ids(self.case_id).rows_of(results.ids(own_id))
-        codes: dict[str, int] = {}
-        own, theirs = (
-            survey.cells(name).mapped(lambda text: codes.setdefault(word_key(text), len(codes)))
-            for survey in (results, self.cases)
+    def _references(self) -> list[str]:
+        possible, found = self._possible, self._plainly_named()
+        peoples = [name for name in possible if says_person(name) or (criterion_in(name) and "label" in name.lower())]
+        peoples = [name for name in peoples if not says_machine(name)]
+        judged = criterion_in(self.request.column or "")
+        if own := [name for name in peoples if judged and criterion_in(name) == judged]:
+            found = own
+        if found and found == self.cases.matching(names.RATERS):
+            return found
+        return [
+            which_column(
+                found or peoples, possible, self.cases.source.name, "the right answers", "--reference", self.ask
+            )
+        ]
+
+    def _with_criteria(self) -> _Labels | None:
+        """The largest set of criteria that the labels and the results share."""
+        request = self.request
+        labelled = self._labelled_criteria()
+        judged: dict[str | None, list[str]] = {}
+        if self.results_key.criterion:
+            judged[None] = _named_in_rows(self.results, self.results_key.criterion)
+        else:
+            for name, found in families(possible_answers(self.results, self.results_key)).items():
+                if name == request.column or not (request.column or says_earlier_judge(name)):
+                    judged[name] = found
+        pairs = []
+        for reference, own in labelled.items():
+            for column, theirs in judged.items():
+                criteria = shared_criteria(shared_criteria(own, theirs), request.criteria or own)
+                if reference == column == EACH_CRITERION:  # both files may also describe the case
+                    criteria = [name for name in criteria if not self._is_in_both(name)]
+                if len(criteria) > 1 and not (self.cases is self.results and reference and reference == column):
+                    pairs.append((reference, column, criteria))
+        if not pairs and self.key.criterion:
+            return _Labels(list(request.reference) or self._references(), labelled[None], request.column)
+        if not pairs:
+            return None
+
+        def plainness(pair: tuple[str | None, str | None, list[str]]) -> tuple[bool, int, bool, bool]:
+            reference, column = pair[0] or "", pair[1] or ""
+            return says_person(reference), len(pair[2]), "label" in reference.lower(), says_answer(column)
+
+        best = [pair for pair in pairs if plainness(pair) == max(map(plainness, pairs))]
+        references = list(dict.fromkeys(pair[0] for pair in best if pair[0]))
+        columns = list(dict.fromkeys(pair[1] for pair in best if pair[1]))
+        criteria = best[0][2]
+        if unknown := [name for name in request.criteria if not shared_criteria([name], criteria)]:
+            message = f"{listing(unknown)} is not a criterion of both the labels and the results."
+            raise invalid("usage", message, f"Choose among {listing(labelled[best[0][0]])}.")
+        if len({re.sub(r"\d+", "", name) for name in references}) > 1:  # raters differ only by their number
+            references = [
+                which_column(references, [], self.cases.source.name, "the right answers", "--reference", self.ask)
+            ]
+        if references and not _are_of_one_kind(self.cases, spelt_out(references[0], tuple(criteria))):
+            return None
+        columns = [name for name in columns if self.cases is not self.results or name not in references]
+        column = (
+            which_column(columns, [], self.results.source.name, "the judge's answers", "--column", self.ask)
+            if columns
+            else None
         )
-        return bool((rows >= 0).any() and (own == theirs[rows])[rows >= 0].all())
+        return _Labels(list(request.reference) or references or self._references(), criteria, column)
+
+    def _labelled_criteria(self) -> dict[str | None, list[str]]:
+        """By the pattern of their columns. A long table has none."""
+        if self.key.criterion:
+            return {None: _named_in_rows(self.cases, self.key.criterion)}
+        found = families(name for name in self._possible if not says_machine(name))
+        return {name: own for name, own in found.items() if name in (self.request.reference or found)}
+
+    def _is_in_both(self, name: str) -> bool:
+        finder = AnswerFinder(self.request, self.cases, self.key, [name], self.ask)
+        return finder.share_equal(self.results, self.results_key, name) == 1
+
+    def _scores_their_mean(self, several: _Labels) -> bool:
+        """Whether `score` is the mean of the judge's scores on just these criteria."""
+        if not (several.column and self.results.find("score")):
+            return False
+        parts = spelt_out(several.column, tuple(several.criteria))
+        self.results.expect(["score", *parts], "numbers")
+        gaps = np.abs(np.mean([self.results.values(part) for part in parts], axis=0) - self.results.values("score"))
+        return bool(np.mean(gaps < 0.01) > 0.9)
+
+
+def _named_in_rows(survey: Survey, column: str) -> list[str]:
+    spellings = {name.casefold(): name for name in survey.cells(column).distinct() if name not in BLANKS}
+    return list(spellings.values())
+
+
+def _are_of_one_kind(cases: Survey, columns: list[str]) -> bool:
+    """A task has one kind, so that scores beside yes and no are two tasks."""
+    return len({cases.numbers(name) is None for name in columns}) == 1
+
+
+def _about_overall(overall: str, several: _Labels) -> Question:
+    return Question(
+        f"The labels hold {listing(several.criteria)}, and also {quote(overall)}. Which should the gate protect?",
+        ["Criteria: each of them", f"Overall: only {overall}"],
+        f"Add {command('--reference', several.references[0])} for each criterion, "
+        f"or {command('--reference', overall)}.",
+    )

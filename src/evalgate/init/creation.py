@@ -47,6 +47,11 @@ class Creation:
         self.files.append(path)
         _write(path, content)
 
+    def discard(self, path: Path) -> None:
+        """Takes back one new file."""
+        path.unlink()
+        self.files.remove(path)
+
     def undo(self) -> None:
         for file in self.files:
             if file in self._before:

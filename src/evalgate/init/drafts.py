@@ -1,6 +1,7 @@
 """The task and its first comparison as values, measured before any file is written."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from msgspec import Struct, structs
@@ -8,16 +9,19 @@ from msgspec import Struct, structs
 from evalgate.evidence.cohort import Cohort, build_cohort
 from evalgate.evidence.sources import Sources
 from evalgate.evidence.table_cache import TableCache
-from evalgate.init.columns import Answers, Evidence
+from evalgate.init.answers import Answers
+from evalgate.init.columns import Evidence
 from evalgate.init.further_columns import beside_answers, further_columns
 from evalgate.init.meaning import Meaning
 from evalgate.init.policy import Limits, find_limits
 from evalgate.init.request import Ask, Request
+from evalgate.init.splitting import partitions_by_row
 from evalgate.init.thresholds import fit_threshold
 from evalgate.model.comparison import Arm, Comparison, Phase
 from evalgate.model.config import Origin, Record, Terms
 from evalgate.model.findings import invalid
 from evalgate.model.policy import Policy
+from evalgate.model.source import Source
 from evalgate.model.task import Columns, Judge, ResultColumns, Task, Thresholds
 from evalgate.model.text import quote
 from evalgate.tables.cells import header_key
@@ -48,23 +52,41 @@ class Draft(Struct, frozen=True):
     fitted_on: str | None
 
 
-def draft_task(name: str, evidence: Evidence, meaning: Meaning, request: Request, ask: Ask) -> Draft:
+def draft_task(
+    name: str,
+    evidence: Evidence,
+    meaning: Meaning,
+    request: Request,
+    ask: Ask,
+    partitioned: Callable[[list[str]], Source],
+) -> Draft:
+    """`partitioned` stores the cases with each row's partition."""
     new, old = evidence.candidate, evidence.baseline
+    id_columns = evidence.key.id
     # A file that lacks the task's name for a column may use the standard one, so the other name is the task's.
-    shared_id = new.id if header_key(evidence.id) == "id" and not evidence.cases.find(new.id) else evidence.id
-    references = evidence.references if evidence.references[1:] else evidence.references[0]
-    columns: dict[str, Any] = {"id": shared_id, "reference": references, _answer_key(new, meaning): new.column}
+    if list(map(header_key, id_columns)) == ["id"] and not evidence.cases.find(new.key.id[0]):
+        id_columns = new.key.id
+    columns: dict[str, Any] = {"id": _written(id_columns), "reference": _written(evidence.references)}
+    columns[_answer_key(new, meaning)] = new.column
+    if new.key.criterion:
+        columns["criterion"] = new.key.criterion
     columns |= further_columns(evidence, request, ask)
     task = Task(
         cases=evidence.cases.source.name,
         policy=name,
         kind=meaning.kind,
+        criteria=list(evidence.cases.criteria),
+        chosen_blind=request.chosen_blind,
         labelled_by=request.labelled_by,
         columns=Columns(**columns),
         values=dict(meaning.values),
         scale=meaning.scale,
     )
     bench = _Bench(Terms(name, task, Policy(), Origin(""), Origin("")), evidence, TableCache())
+    if request.holdout:
+        # A threshold is chosen on calibration cases. Without one, the other cases serve to develop the prompt.
+        bench = _split(bench, request.holdout, "calibration" if new in meaning.scored else "development", partitioned)
+        task = bench.terms.task
     candidate = _arm(new, evidence, meaning, columns)
     baseline = _arm(old, evidence, meaning, columns) if old else None
     thresholds, fitted_on = request.thresholds, None
@@ -86,12 +108,35 @@ def _answer_key(arm: Answers, meaning: Meaning) -> str:
     return "score" if arm in meaning.scored else meaning.kind
 
 
+def _written(names: list[str]) -> str | list[str]:
+    return names[0] if len(names) == 1 else names
+
+
+def _split(bench: "_Bench", holdout: float, rest: str, partitioned: Callable[[list[str]], Source]) -> "_Bench":
+    cases, task = bench.evidence.cases, bench.terms.task
+    if task.columns.partition or cases.find("partition"):
+        raise invalid("usage", "The cases already have partitions.", "Leave out `--holdout`.")
+    cases.source = partitioned(partitions_by_row(bench.tables, cases.source, bench.terms, holdout, rest))
+    task = structs.replace(task, columns=structs.replace(task.columns, partition="partition"))
+    return structs.replace(bench, terms=structs.replace(bench.terms, task=task))
+
+
 def _arm(arm: Answers, evidence: Evidence, meaning: Meaning, shared: dict[str, Any]) -> Arm:
     """It names only the columns that the task's names would not find."""
-    own = {"id": arm.id, _answer_key(arm, meaning): arm.column}
-    own |= {} if arm is evidence.candidate else beside_answers(arm, evidence)
-    found = {key: arm.survey.find(shared.get(key, key)) or arm.survey.find(key) for key in own}
-    return Arm(columns=ResultColumns(**{key: name for key, name in own.items() if found[key] != name}))
+    own = {_answer_key(arm, meaning): arm.column}
+    if len(arm.key.id) == 1:
+        own["id"] = arm.key.id[0]
+    if arm.key.criterion:
+        own["criterion"] = arm.key.criterion
+    if arm is not evidence.candidate:
+        own |= beside_answers(arm, evidence)
+    needed = {}
+    for key, name in own.items():
+        tasks_name = shared.get(key, key)
+        found = arm.survey.find(str(tasks_name)) or arm.survey.find(key)
+        if name not in (tasks_name, found):
+            needed[key] = name
+    return Arm(columns=ResultColumns(**needed))
 
 
 class _Bench(Struct, frozen=True):

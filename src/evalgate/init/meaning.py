@@ -7,20 +7,17 @@ import numpy as np
 from msgspec import Struct
 
 from evalgate.config.checks import OUTCOME_WORDS
-from evalgate.init import names
-from evalgate.init.columns import Answers, Evidence
+from evalgate.evidence.names import NUMBER, plain_name
+from evalgate.init.answers import Answers
+from evalgate.init.columns import Evidence
 from evalgate.init.request import Ask, Question, Request
-from evalgate.init.survey import Survey, plain_name
+from evalgate.init.survey import Survey
+from evalgate.init.words import plain_outcome
 from evalgate.model.findings import Place, invalid
 from evalgate.model.metrics import Kind
 from evalgate.model.text import command, listing, number, quote
 from evalgate.tables.cells import word_key
 
-# Only words that mean the same in every task. `true`, `yes` and `1` do not.
-_PLAIN_WORDS = {
-    "pass": ("passed", "good", "correct", "acceptable", "accepted", "safe"),
-    "fail": ("failed", "bad", "incorrect", "unacceptable", "rejected", "unsafe"),
-}
 _CHOICES = re.compile(r"(response|answer|output|model)?[ _]?[12ab]|first|second|left|right")
 _USUAL_SCALES = [(0, 1), (1, 5), (0, 5), (1, 10), (0, 10), (0, 100)]
 # A judge's scores outside the scale are its errors. More than this share suggests another scale.
@@ -86,15 +83,10 @@ def _reference_words(evidence: Evidence) -> list[str]:
     return sorted({word for name in evidence.references for word in evidence.cases.words(name)})
 
 
-def _plain(word: str) -> str | None:
-    spelt = (outcome for outcome, spellings in _PLAIN_WORDS.items() if word in spellings)
-    return word if word in OUTCOME_WORDS else next(spelt, None)
-
-
 def _kind(evidence: Evidence, request: Request, said: dict[str, str], ask: Ask) -> Kind:
     new, reference = evidence.candidate, evidence.references[0]
     labels, answers = _reference_words(evidence), new.survey.words(new.column)
-    plain = set(map(_plain, labels))
+    plain = set(map(plain_outcome, labels))
     is_told = request.thresholds or {"pass", "fail"} & set(said.values())
     if is_told or plain <= {"pass", "fail"} or {"pass", "fail"} <= set(labels) or {"pass", "fail"} <= set(answers):
         return "verdict"
@@ -109,7 +101,7 @@ def _kind(evidence: Evidence, request: Request, said: dict[str, str], ask: Ask) 
     called = plain_name(f"{reference} {new.column}")
     scores = new.survey.numbers(new.column)
     has_fractions = bool((numbers % 1).any() or (scores is not None and (scores % 1).any()))
-    if request.scale or has_fractions or re.search(names.NUMBER, called):
+    if request.scale or has_fractions or re.search(NUMBER, called):
         return "score"
     text = f"Are the numbers in {quote(reference)} scores, where a near miss is better than a far one?"
     flags = "If so, add `--kind score`. If they name classes, add `--kind label`."
@@ -127,7 +119,7 @@ def _holds_scores(arm: Answers, evidence: Evidence, request: Request, said: dict
         return True
     if words <= {*_reference_words(evidence), *said} or (words <= {"0", "1"} and words & set(said)):
         return False
-    return not words <= {"0", "1"} or bool(re.search(names.NUMBER, plain_name(arm.column)))
+    return not words <= {"0", "1"} or bool(re.search(NUMBER, plain_name(arm.column)))
 
 
 def _verdicts(columns: list[tuple[Survey, str]], references: int, said: dict[str, str], ask: Ask) -> dict[str, str]:
@@ -136,7 +128,7 @@ def _verdicts(columns: list[tuple[Survey, str]], references: int, said: dict[str
     for index, (survey, name) in enumerate(columns):
         words = survey.words(name)
         for word in words:
-            if word not in meanings and word not in OUTCOME_WORDS and (plain := _plain(word)):
+            if word not in meanings and word not in OUTCOME_WORDS and (plain := plain_outcome(word)):
                 meanings[word] = plain
         where = f"{quote(name)} of {quote(survey.source.name)}"
         outcomes = ["fail", "pass"] if index < references else ["fail", "pass", "review", "error"]
@@ -146,7 +138,7 @@ def _verdicts(columns: list[tuple[Survey, str]], references: int, said: dict[str
                 flag = "--reference" if index < references else "--column"
                 raise invalid("unreadable-value", message, f"Name a column of verdicts with `{flag} COLUMN`.")
             sides = [word for word in words if meanings.get(word, word) not in ("review", "error", "escalate")]
-            told = [meanings[word] for word in sides if word in meanings and not _plain(word)]
+            told = [meanings[word] for word in sides if word in meanings and not plain_outcome(word)]
             # Of two new words, one was explained, so the other is its opposite.
             if len(sides) == 2 and told and earlier.isdisjoint(sides):
                 meanings[unknown[0]] = "pass" if told == ["fail"] else "fail"
@@ -185,7 +177,7 @@ def _labels(evidence: Evidence, said: dict[str, str]) -> dict[str, str]:
 
 def _judges_scale(arm: Answers, request: Request, ask: Ask) -> tuple[float, float]:
     """Without one, the -1 that a judge writes when it breaks would be a failing score."""
-    scores = arm.survey.numbers(arm.column)
+    scores = arm.survey.scores(arm.column)
     assert scores is not None
     cuts = request.thresholds.cuts if request.thresholds else []
     # Each scale that could be meant, with the scores that it leaves out.
@@ -219,7 +211,8 @@ def _scale(evidence: Evidence, ask: Ask) -> tuple[float, float]:
             fix = "Name other columns with `--reference` and `--column`, or choose another `--kind`."
             raise invalid("unreadable-value", message, fix, Place(survey.source.name))
         found.append(numbers)
-    labels, scores = np.concatenate(found[:-1]), found[-1]
+    labels, scores = np.concatenate(found[:-1]), evidence.candidate.survey.scores(evidence.candidate.column)
+    assert scores is not None
     least, most = labels.min(), labels.max()
     column_type = [(low, high) for low, high in _USUAL_SCALES if low <= least and most <= high]
     for low, high in column_type[:1]:

@@ -1,13 +1,14 @@
 """Where the set-up goes, and how the team's tables get there."""
 
+import csv
+import io
 import os
 import re
-from collections.abc import Sequence
+from hashlib import sha256
 from itertools import chain, count
 from pathlib import Path
-from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evalgate.config.workspace import Workspace
 from evalgate.git.folder import Folder
@@ -19,6 +20,7 @@ from evalgate.model.config import SETTINGS_FILE
 from evalgate.model.findings import Place, invalid
 from evalgate.model.source import Source, file_source
 from evalgate.model.text import command, listing, quote
+from evalgate.tables.rows import read_rows
 from evalgate.tables.write import table_bytes
 
 OWN_FOLDERS = ("policies", "comparisons")
@@ -67,16 +69,16 @@ class Placer(Struct, frozen=True):
     task: str
     creation: Creation
 
-    def place(self, request: Request, ask: Ask) -> dict[Path, Placed]:
+    def place(self, request: Request, ask: Ask) -> list[Placed]:
         """Each of the request's tables. One file is placed once, however it was named."""
         by_content: dict[str, Placed] = {}
-        placed = {}
+        placed = []
         for file in request.tables:
             source = file_source(file)
             if source.key not in by_content:
                 _refuse_export(file, self.task, holds_cases=file == request.cases)
                 by_content[source.key] = self._place(file, source, request, ask)
-            placed[file] = by_content[source.key]
+            placed.append(by_content[source.key])
         return placed
 
     def _place(self, file: Path, source: Source, request: Request, ask: Ask) -> Placed:
@@ -88,16 +90,35 @@ class Placer(Struct, frozen=True):
             if request.texts == "hash" or (table.texts and ask(_about_texts(file, table.texts)) == 0):
                 name = file.name.removesuffix(".gz").rpartition(".")[0] + ".csv"
                 origin = f"{quote(file, 300)} without the texts in {listing(table.texts)}"
-                return self.write(name, table.columns, table.rows, origin if table.texts else quote(file, 300))
+                content = table_bytes(Path(name), table.columns, table.rows)
+                return self._write(name, content, origin if table.texts else quote(file, 300))
         path = self._free_path(file.name)
         self.creation.file(root_of(self.folder) / path, file)
         return Placed(path, source, quote(file, 300))
 
-    def write(self, name: str, columns: Sequence[str], rows: list[dict[str, Any]], origin: str) -> Placed:
+    def with_partitions(self, cases: Placed, partitions: list[str], expected: list[str]) -> Placed:
+        """A copy of the cases with a further column. The team's own file is never changed."""
+        read = read_rows(cases.source, expected)
+        rows = [row | {"partition": name} for row, name in zip(read, partitions, strict=True)]
+        columns = list(dict.fromkeys(name for row in rows for name in row))
+        stem, _, ending = Path(cases.path).name.removesuffix(".gz").rpartition(".")
+        if ending.lower() in ("csv", "tsv", "txt"):
+            # Each cell stays as the team wrote it, since texts are compared to the last character.
+            text = io.StringIO()
+            csv.writer(text).writerows([columns, *(row.values() for row in rows)])
+            name, content = f"{stem}.csv", text.getvalue().encode()
+        else:
+            name = f"{stem}.jsonl"
+            content = table_bytes(Path(name), columns, rows)
+        if cases.origin:
+            self.creation.discard(root_of(self.folder) / cases.path)
+        return self._write(name, content, f"{cases.origin or quote(cases.path, 300)}, with each case's partition")
+
+    def _write(self, name: str, content: bytes, origin: str) -> Placed:
         path = self._free_path(name)
         file = root_of(self.folder) / path
-        self.creation.file(file, table_bytes(file, columns, rows))
-        return Placed(path, file_source(file, path), origin)
+        self.creation.file(file, content)
+        return Placed(path, structs.replace(file_source(file, path), key=sha256(content).hexdigest()), origin)
 
     def _free_path(self, name: str) -> str:
         prefixes = chain([""], (f"{number}-" for number in count(2)))

@@ -9,6 +9,7 @@ from msgspec import Struct
 from evalgate.model.findings import invalid
 from evalgate.model.metrics import Kind
 from evalgate.model.task import Thresholds
+from evalgate.model.text import listing, quote
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -20,6 +21,8 @@ class Request(Struct, frozen=True, kw_only=True):
     task: str | None = None
     kind: Kind | None = None
     labelled_by: Literal["human", "verifiable", "model"] | None = None
+    id: Sequence[str] = ()
+    criteria: Sequence[str] = ()
     reference: Sequence[str] = ()
     column: str | None = None
     baseline_column: str | None = None
@@ -33,6 +36,9 @@ class Request(Struct, frozen=True, kw_only=True):
     root: Path | None = None
     # What to do with tables that hold texts. By default it asks before it copies any into the repository.
     texts: Literal["copy", "hash"] | None = None
+    # The share of the units to put in a holdout.
+    holdout: float | None = None
+    chosen_blind: bool = False
     team_of_one: bool | None = None
 
     @property
@@ -44,7 +50,7 @@ class Request(Struct, frozen=True, kw_only=True):
 
     @property
     def named_columns(self) -> list[str]:
-        named = [*self.reference, self.column, self.baseline_column, *self.columns.values()]
+        named = [*self.id, *self.reference, self.column, self.baseline_column, *self.columns.values()]
         return [name for name in named if name]
 
 
@@ -67,3 +73,15 @@ def name_the_flags(question: Question) -> int:
     if question.default is not None:
         return question.default
     raise invalid("usage", question.text, question.flags)
+
+
+def which_column(found: list[str], possible: list[str], file: str, what: str, flag: str, ask: Ask) -> str:
+    """The one that was found. Of several it asks, and with none it offers all that are possible."""
+    if len(found) == 1:
+        return found[0]
+    options = found or possible
+    text = f"Which column of {quote(file)} holds {what}?"
+    if not options:
+        raise invalid("missing-column", f"{text} None seems to.", f"Add that column, or name it with `{flag} COLUMN`.")
+    flags = f"Name it with `{flag} COLUMN`: {listing(options, most=20, last='or')}. If none does, add one."
+    return options[ask(Question(text, options, flags))]

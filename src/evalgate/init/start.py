@@ -12,7 +12,7 @@ from evalgate.config.workspace import open_workspace
 from evalgate.evidence.table_cache import TableCache
 from evalgate.importers.own_table import HEADER_WORDS
 from evalgate.init import hosting, placing
-from evalgate.init.columns import Evidence, find_evidence
+from evalgate.init.columns import find_evidence
 from evalgate.init.creation import Creation, all_or_nothing
 from evalgate.init.drafts import Draft, draft_task, task_name
 from evalgate.init.judge_files import JudgeFiles, find_judge_files
@@ -26,6 +26,7 @@ from evalgate.model.config import SETTINGS_FILE
 from evalgate.model.findings import Finding, InvalidInputError, errors, invalid
 from evalgate.model.report import ComparisonReport
 from evalgate.model.reviews import Reviews
+from evalgate.model.source import Source
 from evalgate.model.task import Judge
 from evalgate.pull_request.without_base import check_stored
 from evalgate.records.draft import choose_name, draft
@@ -63,11 +64,11 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str]) -> Started:
                 fix = "Leave it out, and edit `override_approval_stage` in `evalgate.yaml`."
                 raise invalid("usage", "`--team-of-one` is for a new project, and this one exists.", fix)
 
-            placed = placing.Placer(folder, name, creation).place(request, ask)
-            tables = [placed[file] for file in request.tables]
+            placer = placing.Placer(folder, name, creation)
+            tables = placer.place(request, ask)
+            judge_files = find_judge_files(folder, request.judge, [table.path for table in tables])
+            drafted, tables = _draft(placer, tables, request, ask)
             paths = [table.path for table in tables]
-            judge_files = find_judge_files(folder, request.judge, paths)
-            drafted = _draft(name, find_evidence(request, *_surveys(tables, request), ask), request, ask)
             judge = structs.replace(drafted.task.judge or Judge(), files=judge_files.entries or None)
             task = structs.replace(drafted.task, cases=paths[0], judge=judge)
 
@@ -109,9 +110,22 @@ def _surveys(tables: list[placing.Placed], request: Request) -> tuple[Survey, Su
     return cases, candidate, baseline[0] if baseline else None
 
 
-def _draft(name: str, evidence: Evidence, request: Request, ask: Ask) -> Draft:
+def _draft(
+    placer: placing.Placer, tables: list[placing.Placed], request: Request, ask: Ask
+) -> tuple[Draft, list[placing.Placed]]:
+    """Also gives the tables again, since splitting the cases replaces theirs."""
+    evidence, tables = find_evidence(request, *_surveys(tables, request), ask), list(tables)
+
+    def partitioned(partitions: list[str]) -> Source:
+        cases = tables[0]
+        split = placer.with_partitions(cases, partitions, [*HEADER_WORDS, *evidence.used])
+        tables[:] = [split if table is cases else table for table in tables]
+        return split.source
+
     try:
-        return draft_task(name, evidence, find_meaning(evidence, request, ask), request, ask)
+        return draft_task(
+            placer.task, evidence, find_meaning(evidence, request, ask), request, ask, partitioned
+        ), tables
     except InvalidInputError as error:
         raise InvalidInputError(*map(_before_any_yaml, error.findings)) from None
 
@@ -122,6 +136,11 @@ def _before_any_yaml(item: Finding) -> Finding:
         "missing-result": "Run the judge on them, or give `init` only the cases that it has answered.",
         "identity-mismatch": f"{item.fix} To leave a column out, add `--map input=` or `--map output=`.",
         "reference-as-outcome": "Name the judge's own column with `--column`.",
+        "selected-labels": item.fix.replace("`chosen_blind: true` to the task", "`--chosen-blind`"),
+        "duplicate-case": (
+            "Remove the copy. If each rater has a row, add `--map rater=COLUMN`, and for criteria "
+            "`--map criterion=COLUMN`. For an id of several columns, repeat `--id`."
+        ),
     }
     item = structs.replace(item, fix=fixes.get(item.code, item.fix))
     return item if item.file else structs.replace(item, file=None, line=None, column=None)

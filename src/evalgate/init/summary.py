@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from evalgate.evidence.layout import ROW_NUMBER
 from evalgate.init.policy import Limit
 from evalgate.init.start import Started
 from evalgate.model.fields import as_list
@@ -33,15 +34,18 @@ def _choices(started: Started) -> Iterator[str]:
     assert cohort
     columns, references = task.columns, as_list(task.columns.reference)
     combined = ""
-    if len(references) > 1:
+    if len(references) > 1 or columns.rater:
         combined = "the mean of " if task.kind == "score" else "the vote of "
     scale = f" from {number(task.scale[0])} to {number(task.scale[1])}" if task.scale else ""
     answer = quote(columns.verdict or columns.label or columns.score)
     yield f"Kind `{task.kind}`{scale}: the judge's {answer} against {combined}{listing(references)}."
+    if task.criteria:
+        yield f"The criteria are {listing(task.criteria, most=30)}. Each must meet every limit, and counts as a case."
     grouping = {"group": f"grouped by {quote(columns.group)}", "input": "grouped by input", "case": "with no grouping"}
     held_out = " in the holdout" if cohort.partition else ""
     units = plural(cohort.units, "independent unit")
-    yield f"{plural(cohort.cases, 'case')}{held_out} by {quote(columns.id)}, {grouping[cohort.unit_rule]}: {units}."
+    named_by = listing(as_list(columns.id))
+    yield f"{plural(cohort.cases, 'case')}{held_out} by {named_by}, {grouping[cohort.unit_rule]}: {units}."
     if task.scale and task.kind != "score":
         yield "A score outside that scale counts as an error of the judge."
     meanings = [f"{listing(words, last='or')} means `{outcome}`" for outcome, words in task.values.items() if words]
@@ -97,6 +101,10 @@ def _caveats(started: Started) -> Iterator[str]:
         yield "No judge is protected yet. List its files under `judge` in `evalgate.yaml`, then run `evalgate pin`."
     for path, holder in started.judge_files.doubtful.items():
         yield f"{quote(holder, 300)} mentions {quote(path, 300)}. If the judge reads it, add it to the judge's `files`."
+    if task.columns.id == ROW_NUMBER:
+        yield "The sheet has no ids, so a case is known by its row. Before you sort it, add a column `id`."
+    if "partition" in started.origins.get(started.root / task.cases, ""):
+        yield f"The gate reads the labels from {quote(task.cases, 300)}. Correct and add them there from now on."
     if not task.labelled_by:
         yield "Reports say that the labels are of unstated origin, until `labelled_by` is set."
 

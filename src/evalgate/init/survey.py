@@ -8,6 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from evalgate.evidence.failures import flagged_rows
+from evalgate.evidence.layout import spelt_out
+from evalgate.evidence.names import is_failure_flag, plain_name
 from evalgate.evidence.table_cache import TableCache
 from evalgate.model.findings import Place, invalid
 from evalgate.model.source import Source
@@ -15,24 +18,25 @@ from evalgate.model.text import quote, suggestion
 from evalgate.stats.arrays import Floats
 from evalgate.tables.cells import BLANKS, as_text, header_key, word_key
 from evalgate.tables.ids import Ids
-from evalgate.tables.stream import Stream
-from evalgate.tables.table import ColumnType, Table, batches
+from evalgate.tables.rows import whole_batches
+from evalgate.tables.table import ColumnType, Table
 from evalgate.tables.words import Words
 
 _SAMPLED_ROWS = 200
-_DEEPEST = 3
+_DEEPEST = 4
 _MOST_COLUMNS = 1000
-
-
-def plain_name(column: str) -> str:
-    """`Human Label`, `human-label` and `humanLabel` are all `human_label`."""
-    apart = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", column)
-    return re.sub(r"[\W_]+", "_", apart.casefold()).strip("_")
+_MOST_ITEMS = 2
+_LONGEST_LABEL = 60
+_MOST_LABELS = 200
+_NUMBER = re.compile(r"[+-]?\d*[.,]?\d+(e[+-]?\d+)?", re.IGNORECASE)
 
 
 def _leaves(name: str, cells: list[Any], depth: int = 1) -> Iterator[tuple[str, list[str]]]:
-    """A column's sample or, where it holds JSON objects, those of their keys."""
+    """A column's sample or, where it holds JSON objects or lists of them, those of their keys."""
     objects = [cell for cell in cells if isinstance(cell, dict)]
+    for cell in cells:
+        if isinstance(cell, list) and cell and isinstance(cell[0], dict):
+            objects.append({str(index): item for index, item in enumerate(cell[:_MOST_ITEMS])})
     if not objects or depth == _DEEPEST:
         yield name, [text for cell in cells if (text := as_text(cell).strip()) not in BLANKS]
         return
@@ -46,9 +50,11 @@ class Survey:
     def __init__(self, source: Source, tables: TableCache, expected: Iterable[str]) -> None:
         """`expected` holds names that tell the header from a title above it."""
         self.source, self._tables = source, tables
+        # Once they are known, a name with `{criterion}` stands for a column for each.
+        self.criteria: tuple[str, ...] = ()
         top: dict[str, list[Any]] = {}
         rows = 0
-        with closing(batches(Stream(source), set(map(header_key, expected)))) as parts:
+        with closing(whole_batches(source, list(expected))) as parts:
             for batch in parts:
                 for index, name in enumerate(batch.names[:_MOST_COLUMNS]):
                     top.setdefault(name.strip(), []).extend(batch.cells_at(index)[: _SAMPLED_ROWS - rows])
@@ -79,11 +85,28 @@ class Survey:
         return next((own for own in self.names if header_key(own) == header_key(name)), None)
 
     def named(self, name: str, flag: str) -> str:
-        """A column that the user named. It may first appear far down a JSON file."""
-        if (own := self.find(name)) or self._read(name, "words").has(name, "words"):
-            return own or name
+        """A column that the user named. It may first appear far down a JSON file, or have been hashed."""
+        if own := self.find(name) or self.find(f"{name}_sha256"):
+            return own
+        if all(self._read(each, "words").has(each, "words") for each in spelt_out(name, self.criteria)):
+            return name
         message = f"{quote(self.source.name)} has no column {quote(name)}, given as `{flag}`."
         raise invalid("missing-column", message, suggestion(name, self.names))
+
+    def is_short(self, name: str) -> bool:
+        """`reference` and `expected` often hold a model answer, and `result` a whole reply."""
+        sample = self.samples[name]
+        return sum(map(len, sample)) <= _LONGEST_LABEL * len(sample)
+
+    def is_numeric(self, name: str) -> bool:
+        sample = self.samples[name]
+        return sum(bool(_NUMBER.fullmatch(text)) for text in sample) > len(sample) / 2
+
+    def could_be_labels(self, name: str) -> bool:
+        """Numbers, or words that recur."""
+        sample = self.samples[name]
+        recurs = len(set(sample)) <= min(max(len(sample) / 2, 3), _MOST_LABELS)
+        return self.is_short(name) and (recurs or self.is_numeric(name))
 
     def expect(self, names: Iterable[str], column_type: ColumnType) -> None:
         """Announces columns, so that one pass over the file reads them all."""
@@ -104,7 +127,8 @@ class Survey:
 
     def words(self, name: str) -> list[str]:
         """The distinct words of a column, as the gate will read them."""
-        return sorted({word_key(text) for text in self.cells(name).distinct() if text not in BLANKS} - {"none"})
+        texts = (text for each in spelt_out(name, self.criteria) for text in self.cells(each).distinct())
+        return sorted({word_key(text) for text in texts if text not in BLANKS} - {"none"})
 
     def values(self, name: str) -> Floats:
         """Each row's number, or NaN."""
@@ -114,13 +138,25 @@ class Survey:
 
     def numbers(self, name: str) -> Floats | None:
         """None for a column of words. A stray word among numbers is left for the gate to point out."""
-        values = self.values(name)
+        columns = spelt_out(name, self.criteria)
+        self.expect(columns, "numbers")
+        values = np.concatenate([self.values(each) for each in columns])
+        filled = sum(np.count_nonzero(~self.cells(each).is_blank) for each in columns)
         known = values[np.isfinite(values)]
-        return known if len(known) > np.count_nonzero(~self.cells(name).is_blank) / 2 else None
+        return known if len(known) > filled / 2 else None
+
+    def scores(self, name: str) -> Floats | None:
+        """A judge's numbers, without the stand-ins in rows that are flagged as failures."""
+        numbers = self.numbers(name)
+        flags = [flagged_rows(flag, self.cells(flag)) for flag in self.names if is_failure_flag(flag)]
+        if numbers is None or not flags:
+            return numbers
+        is_sound = ~np.any(flags, axis=0)
+        values = np.concatenate([self.values(each)[is_sound] for each in spelt_out(name, self.criteria)])
+        return values[np.isfinite(values)] if np.isfinite(values).any() else numbers
 
     def variety(self, name: str) -> tuple[int, int]:
         """How many distinct texts a column has, in how many filled cells."""
-        digests = self._read(name, "text_digests").digests(name, "text_digests")
-        assert digests is not None
-        filled = digests.exact[digests.is_known]
+        ids = self.ids(name).without_na()
+        filled = ids.keys[~ids.is_blank]
         return len(np.unique(filled)), len(filled)

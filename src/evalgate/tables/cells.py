@@ -8,6 +8,7 @@ EMPTY = frozenset({"", "None", "NONE", "null", "Null", "NULL", "nan", "NaN", "NA
 # R writes `NA` for an empty cell. As the name of a case or a slice it may be North America, and stays text.
 BLANKS = EMPTY | {"NA"}
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@])")
+_NEGATIVE = re.compile(r"-[0-9]+([.,][0-9]+)?")
 _WHOLE = re.compile(r"-?\d+(?=\.0+$)")
 
 
@@ -38,7 +39,9 @@ def word_key(word: str) -> str:
 
 def guard_formula(cell: object) -> object:
     """Puts an apostrophe before text that a spreadsheet would run."""
-    return "'" + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    if isinstance(cell, str) and _FORMULA.match(cell) and not _NEGATIVE.fullmatch(cell):
+        return "'" + cell
+    return cell
 
 
 def unguard_formula(cell: str) -> str:

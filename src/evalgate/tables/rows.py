@@ -6,7 +6,7 @@ from typing import Any
 
 from evalgate.model.source import Source
 from evalgate.tables.batch import Batch
-from evalgate.tables.cells import header_key, unguard_formula
+from evalgate.tables.cells import header_key
 from evalgate.tables.stream import Stream, unreadable
 from evalgate.tables.table import batches
 
@@ -30,4 +30,4 @@ def read_rows(source: Source, expected: Collection[str]) -> Iterator[dict[str, A
             if len(set(names)) < len(names):
                 raise unreadable(source, None, "Two columns have the same name.", "Rename or remove one of them.")
             for cells in zip(*map(batch.cells_at, positions), strict=True):
-                yield dict(zip(names, map(unguard_formula, cells) if batch.separator else cells, strict=True))
+                yield dict(zip(names, cells, strict=True))
