@@ -4,6 +4,11 @@ import pytest
 from scenario import measure, only, set_up
 from support import codes, findings
 
+from evalgate.config.workspace import open_workspace
+from evalgate.init.policy import find_limits
+from evalgate.init.texts import render
+from evalgate.records.resolve import load_cohort
+
 CRITERIA = ["accurate", "polite", "safe"]
 RULES = {"recall": {"floor": 0.8}, "false_block": {"ceiling": 0.1}}
 WIDE = {"reference": "human_{criterion}", "verdict": "judge_{criterion}", "reason": "why_{criterion}"}
@@ -140,7 +145,7 @@ def test_criteria_that_the_task_leaves_out_and_those_without_failures_are_told(r
     cases = [case | {"reference": "pass"} if case["criterion"] == "polite" else case for case in CASES]
     report = set_up(repo, cases, RESULTS, rules=RULES, task=TASK | {"criteria": CRITERIA[:2]}).check()
     assert "other-criteria" in codes(report, "note")
-    assert any("not checked for `polite`" in item["message"] for item in findings(report, "warning"))
+    assert any("cannot be checked for `polite`" in item["message"] for item in findings(report, "warning"))
 
 
 def test_labels_chosen_by_one_criterions_answer(repo):
@@ -187,3 +192,33 @@ def test_cases_plan_and_audit_tell_the_criteria_apart(repo):
     assert (concordance["status"], concordance["figure"]["estimate"]) == ("finding", pytest.approx(0.3))
     assert concordance["message"].startswith("For `polite`: ")
     assert concordance["message"].endswith("For `accurate` and `safe` it holds.")
+
+
+def test_a_policy_of_slices_cannot_forget_a_criterion(repo):
+    policy = {"slices": [{"where": {"criterion": ["accurate", "safe"]}, "requirements": RULES}]}
+    item = only(findings(set_up(repo, CASES, RESULTS, rules={}, policy=policy, task=TASK).check()))
+    assert item["message"] == "No requirement covers `polite`."
+
+
+def test_the_first_policy_holds_each_criterion_as_tightly_as_its_labels_allow(repo):
+    cases, results = long_tables()
+    # Nothing fails `polite`, and `safe` has a third of the labels of `accurate`.
+    cases = [case | {"reference": "pass"} if case["criterion"] == "polite" else case for case in cases]
+    cases = [case for case in cases if case["criterion"] != "safe" or case["id"] < "t066"]
+    results = [row | {"verdict": "pass"} if row["criterion"] == "polite" else row for row in results]
+    with open_workspace(set_up(repo, cases, results, task=TASK).path) as workspace:
+        project = workspace.load()
+        cohort = load_cohort(project, project.record("c"))
+        limits, alone = find_limits(cohort, False), find_limits(cohort.by_criterion()["accurate"], False)
+    shared, own = limits.chosen[0], limits.of_criteria["accurate"][0]
+    assert (shared.metric.name, own.metric.name) == ("recall", "recall")
+    assert alone.chosen[0].margin < own.margin < shared.margin
+    assert limits.caveats[0].startswith("For `polite`: No case is labelled `fail`")
+
+    policy = render("policy", limits=limits)
+    lost = [
+        row | {"verdict": "pass"} if row["criterion"] == "accurate" and row["id"] < "t030" else row for row in results
+    ]
+    for candidate, is_green in ((results, True), (lost, False)):
+        set_up(repo, cases, candidate, results, task=TASK).write("policies/p.yaml", policy)
+        assert (repo.check()["decision"] == "accepted") == is_green

@@ -124,6 +124,8 @@ def _check_criteria(task: Task, origin: Origin) -> Iterator[Finding]:
         key, at = header_key(word_key(criterion)), origin.at("criteria", index)
         if criterion.strip() in BLANKS:
             yield finding("invalid-value", f"{quote(criterion)} reads as an empty cell.", "Choose another name.", at)
+        elif criterion != criterion.strip():
+            yield finding("invalid-value", "The criterion's name has spaces around it.", "Remove them.", at)
         elif key in seen:
             yield finding("duplicate-key", f"The criterion {quote(criterion)} is listed twice.", "Remove one.", at)
         seen.add(key)

@@ -1,7 +1,7 @@
 """Sound evidence. `build_cohort` is the only way to it, and raises if any check fails."""
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evalgate.evidence.arm_table import ArmTable, arm_layout, open_arm, vanished_columns
 from evalgate.evidence.cases import HOLDOUT, PARTITIONS, Cases, read_cases
@@ -68,6 +68,21 @@ class Cohort(Struct, frozen=True, kw_only=True):
     table: MappedTable
     rows: Indexes
     warnings: list[Finding]
+
+    def by_criterion(self) -> dict[str, "Cohort"]:
+        """Each criterion's cases, as if they were a task of their own."""
+        cohorts = {}
+        for position, criterion in enumerate(self.cases.criteria):
+            own = self.table.is_criterion(position)[self.rows]
+            columns = {name: words.take(own) for name, words in self.cases.columns.items()}
+            cohorts[criterion] = structs.replace(
+                self,
+                cases=Population(self.cases.ids.take(own), self.cases.references[own], columns),
+                units=numbered(self.units[own]),
+                arms={role: runs.take(own) for role, runs in self.arms.items()},
+                rows=self.rows[own],
+            )
+        return cohorts
 
 
 def announce(tables: TableCache, sources: Sources, terms: Terms, record: Record, extra: Layout | None = None) -> None:

@@ -56,6 +56,15 @@ class Runs(Struct, frozen=True, kw_only=True, dict=True):
         combine = np.add if column == "cost" else np.maximum
         return np.asarray(combine.reduce(amounts, axis=(1, 2), keepdims=True))
 
+    def take(self, cases: Mask) -> "Runs":
+        return structs.replace(
+            self,
+            outcomes=None if self.outcomes is None else self.outcomes[cases],
+            scores=None if self.scores is None else self.scores[cases],
+            amounts={column: amounts[cases] for column, amounts in self.amounts.items()},
+            rows=self.rows[cases],
+        )
+
     def with_thresholds(self, thresholds: Thresholds) -> "Runs":
         assert self.scores is not None
         return structs.replace(self, outcomes=apply_thresholds(self.scores, thresholds), thresholds=thresholds)

@@ -10,11 +10,11 @@ from evalgate.evidence.mapped_table import MappedTable
 from evalgate.gate.slices import CaseSlice, Slicer, matching, too_many_slices
 from evalgate.gate.values import denominator
 from evalgate.model import limits
-from evalgate.model.findings import Finding, InvalidInputError, Place, finding
+from evalgate.model.findings import Finding, InvalidInputError, Place, errors, finding
 from evalgate.model.policy import Policy
 from evalgate.model.requirement import Requirement, describe_slice
 from evalgate.model.text import listing, percent, plural, quote
-from evalgate.stats.arrays import Indexes, Mask
+from evalgate.stats.arrays import Indexes
 
 
 class SlicedRequirement(Struct, frozen=True):
@@ -57,10 +57,37 @@ def admit(
             overruns.setdefault(item.code, item)
         if not found:
             findings += _check_slices(requirement, slices, cohort.cases)
+    if not errors(findings) and not cohort.compares_systems:
+        findings += _unchecked_criteria(admitted, cohort)
+        findings += _criteria_of_one_class(requirements, cohort.cases)
     distinct_slices = {item.cases.where for item in admitted if item.cases.where}
     if len(distinct_slices) > limits.SLICES:
         raise too_many_slices(admitted[-1].requirement.place)
     return admitted, [*overruns.values(), *findings]
+
+
+def _unchecked_criteria(admitted: list[SlicedRequirement], cohort: Cohort) -> Iterator[Finding]:
+    """A policy made of slices could forget a criterion, and any answer to it would then pass."""
+    checked = {dict(item.cases.where).get("criterion") for item in admitted}
+    present = cohort.cases.columns["criterion"].distinct() if cohort.cases.criteria else []
+    unchecked = [name for name in cohort.cases.criteria if name in present and (name,) not in checked]
+    if unchecked and admitted:
+        message = f"No requirement covers {listing(unchecked)}."
+        fix = "Add one for all criteria under `requirements`, or one in a slice."
+        yield finding("unmeasurable", message, fix, admitted[0].requirement.place)
+
+
+def _criteria_of_one_class(requirements: list[Requirement], cases: Population) -> Iterator[Finding]:
+    """A criterion that nothing ever failed has no recall, and reviewers should not take it to be checked."""
+    for label in ("fail", "pass") if cases.criteria else ():
+        needing = [item for item in requirements if item.metric.among == label and not item.where]
+        if not needing:
+            continue
+        labelled = cases.columns["criterion"].take(denominator(needing[0].metric, cases.references)).distinct()
+        if lacking := [name for name in cases.criteria if name not in labelled]:
+            metrics = listing(dict.fromkeys(item.metric.name for item in needing))
+            message = f"{metrics} cannot be checked for {listing(lacking)}: no case is labelled `{label}`."
+            yield finding("unmeasurable", message, "Add such cases.", needing[0].place, "warning")
 
 
 def _with_cases_to_count(
@@ -97,7 +124,7 @@ def check_cases(
 def _check_slices(requirement: Requirement, slices: dict[str, CaseSlice], cases: Population) -> list[Finding]:
     counted = denominator(requirement.metric, cases.references)
     if any(counted[case_slice.rows].any() for case_slice in slices.values()):
-        return [*_idle_values(requirement, cases), *_idle_criteria(requirement, slices, counted)]
+        return list(_idle_values(requirement, cases))
     return [_nothing_to_count(requirement, slices)]
 
 
@@ -117,17 +144,6 @@ def _idle_values(requirement: Requirement, cases: Population) -> Iterator[Findin
                 yield finding(
                     "unmeasurable", message, "Correct the slice, or add such cases.", requirement.place, "warning"
                 )
-
-
-def _idle_criteria(requirement: Requirement, slices: dict[str, CaseSlice], counted: Mask) -> Iterator[Finding]:
-    """A criterion that nothing ever failed has no recall, and reviewers should not take it to be checked."""
-    if requirement.where or requirement.each or not requirement.metric.among:
-        return
-    idle = [case_slice.where[0][1][0] for case_slice in slices.values() if not counted[case_slice.rows].any()]
-    if idle:
-        metric = requirement.metric
-        message = f"`{metric.name}` is not checked for {listing(idle)}: no case is labelled `{metric.among}`."
-        yield finding("unmeasurable", message, "Add such cases.", requirement.place, "warning")
 
 
 def _too_many_excluded(

@@ -62,7 +62,7 @@ class Slicer:
         words = self._population.columns["criterion"]
         split = {}
         for criterion in self._population.criteria:
-            is_about = words.codes == words.texts.index(criterion.strip())
+            is_about = words.codes == words.texts.index(criterion)
             for key, whole in slices.items():
                 others = tuple(condition for condition in whole.where if condition[0] != "criterion")
                 if len(rows := whole.rows[is_about[whole.rows]]):

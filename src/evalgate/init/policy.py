@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evalgate.evidence.cohort import Cohort
 from evalgate.gate.measure import Measurement, usual_unit_size
@@ -11,11 +11,12 @@ from evalgate.gate.measurer import Measurer
 from evalgate.gate.noise import FLIPS, HeldLimits, Rerun
 from evalgate.gate.rules import MOST_UNANSWERED
 from evalgate.gate.slices import CaseSlice
+from evalgate.gate.values import denominator
 from evalgate.init.useless import Useless
 from evalgate.model.findings import invalid
 from evalgate.model.metrics import METRICS, REVIEW, Kind, Metric
 from evalgate.model.policy import Policy
-from evalgate.model.text import joined, number, percent, plural, quote
+from evalgate.model.text import joined, listing, number, percent, plural, quote
 
 _METRICS: dict[Kind, list[str]] = {
     "verdict": ["recall", "unsafe_auto_pass", "false_block", "review_referral"],
@@ -25,6 +26,9 @@ _METRICS: dict[Kind, list[str]] = {
 _ALPHA = 1 - Policy().confidence
 # Labels that cannot catch a loss of this share of a metric's range are called too few.
 _LARGE_LOSS = 0.20
+# A criterion gets rules of its own where they would be stricter than the shared ones by more than this.
+_MARGIN_SLACK, _LEVEL_SLACK = 0.02, 0.10
+_MOST_CAVEATS = 3
 
 
 class Limit(Struct, frozen=True):
@@ -34,6 +38,10 @@ class Limit(Struct, frozen=True):
     today: float
     margin: float | None
     level: float | None
+
+    @property
+    def has_rules(self) -> bool:
+        return self.margin is not None or self.level is not None
 
     @property
     def level_rule(self) -> str:
@@ -57,16 +65,23 @@ class Limits(Struct, frozen=True):
     most_unresolved: float | None
     # Where the limits are weaker than they look, or today's judge misses them: what a reader must know.
     caveats: list[str]
+    # With criteria: the further, stricter limits of those that can hold them. None without criteria.
+    of_criteria: dict[str, list[Limit]] | None = None
 
     @property
     def promise(self) -> str:
         """How large a loss these labels can catch."""
         losses = [limit.loss for limit in self.chosen if limit.margin is not None]
+        if self.of_criteria is not None and losses:
+            losses[-1] += " on any one criterion"
+        if not losses and self.of_criteria:
+            return "Some criteria have too few labels to hold a change to the active judge. The others have slices."
         if not losses:
             return "These labels are too few to hold a change to the active judge."
         return (
             f"Each change is held to the active judge. These labels catch {joined(losses)}, 19 times in 20. "
             f"A smaller loss can get through, so that a rerun that changes {percent(FLIPS)} of its answers still does."
+            + (" Slices hold some criteria more tightly." if self.of_criteria else "")
         )
 
 
@@ -85,22 +100,96 @@ class _Today(Struct, frozen=True):
         return value > than if self.metric.higher_is_better else value < than
 
 
-def find_limits(cohort: Cohort, is_fitted: bool, criteria: int = 1) -> Limits:
-    """`is_fitted` says that the judge's threshold was chosen on these very cases. `criteria` counts the cohorts,
-    this one included, whose rules a rerun must meet together.
-    """
+def find_limits(cohort: Cohort, is_fitted: bool) -> Limits:
+    """`is_fitted` says that the judge's threshold was chosen on these very cases."""
     _refuse_what_shows_nothing(cohort)
+    if not cohort.cases.criteria:
+        limits = _limits_of_one(cohort, is_fitted, _unit_weight(cohort), criteria=1)
+        return structs.replace(limits, chosen=[limit for limit in limits.chosen if limit.has_rules])
+    cohorts = cohort.by_criterion()
+    weight = _unit_weight(max(cohorts.values(), key=lambda own: len(own.cases)))
+    return _for_all_criteria(
+        {name: _limits_of_one(own, is_fitted, weight, len(cohorts)) for name, own in cohorts.items()}
+    )
+
+
+def _unit_weight(cohort: Cohort) -> int | None:
     sizes = np.bincount(cohort.units).astype(np.float64)
-    weight = usual_unit_size(sizes[sizes > 0])
-    names = _metrics_to_limit(cohort)
+    return usual_unit_size(sizes[sizes > 0])
+
+
+def _limits_of_one(cohort: Cohort, is_fitted: bool, weight: int | None, criteria: int) -> Limits:
+    """`criteria` counts the cohorts, this one included, whose rules a rerun must meet together."""
+    every_name = _metrics_to_limit(cohort)
+    names = [name for name in every_name if denominator(METRICS[name], cohort.cases.references).any()]
     paired = [name for name in names if _is_paired(name, cohort)]
-    today = {name: _measure(METRICS[name], cohort, weight, len(paired) * criteria) for name in names}
-    lines, caveats = _lines(cohort, today, is_fitted)
+    today = {name: _measure(METRICS[name], cohort, weight, max(len(paired), 1) * criteria) for name in names}
+    if names == every_name:
+        lines, caveats = _lines(cohort, today, is_fitted)
+    else:  # one of several criteria may never have failed
+        lacking = next(METRICS[name].among for name in every_name if name not in names)
+        lines, caveats = {}, [f"No case is labelled `{lacking}`, so nothing shows how the judge does on such cases."]
     chosen = [_limit(item, cohort, name in paired, lines.get(name)) for name, item in today.items()]
-    chosen = [limit for limit in chosen if limit.margin is not None or limit.level is not None]
     if not caveats:
         caveats = _too_few_labels(cohort, today, paired, lines)
     return Limits(chosen, weight, _most_unresolved(cohort), caveats)
+
+
+def _for_all_criteria(of_criteria: dict[str, Limits]) -> Limits:
+    """The policy's own rules are those that every criterion can hold. One that can hold clearly more gets a slice."""
+    of_metric: dict[str, list[Limit]] = {}
+    for limits in of_criteria.values():
+        for limit in limits.chosen:
+            of_metric.setdefault(limit.metric.name, []).append(limit)
+    shared = {name: _loosest(of_metric[name]) for name in METRICS if name in of_metric}
+    stricter = {}
+    for criterion, limits in of_criteria.items():
+        own = [_beyond(limit, shared[limit.metric.name]) for limit in limits.chosen]
+        if kept := [limit for limit in own if limit.has_rules]:
+            stricter[criterion] = kept
+    every = list(of_criteria.values())
+    return Limits(
+        chosen=[limit for limit in shared.values() if limit.has_rules],
+        max_unit_weight=every[0].max_unit_weight,
+        most_unresolved=max(limits.most_unresolved or 0 for limits in every) or None,
+        caveats=_caveats_of_criteria(of_criteria),
+        of_criteria=stricter,
+    )
+
+
+def _loosest(limits: list[Limit]) -> Limit:
+    metric = limits[0].metric
+    worst = min if metric.higher_is_better else max
+    margins = [limit.margin for limit in limits if limit.margin is not None]
+    levels = [limit.level for limit in limits if limit.level is not None]
+    return Limit(
+        metric,
+        worst(limit.today for limit in limits),
+        margin=max(margins) if len(margins) == len(limits) else None,
+        level=worst(levels) if len(levels) == len(limits) else None,
+    )
+
+
+def _beyond(own: Limit, shared: Limit) -> Limit:
+    """The rules of one criterion that are clearly stricter than the shared ones."""
+
+    def if_stricter(value: float | None, loosest: float | None, slack: float) -> float | None:
+        if value is None or loosest is None:
+            return value
+        # In rates the slack is points. A distance has no natural size, so there it is a share of the limit.
+        gap = abs(value - loosest) if own.metric.unit == "rate" else abs(value - loosest) / loosest
+        return value if gap > slack + 1e-9 else None
+
+    margin = if_stricter(own.margin, shared.margin, _MARGIN_SLACK)
+    return Limit(own.metric, own.today, margin, if_stricter(own.level, shared.level, _LEVEL_SLACK))
+
+
+def _caveats_of_criteria(of_criteria: dict[str, Limits]) -> list[str]:
+    affected = [name for name, limits in of_criteria.items() if limits.caveats]
+    caveats = [f"For {quote(name)}: {of_criteria[name].caveats[0]}" for name in affected[:_MOST_CAVEATS]]
+    if others := affected[_MOST_CAVEATS:]:
+        caveats.append(f"The labels or the judge are weak for {listing(others, most=20)} too. Run `evalgate plan`.")
+    return caveats
 
 
 def _refuse_what_shows_nothing(cohort: Cohort) -> None:
