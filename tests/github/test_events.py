@@ -210,6 +210,17 @@ def test_a_mistyped_root_is_not_a_change_that_touches_nothing(forge):
     assert [forge.run(clone, "check", "--root", root).status for root in ("absent", "docs", ".")] == [2, 2, 2]
 
 
+def test_a_change_that_touches_nothing_loads_no_special_functions(template):
+    """On a bare runner nothing is compiled yet, and they are the dearest import. `import scipy` alone defers them."""
+    program = (
+        "import sys; from evalgate import cli; cli.run(['check', '--base', 'main', '--rev', 'unrelated']);"
+        "print('scipy.special' in sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", program], cwd=template.path / ROOT, capture_output=True)
+    assert b"nothing to judge" in done.stdout
+    assert done.stdout.splitlines()[-1] == b"False"
+
+
 def test_a_check_outside_a_workflow_loads_nothing_of_github(template):
     program = (
         "import sys; from evalgate import cli; cli.run(['check', '--base', 'main', '--rev', 'qualified']);"

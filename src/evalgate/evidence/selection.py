@@ -5,8 +5,8 @@ catches 64% of failures then appears to catch 97%.
 """
 
 import numpy as np
+import scipy
 from msgspec import Struct
-from scipy.special import betainc
 
 from evalgate.evidence.cases import Cases
 from evalgate.evidence.coverage import Coverage
@@ -128,8 +128,8 @@ def _design_effect(answered: Answered, answer: int) -> float:
 def _binomial_tail(events: float, trials: float, rate: float) -> float:
     """The smaller tail. The incomplete beta function allows counts that are not whole."""
     misses = max(trials - events, 0.0)
-    at_least = betainc(events, misses + 1, rate) if events else 1.0
-    at_most = betainc(misses, events + 1, 1 - rate) if misses else 1.0
+    at_least = scipy.special.betainc(events, misses + 1, rate) if events else 1.0
+    at_most = scipy.special.betainc(misses, events + 1, 1 - rate) if misses else 1.0
     return float(min(at_least, at_most))
 
 

@@ -1,8 +1,8 @@
 """The tightest limits that a judge can hold when it is run again unchanged, and answers a little differently."""
 
 import numpy as np
+import scipy
 from msgspec import Struct
-from scipy.special import ndtri
 
 from evalgate.evidence.cohort import Cohort
 from evalgate.gate.measure import measure_mean
@@ -116,7 +116,7 @@ def _unlucky_changes(disturbances: list[_Disturbance], width: float, alpha: floa
         counts.append(random.binomial(len(possible), item.chance, _DRAWS))
         total += counts[-1] * possible.mean()
         squares += counts[-1] * (possible**2).mean()
-    ranked = np.argsort(total - ndtri(alpha) * np.sqrt(squares), kind="stable")
+    ranked = np.argsort(total - scipy.special.ndtri(alpha) * np.sqrt(squares), kind="stable")
     chosen = ranked[int((1 - bad_luck) * _DRAWS)]
 
     changes = np.zeros(cases)

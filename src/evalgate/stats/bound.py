@@ -5,8 +5,8 @@ from collections.abc import Callable
 from statistics import NormalDist
 
 import numpy as np
+import scipy
 from msgspec import Struct
-from scipy.special import betainccinv
 
 from evalgate.stats.arrays import Floats
 from evalgate.stats.exponentials import chance_not_negative, on_a_grid
@@ -123,7 +123,7 @@ class Tail:
             return None
         other_sum, other_size, other_count = others[0]
         unseen_sum, unseen_size = self._unseen
-        share = float(betainccinv(worst_count, other_count, alpha))
+        share = float(scipy.special.betainccinv(worst_count, other_count, alpha))
         return (share * unseen_sum + (1 - share) * other_sum) / (share * unseen_size + (1 - share) * other_size)
 
     def _squares_about(self, mean: float) -> float:

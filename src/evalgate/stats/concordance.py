@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from evalgate.stats.arrays import Floats, Indexes, unit_sums
 from evalgate.stats.association import tied
@@ -67,6 +67,6 @@ def bounded_rank_correlation(first: Floats, second: Floats, units: Indexes, alph
     # A perfect correlation has no spread, and must not pass for certainty.
     centre = max(min(rho, 1 - 1 / count), 1 / count - 1)
     error = math.sqrt(float((sums**2).sum()) * count / (count - 1)) / len(first) / (1 - centre**2)
-    reach = float(stdtrit(count - 1, 1 - alpha)) * max(error, 1 / math.sqrt(len(first) - 3))
+    reach = float(scipy.special.stdtrit(count - 1, 1 - alpha)) * max(error, 1 / math.sqrt(len(first) - 3))
     z = math.atanh(centre)
     return rho, min(math.tanh(z - reach), rho), max(math.tanh(z + reach), rho)

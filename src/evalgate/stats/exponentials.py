@@ -4,7 +4,7 @@ import cmath
 import math
 
 import numpy as np
-from scipy.special import betainc, roots_legendre
+import scipy
 
 from evalgate.stats.arrays import Floats
 
@@ -13,7 +13,7 @@ _MOST_PAIRS = 1500
 _GRID = 256
 _NEGLIGIBLE = 1e-11
 # Gauss and Legendre's rule on [0, 1].
-_NODES, _NODE_WEIGHTS = roots_legendre(16)
+_NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(16)
 _NODES, _NODE_WEIGHTS = (_NODES + 1) / 2, _NODE_WEIGHTS / 2
 
 
@@ -38,7 +38,7 @@ def chance_not_negative(weights: list[float], counts: list[float]) -> float:
         return 0.0
     if len(gains) == len(losses) == 1:
         gain, loss = gains[0][0], losses[0][0]
-        return float(betainc(loss_count, gain_count, gain / (gain + loss)))
+        return float(scipy.special.betainc(loss_count, gain_count, gain / (gain + loss)))
     if is_whole and gain_count * loss_count <= _MOST_PAIRS:
         return _race(_one_by_one(gains), _one_by_one(losses))
     return _integral(np.array(weights), np.array(counts))

@@ -2,7 +2,7 @@
 
 import math
 
-from scipy.special import stdtrit
+import scipy
 
 from evalgate.stats.arrays import Floats
 
@@ -14,5 +14,5 @@ def change_over(horizon: float, days: Floats, values: Floats, alpha: float) -> t
     slope = float((x * y).sum()) / spread
     freedom = len(x) - 2
     error = math.sqrt(float(((y - slope * x) ** 2).sum()) / freedom / spread)
-    reach = float(stdtrit(freedom, 1 - alpha)) * error
+    reach = float(scipy.special.stdtrit(freedom, 1 - alpha)) * error
     return horizon * slope, horizon * (slope - reach), horizon * (slope + reach)
