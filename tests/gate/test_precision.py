@@ -70,3 +70,10 @@ def test_a_judge_on_the_limit_is_seldom_accepted_though_its_flags_come_in_units(
         measured = measure_precision(Values.known(flags), is_failure, np.arange(len(units)), units, None)
         accepted += measured.tails.lower.is_below(-0.8, 0.05)
     assert accepted <= 15
+
+
+def test_both_are_shown_without_a_rule(repo):
+    comparison = measure(repo, CASES, ROWS)
+    assert comparison["metrics"]["precision"]["candidate"]["estimate"] == 0.75
+    assert comparison["candidate"]["figures"]["f1"] == pytest.approx(2 / (1 / 0.75 + 1 / 0.9))
+    assert "| F1 | shown only | 0.82 |" in repo.run("check", "--format", "markdown").out

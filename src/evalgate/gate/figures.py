@@ -51,6 +51,8 @@ def describe_arm(runs: Runs, cohort: Cohort, unit_weight_limit: int | None = Non
     if cohort.has_references and cohort.kind != "score" and runs.decided is not None:
         figures.confusion = _confusion(flat(runs.decided), cohort)
         figures.kappa = tidy(cohen_kappa(with_error_class(flat(runs.decided), references), references[:, None]))
+        if cohort.kind == "verdict":
+            figures.f1 = tidy(_f1(flat(runs.decided), references))
     if runs.scores is not None and len(scored := runs.scores[~np.isnan(runs.scores)]):
         figures.scores = _histogram(scored, cohort.scale, runs.thresholds.cuts if runs.thresholds else [])
         if cohort.has_references and cohort.kind == "score":
@@ -73,6 +75,13 @@ def between_arms(cohort: Cohort) -> tuple[float | None, float | None]:
     if new.scores is not None and old.scores is not None:
         correlation = _rank_correlation(mean_of_known(flat(new.scores)), mean_of_known(flat(old.scores)))
     return tidy(kappa), tidy(correlation)
+
+
+def _f1(outcomes: Floats, references: Floats) -> float | None:
+    """The harmonic mean of precision and recall, over runs. A referral or an error catches nothing."""
+    on_failures, on_passes = outcomes[references == FAIL], outcomes[references == PASS]
+    caught, blocked = np.count_nonzero(on_failures == FAIL), np.count_nonzero(on_passes == FAIL)
+    return float(2 * caught / (caught + blocked + on_failures.size)) if on_failures.size else None
 
 
 def _rank_correlation(scores: Floats, others: Floats) -> float | None:

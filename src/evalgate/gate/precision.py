@@ -49,10 +49,3 @@ def measure_precision(
         unit_sizes=unit_sums(units)[0],
         count=round(float(seen[is_failure].sum()) * flagged.runs),
     )
-
-
-def f1_score(outcomes_fail: Mask, is_failure: Mask) -> float | None:
-    """Both are by labelled case, and the first also by run. A referral or an error catches nothing."""
-    caught = np.count_nonzero(outcomes_fail[is_failure])
-    both = np.count_nonzero(outcomes_fail) + outcomes_fail[is_failure].size
-    return float(2 * caught / both) if both else None

@@ -154,6 +154,7 @@ class ArmFigures(Struct, kw_only=True):
     models: list[str] = []
     confusion: dict[str, dict[str, int]] | None = None
     kappa: float | None = None
+    f1: float | None = None
     rank_correlation: float | None = None
     latency: Percentiles | None = None
     workflow_latency: Percentiles | None = None

@@ -181,6 +181,7 @@ def _displayed_rows(item: ComparisonReport, claim: Claim) -> Iterator[list[str]]
     old = old or ArmFigures(repeats=0, orders=0, errors=0)
     figures: dict[Claim, dict[str, tuple[float | None, float | None]]] = {
         "correctness": {
+            "F1": (old.f1, new.f1),
             "Cohen's kappa": (old.kappa, new.kappa),
             "Rank correlation": (old.rank_correlation, new.rank_correlation),
         },
