@@ -33,6 +33,8 @@ def calibrate_record(project: Project, record: Record) -> Calibration:
             "unmeasurable", "The candidate has no usable score.", "Run it again.", record.origin.at("candidate")
         )
     requirements = all_requirements(terms, record)
+    if "baseline" not in cohort.arms:  # a first judge has nothing to be paired with, so its fixed limits decide
+        requirements = [item for item in requirements if not item.is_paired] or requirements
     thresholds, evaluation = calibrate(requirements, cohort, terms.policy, shared_alpha(terms.policy), arm.thresholds)
     referrals = evaluation.metrics["review_referral"].candidate
     return Calibration(
