@@ -39,6 +39,9 @@ def standard_names(task: Task) -> dict[str, list[str]]:
 
 
 class AnswerReader:
+    # Whether its rows have the standard names, and so can be taken back by their `request`.
+    is_standard = True
+
     def __init__(self, task: Task, vocabulary: Vocabulary) -> None:
         self._scale = task.scale
         self._vocabulary = vocabulary

@@ -100,15 +100,10 @@ class Asker:
 
     def _lacking(self, questions: Questions, repeat: int) -> list[CaseQuestion]:
         """New questions come before those that broke last time, which may well break again."""
-        new, retried = [], []
-        for question in self.own_share(questions):
-            if not self.kept.was_asked(question.key, repeat):
-                new.append(question)
-            elif not self.kept.has(question.key, repeat):
-                stands = self.judge.commit and question.key in self.kept.on_record
-                if not stands and (question.key, repeat) not in self._called:
-                    retried.append(question)
-        return new + retried
+        new, broken = self.kept.lacking(self.own_share(questions), repeat)
+        if self.judge.commit:  # the errors in the baseline's record stand, as its answers do
+            broken = [question for question in broken if question.key not in self.kept.on_record]
+        return new + [question for question in broken if (question.key, repeat) not in self._called]
 
     def own_share(self, questions: Questions) -> list[CaseQuestion]:
         """It depends on the question alone, so machines that have kept different answers still agree."""
@@ -121,7 +116,7 @@ class Asker:
         jobs = min(self._session.options.jobs, len(chosen))
         shares = [chosen[job::jobs] for job in range(jobs)]
         sent = _Sent(repeat, [{question.id: question.key for question in share} for share in shares])
-        is_retry = self.kept.was_asked(chosen[0].key, repeat)
+        is_retry = self.kept.has_error(chosen[0].key, repeat)
         watch = EditWatch(self.judge)
         watch.check()
         self._session.calls += len(chosen)
@@ -177,28 +172,33 @@ class Asker:
                 is_early = done < total and not is_retry
                 if is_early or not self.kept.has_any:
                     message = f"{self._title} broke on its first {plural(done, 'call')}, and was stopped."
-                    raise JudgeFailedError(message, workers[0].end_of_log())
+                    raise JudgeFailedError(message + self._way_round, workers[0].end_of_log())
 
     def _keep(self, answered: list[tuple[str, list[Answer]]], repeat: int) -> None:
         entries = []
         for key, runs in answered:
-            if len(runs) == 1:
-                answer = runs[0]
-                if self.kept.was_asked(key, repeat) and not self.kept.has(key, repeat):
-                    answer = self.reader.completed(self.kept.rows(key, repeat), answer)
+            answer = runs[0]
+            if len(runs) > 1:
+                entries += self._votes(key, runs, repeat)
+            elif self.judge.terms.task.criteria and self.kept.has_error(key, repeat):
+                answer = self.reader.completed(self.kept.rows(key, repeat), answer)
                 entries.append((key, repeat, answer))
             else:
-                # Votes fill the repeats of their call, and leave the answers that are already there.
-                numbered = list(enumerate(runs, repeat - repeat % len(runs)))
-                entries += [(key, slot, answer) for slot, answer in numbered if not self.kept.has(key, slot)]
-                self.repeats = self.fixed_repeats or max(self.repeats, numbered[-1][0] + 1)
+                entries.append((key, repeat, answer))
+            if answer.error and all(run.error for run in runs):
+                self._count.errors += 1
         for key, slot, answer in entries:
             self._count.cost += answer.cost
             if answer.error:
                 self._called.add((key, slot))
-                self._count.errors += 1
                 self._first_error = self._first_error or answer.error
         self.kept.keep(entries)
+
+    def _votes(self, key: str, runs: list[Answer], repeat: int) -> list[tuple[str, int, Answer]]:
+        """They fill the repeats of their call, and leave the answers that are already there."""
+        first = repeat - repeat % len(runs)
+        self.repeats = self.fixed_repeats or max(self.repeats, first + len(runs))
+        return [(key, slot, answer) for slot, answer in enumerate(runs, first) if not self.kept.has(key, slot)]
 
     def _recover(self) -> None:
         """Keeps the answers that a judge wrote for a run that was stopped."""
@@ -220,6 +220,10 @@ class Asker:
     def _title(self) -> str:
         return f"{self.judge.title.capitalize()} of {quote(self.judge.terms.name)}"
 
+    @property
+    def _way_round(self) -> str:
+        return " If it cannot run any more, add `--no-baseline`." if self.judge.commit else ""
+
     def _raise_failure(self, workers: list[Worker]) -> None:
         failed = next((worker for worker in workers if worker.failure), None)
         if failed is None:
@@ -228,7 +232,7 @@ class Asker:
         if failed.replies.waiting and not self.hides_cases:
             message += f" Its first unanswered case is {quote(next(iter(failed.replies.waiting)))}."
         message += " Finished answers are kept, and the next `evalgate run` goes on from there."
-        raise JudgeFailedError(message, failed.end_of_log())
+        raise JudgeFailedError(message + self._way_round, failed.end_of_log())
 
     def _sum_up(self) -> None:
         say, count = self._session.display.say, self._count

@@ -24,6 +24,8 @@ _NOT_THE_JUDGES = {"id", "reference", "request", "fingerprint", *IDENTITIES, *(f
 class _UnreadAnswers(AnswerReader):
     """Keeps each row as it was written, for `init` to find the answer in it."""
 
+    is_standard = False
+
     def standard_rows(self, rows: list[Row]) -> list[Row]:
         own_rows = [{key: cell for key, cell in row.items() if header_key(key) not in _NOT_THE_JUDGES} for row in rows]
         return [row or {"error": "the row has only an id"} for row in own_rows]

@@ -10,6 +10,7 @@ from typing import IO
 from msgspec import Struct
 
 from evalgate.running.answers import Answer
+from evalgate.running.questions import CaseQuestion
 
 
 class _Entry(Struct, gc=False):
@@ -68,8 +69,16 @@ class KeptAnswers:
         entry = self._entries(repeat).get(key)
         return entry is not None and not entry.is_error
 
-    def was_asked(self, key: str, repeat: int) -> bool:
-        return key in self._entries(repeat)
+    def lacking(self, questions: list[CaseQuestion], repeat: int) -> tuple[list[CaseQuestion], list[CaseQuestion]]:
+        """Those that were never asked, and those on which the judge broke."""
+        entries = self._entries(repeat)
+        new = [question for question in questions if question.key not in entries]
+        errors = {key for key, entry in entries.items() if entry.is_error}
+        return new, [question for question in questions if question.key in errors] if errors else []
+
+    def has_error(self, key: str, repeat: int) -> bool:
+        entry = self._entries(repeat).get(key)
+        return entry is not None and entry.is_error
 
     @property
     def has_any(self) -> bool:
@@ -88,7 +97,8 @@ class KeptAnswers:
 
     def rows(self, key: str, repeat: int) -> list[bytes]:
         entry = self._repeats[repeat][key]
-        return os.pread(entry.file.fileno(), entry.size, entry.offset).split(b"\t")
+        entry.file.seek(entry.offset)
+        return entry.file.read(entry.size).split(b"\t")
 
     def keep(self, answers: Iterable[tuple[str, int, Answer]]) -> None:
         self._append(self._journal, answers)

@@ -57,7 +57,8 @@ class Questions:
         return len(self._items)
 
     def line(self, question: CaseQuestion) -> bytes:
-        return os.pread(self._file.fileno(), question.size, question.offset)
+        self._file.seek(question.offset)
+        return self._file.read(question.size)
 
     def add(self, table: MappedTable, rows: Indexes) -> None:
         """Adds those rows of a table of cases, or of a pool, in the order of the file. A trace is sent once."""
@@ -86,7 +87,8 @@ class Questions:
         for name, cells in columns.items():
             texts = cell_texts(cells)
             member = f",{json.dumps(name)}:"
-            sent.append([member + _as_json(cell) for cell in cells])
+            encode = encode_basestring_ascii if texts is cells else _as_json
+            sent.append([member + cell for cell in map(encode, cells)])
             keyed.append([f"\0{name}\0{text}" if text else "" for text in texts])
             is_beside_its_text = name.endswith("_sha256") and name.removesuffix("_sha256") in columns
             if name in _TEXT_COLUMNS and not is_beside_its_text:
@@ -94,7 +96,7 @@ class Questions:
 
         lines = [f"{{{members}}}\n".encode() for members in map("".join, zip(*sent, strict=True))]
         keys = map(_key, map("".join, zip(*keyed, strict=True)))
-        offset = self._file.tell()
+        offset = self._file.seek(0, os.SEEK_END)
         joined_digests = map("".join, zip(*digests, strict=True))
         for case, key, id_member, hashes, line in zip(ids, keys, id_members, joined_digests, lines, strict=True):
             self._items.append(CaseQuestion(case, key, id_member.encode(), hashes.encode(), offset, len(line)))
@@ -141,9 +143,8 @@ def _take(cells: Cells | None, positions: Sequence[int]) -> Cells:
 
 def _as_json(cell: object) -> str:
     """ASCII only, since some readers of lines break them at Unicode's separators too."""
-    if isinstance(cell, str):
-        return encode_basestring_ascii(cell)
-    return "null" if cell != cell else json.dumps(cell, default=str)
+    is_nan = cell != cell
+    return "null" if is_nan else json.dumps(cell, default=str)
 
 
 def _digest_members(name: str, texts: Iterable[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,6 +13,7 @@ from evalgate.model import limits
 from evalgate.running.answers import Answer, AnswerReader
 from evalgate.running.rows import Row
 from evalgate.tables.cells import as_text
+from evalgate.tables.words import cell_texts
 
 Fault = Literal["stray", "unknown", "repeated", "missing"]
 _READ_BYTES = 1 << 20
@@ -49,29 +51,36 @@ class Replies:
         self._unfinished_line = b"" if has_ended and self.is_caught_up else lines.pop()[: limits.ROW_BYTES]
 
         replies = [reply for line in lines if (reply := self._parse(line))]
-        rows = iter(self._reader.standard_rows([row for reply in replies for row in reply]))
-        answered = []
-        for reply in replies:
-            own_rows = [next(rows) for _ in reply]
-            case = as_text(reply[0]["id"]).strip()
-            if case in self.waiting:
-                self.bytes_since_answer = 0
-                self.rows_read += 1
-                if len(reply) == 1 and "criterion" in own_rows[0]:
-                    self._parts.setdefault(case, []).extend(own_rows)
-                    if not self._reader.is_whole(self._parts[case]):
-                        continue
-                    own_rows = self._parts.pop(case)
-                answered.append((self.waiting.pop(case), self._reader.answers(own_rows)))
-            elif self._reader.is_other_criterion(own_rows[0]):
+        rows = self._reader.standard_rows(list(chain.from_iterable(replies)))
+        ids = map(str.strip, cell_texts([reply[0]["id"] for reply in replies]))
+        rows_before = self.rows_read
+        answered, end = [], 0
+        for case, size in zip(ids, map(len, replies), strict=True):
+            own_rows = rows[end : end + size]
+            end += size
+            if case not in self.waiting:
+                answered += self._unwanted(case, own_rows[0])
                 continue
-            elif case in self._asked:
-                # Nothing says which of the two is meant.
-                self._note("repeated", case)
-                answered.append((self._asked[case], [self._reader.broken("the judge answered more than once")]))
-            else:
-                self._note("unknown", case)
+            self.rows_read += 1
+            if size == 1 and "criterion" in own_rows[0]:
+                self._parts.setdefault(case, []).extend(own_rows)
+                if not self._reader.is_whole(self._parts[case]):
+                    continue
+                own_rows = self._parts.pop(case)
+            answered.append((self.waiting.pop(case), self._reader.answers(own_rows)))
+        if self.rows_read > rows_before:
+            self.bytes_since_answer = 0
         return answered
+
+    def _unwanted(self, case: str, row: Row) -> list[tuple[str, list[Answer]]]:
+        if self._reader.is_other_criterion(row):
+            return []
+        if case not in self._asked:
+            self._note("unknown", case)
+            return []
+        # Nothing says which of the two is meant, so neither counts.
+        self._note("repeated", case)
+        return [(self._asked[case], [self._reader.broken("the judge answered more than once")])]
 
     def unfinished_traces(self) -> list[tuple[str, list[Answer]]]:
         """Once the process has ended: what it said of some criteria, with errors for the others."""

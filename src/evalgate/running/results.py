@@ -39,11 +39,8 @@ def write_results(path: Path, asker: Asker, questions: Iterable[CaseQuestion], r
     names: set[str] = set()
     with replacing(path) as file:
         for question in questions:
-            provenance = b'%s,"request":"%s","fingerprint":"%s"' % (
-                question.digests,
-                question.key.encode(),
-                fingerprint,
-            )
+            request = b',"request":"%s"' % question.key.encode() if asker.reader.is_standard else b""
+            provenance = b'%s%s,"fingerprint":"%s"' % (question.digests, request, fingerprint)
             for repeat, number in enumerate(numbers):
                 for row in asker.kept.rows(question.key, repeat):
                     file.write(b"{%s%s,%s%s}\n" % (question.id_member, number, row[1:-1], provenance))

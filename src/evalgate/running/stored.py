@@ -23,6 +23,7 @@ from evalgate.running.asking import Asker
 from evalgate.running.questions import Questions, expected_names
 from evalgate.running.results import runs_folder
 from evalgate.running.rows import ANSWER_COLUMNS, Row, RowReader
+from evalgate.tables.batch import Batch
 from evalgate.tables.cells import header_key
 from evalgate.tables.stream import Stream
 from evalgate.tables.table import batches
@@ -38,12 +39,26 @@ def borrow_runs(asker: Asker, pinner: Pinner, task: str) -> None:
     def key_of(_: str, row: Row) -> str | None:
         return row.get("request") if run_part(str(row.get("fingerprint"))) == judge else None
 
+    for record in pinner.project.config.records_of(task):
+        if not pinner.is_merged(record) and _is_from_another_runner(pinner.project, record, judge):
+            borrow_record(asker, TableCache(), pinner.project, record, stands=False)
     seen = set()
     for source in _run_files(pinner, runs_folder(task)):
-        if source.key not in seen and _first_judge(source) == judge:
+        if source.key not in seen and _judge_of(_first_rows(source)) == judge:
             seen.add(source.key)
             table = MappedTable(TableCache().table(source, wants(_OWN_LAYOUT)), _OWN_LAYOUT, [])
             _borrow(asker, table, standard_names(asker.judge.terms.task), key_of, stands=False)
+
+
+def _is_from_another_runner(project: Project, record: Record, judge: str) -> bool:
+    """Whether the record has a run of this judge that `run` did not write, as one from `init --run` has."""
+    arm = record.comparison.candidate
+    if not (arm.path and arm.is_pinned and record.comparison.cases.is_pinned and record.comparison.can_qualify):
+        return False
+    with suppress(InvalidInputError):
+        first = _first_rows(pinned_source(project.folder, arm.path, arm, NOWHERE, record.name))
+        return first is not None and _judge_of(first) == judge and first.column("request") is None
+    return False
 
 
 def _run_files(pinner: Pinner, runs: str) -> Iterator[Source]:
@@ -65,13 +80,16 @@ def _sources(folder: Folder, path: str) -> Iterator[Source]:
             yield source
 
 
-def _first_judge(source: Source) -> str | None:
-    """Each file holds one judge's rows, so the first row spares reading those of other judges."""
-    with suppress(InvalidInputError), closing(batches(Stream(source), ["id"])) as parts:
-        batch = next(parts, None)
-        if batch and (cells := batch.column("fingerprint")):
-            return run_part(str(cells[0]))
+def _first_rows(source: Source) -> Batch | None:
+    """Each file holds one judge's rows, so its start spares reading those of other judges."""
+    with suppress(InvalidInputError), closing(batches(Stream(source), ["id", "fingerprint"])) as parts:
+        return next(parts, None)
     return None
+
+
+def _judge_of(rows: Batch | None) -> str | None:
+    cells = rows.column("fingerprint") if rows else None
+    return run_part(str(cells[0])) if cells else None
 
 
 def merged_record(base: Project, task: str, fingerprint: str, with_waivers: bool) -> Record | None:
@@ -87,10 +105,10 @@ def merged_record(base: Project, task: str, fingerprint: str, with_waivers: bool
     return latest(base, exact or records)
 
 
-def borrow_record(asker: Asker, tables: TableCache, base: Project, record: Record) -> int:
+def borrow_record(asker: Asker, tables: TableCache, project: Project, record: Record, stands: bool = True) -> int:
     """Whatever made a record's results, they answer its cases as those were then. Returns its number of repeats."""
     arm = record.comparison.candidate
-    cohort = load_arm(tables, base, record, arm)
+    cohort = load_arm(tables, project, record, arm)
     if cohort is None:
         return 0
     then = Questions(asker.judge)
@@ -100,8 +118,8 @@ def borrow_record(asker: Asker, tables: TableCache, base: Project, record: Recor
         return 0
     keys = {question.id: question.key for question in then}
 
-    layout = results_layout(base.terms(record.comparison.task), record, "candidate")
-    source = pinned_source(base.folder, arm.path or "", arm, NOWHERE, record.name)
+    layout = results_layout(project.terms(record.comparison.task), record, "candidate")
+    source = pinned_source(project.folder, arm.path or "", arm, NOWHERE, record.name)
     table = MappedTable(tables.table(source, wants(layout)), layout, [])
     names = {key: [table.names[key]] for key in ANSWER_COLUMNS if key in table.names}
     if asker.reader.key == "label":
@@ -109,7 +127,14 @@ def borrow_record(asker: Asker, tables: TableCache, base: Project, record: Recor
         references = {header_key(name) for key, name in cohort.table.names.items() if key.startswith("reference")}
         if "verdict" in names and ("label" not in names or header_key(table.names["label"]) in references):
             names["label"] = names.pop("verdict")
-    _borrow(asker, table, names, lambda case, row: keys.get(case) or row.get("request"), stands=True)
+
+    def key_of(case: str, row: Row) -> str | None:
+        # Until a record is merged, only a row's own fingerprint shows whose it is.
+        if not stands and "fingerprint" not in row:
+            return None
+        return keys.get(case) or row.get("request")
+
+    _borrow(asker, table, names, key_of, stands)
     return int(cohort.arms["candidate"].rows.shape[2])
 
 
