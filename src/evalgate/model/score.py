@@ -8,7 +8,7 @@ from msgspec import Struct
 from evalgate.model.findings import Finding
 
 
-class Coverage(Struct, kw_only=True):
+class CaseCounts(Struct, kw_only=True):
     """`covered` counts the cases with exactly one record, and `duplicate` the records that repeat an id."""
 
     cases: int
@@ -37,7 +37,7 @@ class ScoreSummary(Struct, kw_only=True):
     benchmark: str
     minimum_score: float
     passed: int | None = None
-    coverage: Coverage | None = None
+    coverage: CaseCounts | None = None
     candidate_revision: str
     dataset_revision: str | None = None
     evaluator_revision: str

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from evalgate.model.score import Coverage
+from evalgate.model.score import CaseCounts
 from evalgate.model.text import quote
 from evalgate.scorers.envelope import Envelope
 
 
-def pair(manifest: Envelope, predictions: Envelope) -> tuple[Sequence[int], Coverage]:
+def pair(manifest: Envelope, predictions: Envelope) -> tuple[Sequence[int], CaseCounts]:
     """Each case's row among the records. Where there is no such pairing, findings say why."""
     count = len(manifest.ids)
     order = _pairing(manifest.ids, predictions.ids)
     if order is None:
         return [], _flag_gaps(manifest, predictions)
-    return order, Coverage(cases=count, records=count, covered=count, missing=0, duplicate=0, unexpected=0)
+    return order, CaseCounts(cases=count, records=count, covered=count, missing=0, duplicate=0, unexpected=0)
 
 
 def _pairing(cases: list[str], records: list[str]) -> Sequence[int] | None:
@@ -33,7 +33,7 @@ def _repeats(ids: list[str]) -> list[int]:
     return [row for row, name in enumerate(ids) if name and first.setdefault(name, row) != row]
 
 
-def _flag_gaps(manifest: Envelope, predictions: Envelope) -> Coverage:
+def _flag_gaps(manifest: Envelope, predictions: Envelope) -> CaseCounts:
     planned, answered = set(manifest.ids) - {""}, set(predictions.ids)
     manifest.flag(
         "duplicate-case",
@@ -55,7 +55,7 @@ def _flag_gaps(manifest: Envelope, predictions: Envelope) -> Coverage:
         f"no record in {quote(predictions.file)}",
         "Run the candidate on every case. Where it gave no answer, add a record with an empty one.",
     )
-    return Coverage(
+    return CaseCounts(
         cases=len(manifest.ids),
         records=len(predictions.ids),
         covered=len((planned & answered) - {predictions.ids[row] for row in repeats}),
