@@ -26,6 +26,7 @@ COMMANDS = (
     "validate",
     "check",
     "pin",
+    "label",
     "fingerprint",
     "cases",
     "plan",

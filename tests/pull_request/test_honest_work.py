@@ -105,7 +105,7 @@ def test_a_baseline_from_the_bases_history(team):
 
 def test_an_inconclusive_judge_then_more_labels(team):
     team.propose(missed=6)
-    assert "190 more cases labelled `fail`" in team.run("check", "--base", "main").out
+    assert "Label about 380 more cases" in team.run("check", "--base", "main").out
     team.commit()
     team.git("branch", "judge-work")
     team.git("reset", "-q", "--hard", "main")

@@ -93,6 +93,7 @@ def _parse_shard(text: str | None) -> tuple[int, int] | None:
 def _run_tasks(session: "Session", request: "RunRequest", tasks: list[str]) -> tuple[list[str], str | None]:
     """Returns the comparisons to judge, and the base's commit."""
     from evalgate.running.comparing import TaskRun
+    from evalgate.running.pool import PoolRun
     from evalgate.running.workplace import chosen_tasks, open_workplace
 
     say = session.display.say
@@ -105,6 +106,9 @@ def _run_tasks(session: "Session", request: "RunRequest", tasks: list[str]) -> t
             raise invalid("usage", f"`--name` names one comparison, not those of {listing(tasks)}.", "Name one task.")
         for task in tasks:
             task_run = TaskRun(session, place, task, request)
+            pool_run = PoolRun(session, task_run, request) if task_run.can_use_pool else None
+            if pool_run:
+                pool_run.add_asked_cases(place.pinner.project)
             task_run.ask()
             if session.options.shard:
                 say(f"Wrote {listing(task_run.store_shard())}. A plain `evalgate run` gathers the shards' files.")
@@ -112,6 +116,8 @@ def _run_tasks(session: "Session", request: "RunRequest", tasks: list[str]) -> t
                 names.append(record.name)
             else:
                 task_run.store()
+                if pool_run:
+                    pool_run.go_on()
                 names.append(task_run.name)
                 say(f"Wrote {quote(task_run.file)}. Commit it with the results.")
         return names, place.pinner.base_commit

@@ -16,7 +16,7 @@ from evalgate.model.fields import as_list
 from evalgate.model.findings import Finding, InvalidInputError, Place, finding
 from evalgate.model.metrics import fits_systems
 from evalgate.model.requirement import compile_policy, compile_rules
-from evalgate.model.task import EACH_CRITERION, NOBODY, Judge, ResultColumns, Task
+from evalgate.model.task import EACH_CRITERION, NOBODY, Judge, ResultColumns, Task, labels_path
 from evalgate.model.text import joined, quote, suggestion
 from evalgate.tables.cells import BLANKS, header_key, word_key
 
@@ -53,8 +53,27 @@ def check_stages(config: Config) -> Iterator[Finding]:
             yield from dangling("approval stage", used, known, place, "add it under `approval_stages`")
 
 
+def check_pools(config: Config) -> Iterator[Finding]:
+    """A label answers one task's question, so each pool's label file must be its own."""
+    tasks = config.settings.tasks
+    owners = {task.cases: name for name, task in tasks.items()}
+    for name, task in tasks.items():
+        if task.pool is None:
+            continue
+        file = labels_path(task.pool)
+        if file in owners:
+            message = (
+                f"This pool's labels would go to {quote(file)}, which the task {quote(owners[file])} uses already."
+            )
+            fix = "Give this pool another name. To share its cases, a symbolic link will do."
+            yield finding("invalid-value", message, fix, config.origin.at("tasks", name, "pool"))
+        owners[file] = name
+
+
 def check_task(folder: Folder, name: str, task: Task, origin: Origin) -> Iterator[Finding]:
     yield from _check_path(folder, task.cases, origin.at("cases"))
+    if task.pool:
+        yield from _check_path(folder, labels_path(task.pool), origin.at("pool"))
     if task.audit.history:
         yield from _check_path(folder, task.audit.history, origin.at("audit", "history"))
     if task.kind == "score" and (*origin.prefix, "scale") not in origin.positions:

@@ -83,6 +83,7 @@ def load_config(folder: Folder) -> Config:
             config.records[name] = Record(name, stored.value, stored.origin)
             findings += checks.check_record(folder, config, config.records[name], is_whole=not stored.findings)
 
+    findings += checks.check_pools(config)
     flawed = {item.file for item in errors(findings)}
     for name, task in config.settings.tasks.items():
         origin = config.origin.within("tasks", name)

@@ -8,18 +8,19 @@ import msgspec
 
 from evalgate.config.document import read_document
 from evalgate.config.edit import rewrite
-from evalgate.model.comparison import Comparison, Pin
+from evalgate.model.comparison import Comparison, Pin, PoolPin
 from evalgate.model.config import Record
 from evalgate.model.findings import InvalidInputError, invalid
 
 
-def pin_keys(pin: Pin) -> dict[str, Any]:
+def pin_keys(pin: Pin | PoolPin) -> dict[str, Any]:
     """As YAML would hold it, without the keys that are not set."""
     return {key: value for key, value in msgspec.to_builtins(pin).items() if value}
 
 
 def _written(comparison: Comparison) -> dict[str, Any]:
-    return {key: pin_keys(pin) for key, pin in [*comparison.arms.items(), ("cases", comparison.cases)]}
+    pins = [*comparison.arms.items(), ("cases", comparison.cases), ("pool", comparison.pool)]
+    return {key: pin_keys(pin) for key, pin in pins if pin is not None}
 
 
 def with_pins(stored: bytes, old: Record, new: Record) -> bytes:

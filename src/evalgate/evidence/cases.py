@@ -53,6 +53,19 @@ class Cases(Struct, frozen=True):
         column = self.table.words(key)
         return column and column.take(self.rows)
 
+    def take(self, members: Indexes) -> "Cases":
+        return Cases(
+            self.table,
+            self.rows[members],
+            self.ids.take(members),
+            self.vocabulary,
+            None if self.references is None else self.references[members],
+            self.is_labelled[members],
+            self.groups and self.groups.take(members),
+            None if self.partitions is None else self.partitions[members],
+            {name: digests.take(members) for name, digests in self.identity.items()},
+        )
+
 
 def read_cases(
     tables: TableCache, source: Source, terms: Terms, findings: list[Finding], extra: Layout | None = None

@@ -29,12 +29,37 @@ class PlannedRequirement(Struct, kw_only=True):
     active: RequirementReport | None = None
 
 
+class PoolCost(Struct, kw_only=True):
+    """What gives about an 80% chance of meeting a rule, if the judges differ on that share of the cases."""
+
+    disagreement: float
+    cases: int
+    calls: int
+    labels: int
+
+
+class PlannedPoolRule(Struct, kw_only=True):
+    """`costs` is for an equal judge or, for an improvement, one that gains twice the margin."""
+
+    metric: str
+    slice: dict[str, str | list[str]] | None
+    rule: Rule
+    limit: float
+    form: Form
+    basis: Basis
+    costs: list[PoolCost]
+
+
 class Plan(Struct, kw_only=True):
+    """`pool_cases` counts the unspent cases of the task's pool. `on_pool` is filled even if it has none."""
+
     task: str
     cases: int
     units: int
     confidence: float
     requirements: list[PlannedRequirement]
+    pool_cases: int | None = None
+    on_pool: list[PlannedPoolRule] = []
 
 
 class Calibration(Struct, kw_only=True):

@@ -44,6 +44,7 @@ Code = Literal[
     "unmeasurable",
     "possible-grouping",
     "unused-column",
+    "pool-gap",
     "failure-flag",
     "selected-labels",
     "other-criteria",
@@ -62,6 +63,8 @@ Code = Literal[
     "base-broken",
     "holdout-leak",
     "holdout-spent",
+    "pool-changed",
+    "pool-leak",
 ]
 Severity = Literal["error", "warning", "note"]
 

@@ -43,7 +43,8 @@ class PoolReport(Struct, kw_only=True):
     """`cases` leaves out those that are also labelled cases. `spent` went to earlier candidates.
 
     Both judges answered the next `answered` cases, and differ on `disagreements` of them. `labels` counts this
-    candidate's labels, and `new_labels` all that the change brings, for any candidate.
+    candidate's labels, and `new_labels` all that the change brings, for any candidate. `has_runner` says
+    that `evalgate run` can start the judge.
     """
 
     path: str
@@ -54,3 +55,4 @@ class PoolReport(Struct, kw_only=True):
     labels: int
     skipped: int
     new_labels: int | None = None
+    has_runner: bool = False

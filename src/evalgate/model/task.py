@@ -1,5 +1,7 @@
 """`evalgate.yaml`: what is judged, on which cases, under which policy."""
 
+import posixpath
+import re
 from typing import Annotated, Literal
 
 from msgspec import Meta, field, structs
@@ -12,6 +14,7 @@ from evalgate.model.stricter import Stricter
 IDENTITIES = ("input", "output", "context", "environment")
 # In the name of a column, it stands for each of the task's criteria in turn.
 EACH_CRITERION = "{criterion}"
+TABLE_ENDING = r"\.((csv|tsv|jsonl|ndjson|json)(\.gz)?|parquet|xlsx)"
 Compose = Annotated[
     Literal["majority", "unanimous"] | None,
     about("Set where production votes over repeats: the vote is the outcome, and a split is review."),
@@ -218,6 +221,12 @@ class Task(Section, frozen=True):
         UnitName | None, about("The unit of their latencies, such as s or ms."), Stricter.NEUTRAL
     ] = None
     audit: Annotated[AuditSettings, about("What `evalgate audit` needs to know."), Stricter.BY_KEYS] = AuditSettings()
+
+
+def labels_path(pool: str) -> str:
+    """Beside the pool. It stays the same when `pool.csv` becomes the folder `pool`, or the task is renamed."""
+    path = posixpath.normpath(pool.replace("\\", "/"))
+    return re.sub(rf"{TABLE_ENDING}$", "", path, flags=re.IGNORECASE) + ".labels.csv"
 
 
 class Stage(Section, frozen=True):

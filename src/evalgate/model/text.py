@@ -74,6 +74,12 @@ def number(value: float, digits: int = 3) -> str:
     return f"{value:,.{min(digits - 1 - exponent, 15)}f}".rstrip("0").rstrip(".")
 
 
+def about_as_many(count: int) -> int:
+    """A forecast, rounded up to the two digits that it can claim."""
+    step: int = 10 ** max(len(str(count)) - 2, 0)
+    return -(-count // step) * step
+
+
 def percent(share: float, decimals: int = 1) -> str:
     """A share as a percentage. Only exactly none and exactly all read as 0% and 100%."""
     while decimals < 8 and share not in (0, 1) and round(share * 100, decimals) in (0, 100):

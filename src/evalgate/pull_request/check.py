@@ -17,6 +17,7 @@ from evalgate.pull_request.decide import Question, decide, with_waiver
 from evalgate.pull_request.loosening import settings_loosenings
 from evalgate.pull_request.rules.cases import on_the_bases_cases
 from evalgate.pull_request.rules.judge import adoptions, find_judge_edits, objection, unqualified
+from evalgate.pull_request.rules.pool import count_new_labels, on_the_bases_pool
 from evalgate.pull_request.rules.records import (
     baseline_is_on_record,
     qualification_is_pinned,
@@ -65,7 +66,7 @@ def _check(change: Change, names: Sequence[str], read_reviews: Callable[[], Revi
     asked = [Question("the change", "invalid_input")] if errors(findings) else []
 
     # 3. What does the evidence say of each comparison?
-    judgements = _evaluate_all(tables, change, records)
+    judgements = evaluate_all(tables, change, records)
 
     # 4. Does something speak for each judge that changes?
     judge_edits = find_judge_edits(change)
@@ -122,7 +123,7 @@ def _rules(tables: TableCache, change: Change, record: Record) -> RecordRules:
     )
 
 
-def _evaluate_all(tables: TableCache, change: Change, records: list[Record]) -> list[Judgement]:
+def evaluate_all(tables: TableCache, change: Change, records: list[Record]) -> list[Judgement]:
     if not records:
         return []
     known = _known_runs(tables, change, records)
@@ -134,6 +135,8 @@ def _evaluate_all(tables: TableCache, change: Change, records: list[Record]) -> 
     judgements = []
     for record in records:
         findings = known.stale(change.head, record, change.base_option) + qualification_is_pinned(change, record)
+        if not errors(findings):
+            findings += on_the_bases_pool(change, record)
         if not errors(findings):
             record, about_cases = on_the_bases_cases(tables, change, record)
             findings += about_cases
@@ -188,6 +191,8 @@ def _decide(
                 with_texts=with_texts,
             )
         )
+        if pool := comparisons[-1].pool:
+            pool.new_labels = count_new_labels(change, judgement.record.comparison.task)
     loosenings_first = sorted(dict.fromkeys(findings), key=lambda item: item.code != "policy-loosened")
     return Report(
         decision=decided.decision,

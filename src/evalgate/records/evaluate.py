@@ -18,12 +18,14 @@ from evalgate.model.decision import Decision, badness
 from evalgate.model.findings import Finding, InvalidInputError, errors, finding
 from evalgate.model.report import Looks, RequirementReport
 from evalgate.model.requirement import all_requirements, policy_requirements
+from evalgate.pool.route import PoolRoute
+from evalgate.pool.settle import PoolOutcome, settle_on_pool
 from evalgate.records.active import active_fingerprint, active_judge, follows_another_judge
 from evalgate.records.baseline import with_recorded_answers
 from evalgate.records.earlier_cases import failures_on_earlier_cases
 from evalgate.records.holdout import count_looks, spent
 from evalgate.records.models import check_models
-from evalgate.records.resolve import as_run, resolve_sources
+from evalgate.records.resolve import as_run, resolve_pool, resolve_sources
 from evalgate.tables.cells import header_key
 
 
@@ -57,6 +59,8 @@ class Judgement(Struct, frozen=True, kw_only=True):
     sources: Sources | None = None
     cohort: Cohort | None = None
     evaluation: gate.Evaluation | None = None
+    # None also where the record is judged on its labelled cases alone.
+    pool: PoolOutcome | None = None
     # Why the baseline's answers on record could not stand in its place.
     baseline_objection: str | None = None
 
@@ -101,7 +105,7 @@ def _evaluate_under(terms: Terms, record: Record, rules: RecordRules) -> Judgeme
     comparison = record.comparison
     alpha = shared_alpha(terms.policy, rules.rivals)
     findings = [*rules.findings, *_check_fixed_judge(record)]
-    looks = sources = cohort = evaluation = objection = None
+    looks = sources = cohort = evaluation = pool = objection = None
     try:
         # A waiver still shows which files it had, whatever is wrong with them.
         if comparison.candidate.path and (comparison.waiver or not errors(findings)):
@@ -112,13 +116,17 @@ def _evaluate_under(terms: Terms, record: Record, rules: RecordRules) -> Judgeme
             cohort = build_cohort(rules.tables, sources, terms, record)
             findings += _check_models(terms, record, rules, sources, cohort)
             cohort, objection = _hold_baseline(record, rules, cohort)
-        if cohort and not errors(findings):
-            evaluation = _measure(terms, record, rules, cohort, alpha)
+        if sources and cohort and not errors(findings):
+            route = _open_pool(terms, record, rules, sources, cohort)
+            evaluation = _measure(terms, record, rules, cohort, alpha, route)
             findings += cohort.warnings + evaluation.findings
+            if route:
+                pool = settle_on_pool(route, evaluation)
+                findings += route.answers.warnings
     except InvalidInputError as error:
         findings += error.findings
     if looks and (overspent := spent(looks, record)):
-        findings, evaluation = overspent, None  # a further look must not show its figures
+        findings, evaluation, pool = overspent, None, None  # a further look must not show its figures
     return Judgement(
         record=record,
         terms=terms,
@@ -128,6 +136,7 @@ def _evaluate_under(terms: Terms, record: Record, rules: RecordRules) -> Judgeme
         sources=sources,
         cohort=cohort,
         evaluation=evaluation,
+        pool=pool,
         baseline_objection=objection,
     )
 
@@ -184,7 +193,14 @@ def _hold_baseline(record: Record, rules: RecordRules, cohort: Cohort) -> tuple[
     return held.cohort, held.objection
 
 
-def _measure(terms: Terms, record: Record, rules: RecordRules, cohort: Cohort, alpha: float) -> gate.Evaluation:
+def _open_pool(terms: Terms, record: Record, rules: RecordRules, sources: Sources, cohort: Cohort) -> PoolRoute | None:
+    pool = resolve_pool(rules.project.folder, terms, record)
+    return PoolRoute(rules.tables, sources, pool, terms, record, cohort) if pool else None
+
+
+def _measure(
+    terms: Terms, record: Record, rules: RecordRules, cohort: Cohort, alpha: float, route: PoolRoute | None
+) -> gate.Evaluation:
     evaluation = gate.evaluate(
         all_requirements(terms, record),
         cohort,
@@ -193,6 +209,7 @@ def _measure(terms: Terms, record: Record, rules: RecordRules, cohort: Cohort, a
         record.origin.at("exclusions"),
         with_metrics=rules.with_metrics,
         is_first_judge=_is_first_judge(terms, record, rules),
+        has_second_route=route.serves if route else lambda *_: False,
     )
     if rules.base and rules.base_terms and record.comparison.can_qualify and evaluation.decision != "rejected":
         failures = failures_on_earlier_cases(rules.tables, rules.base, rules.base_terms, cohort, alpha)

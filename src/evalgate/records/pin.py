@@ -10,9 +10,11 @@ from evalgate.config.workspace import Project
 from evalgate.evidence.sources import tree_source
 from evalgate.evidence.table_cache import TableCache
 from evalgate.git.history import default_base, is_ancestor, named_commit
-from evalgate.model.comparison import Arm, Pin
+from evalgate.model.comparison import Arm, Pin, PoolPin
 from evalgate.model.config import Record
 from evalgate.model.findings import InvalidInputError, Place
+from evalgate.pool.files import can_use_pool, current_pin
+from evalgate.pool.store import LabelStore
 from evalgate.records.active import active_judge, tip_of
 from evalgate.records.baseline import judged_by, qualification_before_waiver, stored_baseline
 from evalgate.records.provenance import KnownRuns, RecordedRun, forgotten_runs, recorded_runs, results_id
@@ -63,7 +65,16 @@ class Pinner(Struct, frozen=True):
         if comparison.baseline:
             baseline = self._pin_baseline(record, comparison.baseline, judge, cases)
             pinned = pinned.with_keys(baseline=_keeping_reran(comparison.baseline, baseline))
-        return self._check_provenance(pinned, reran)
+        pinned = self._check_provenance(pinned, reran)
+        return pinned.with_keys(pool=self._pin_pool(pinned))
+
+    def _pin_pool(self, record: Record) -> PoolPin | None:
+        """First puts back into the label file whatever this clone has asked for and a discarded branch took along."""
+        terms = self.project.terms(record.comparison.task)
+        if terms.task.pool is None or not can_use_pool(record.comparison):
+            return None
+        LabelStore(self.project, terms).recall_spent(record.comparison.candidate.fingerprint)
+        return current_pin(self.project.folder, terms)
 
     def _pin_baseline(self, record: Record, arm: Arm, judge: JudgeState | None, cases: Pin) -> Arm:
         task = record.comparison.task

@@ -13,7 +13,10 @@ from evalgate.model.comparison import Role
 from evalgate.model.config import Terms
 from evalgate.model.decision import Decision
 from evalgate.model.findings import Finding
+from evalgate.model.pool import PoolNeed
 from evalgate.model.report import ArmReport, ComparisonReport, FileReport
+from evalgate.pool.files import can_use_pool
+from evalgate.pool.needs import new_pool_need
 from evalgate.records.evaluate import Judgement
 
 
@@ -79,6 +82,8 @@ def comparison_report(
         candidate=arms["candidate"],
         baseline=arms.get("baseline"),
         changes=describe_changes(cohort, with_texts or quote_cases) if cohort else None,
+        pool=judgement.pool.report if judgement.pool else None,
+        pool_need=_pool_need(judgement),
         kappa_between_arms=kappa,
         rank_correlation_between_arms=correlation,
         spend=_spend(cohort, sources) if cohort and sources else None,
@@ -88,6 +93,16 @@ def comparison_report(
 def may_quote_cases(terms: Terms, base_terms: Terms | None) -> bool:
     """A comment cannot be recalled, so a change cannot allow this for itself. It can forbid it at once."""
     return terms.task.quote_cases and base_terms is not None and base_terms.task.quote_cases
+
+
+def _pool_need(judgement: Judgement) -> PoolNeed | None:
+    if judgement.pool:
+        return judgement.pool.need
+    terms, comparison = judgement.terms, judgement.record.comparison
+    could_have_pool = terms.task.pool is None and can_use_pool(comparison) and comparison.candidate.fingerprint
+    if could_have_pool and judgement.evaluation and judgement.cohort:
+        return new_pool_need(judgement.evaluation, judgement.cohort, terms.policy)
+    return None
 
 
 def _findings(judgement: Judgement) -> list[Finding]:

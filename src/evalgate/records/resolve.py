@@ -15,8 +15,9 @@ from evalgate.model.comparison import Arm, Pin
 from evalgate.model.config import Record, Terms
 from evalgate.model.findings import Finding, InvalidInputError, Place, invalid
 from evalgate.model.source import Source
-from evalgate.model.task import Judge
+from evalgate.model.task import Judge, labels_path
 from evalgate.model.text import command, quote
+from evalgate.pool.files import PoolSources, can_use_pool, current_sources
 from evalgate.records.active import active_fingerprint
 
 
@@ -133,3 +134,19 @@ def load_arm(tables: TableCache, project: Project, record: Record, arm: Arm) -> 
     with suppress(InvalidInputError):
         return load_cohort(project, record.with_keys(candidate=arm, baseline=None), tables=tables)
     return None
+
+
+def resolve_pool(folder: Folder, terms: Terms, record: Record) -> PoolSources | None:
+    """None if the comparison is judged on its labelled cases alone, as one that was pinned before the pool came is."""
+    comparison = record.comparison
+    if terms.task.pool is None or not can_use_pool(comparison):
+        return None
+    if comparison.pool is None or not comparison.pool.tables:
+        return None if comparison.cases.is_pinned else current_sources(folder, terms)
+
+    def pinned(path: str, blob: str) -> Source:
+        return pinned_source(folder, path, Pin(blob=blob), record.origin.at("pool"), record.name)
+
+    tables = [pinned(path, blob) for path, blob in sorted(comparison.pool.tables.items())]
+    labels = pinned(labels_path(terms.task.pool), comparison.pool.labels) if comparison.pool.labels else None
+    return PoolSources(tables, labels)

@@ -2,10 +2,10 @@
 
 import math
 
-from evalgate.model.advice import Calibration, Plan, PlannedRequirement
+from evalgate.model.advice import Calibration, Plan, PlannedRequirement, PoolCost
 from evalgate.model.metrics import METRICS
 from evalgate.model.report import RequirementReport
-from evalgate.model.text import command, percent, plural, quote
+from evalgate.model.text import about_as_many, command, percent, plural, quote
 from evalgate.render.blocks import Block, Heading, TextTable
 from evalgate.render.figures import amount, beside_limit, demand, size, slice_words, worst_case
 from evalgate.render.tables import STATUS_BADGES
@@ -23,7 +23,34 @@ def plan_page(plan: Plan) -> list[Heading | Block]:
         "At best means a flawless judge for a floor or a ceiling, an unchanged one for a regression or a shift, and "
         "a gain of twice the margin for an improvement. A real judge needs more.",
         "The tightest limit is one that the active judge would still meet in a rerun that changes 3% of its answers.",
+        *_pool_plan(plan),
     ]
+
+
+def _pool_plan(plan: Plan) -> list[Heading | Block]:
+    if not plan.on_pool:
+        return []
+    shares = sorted({cost.disagreement for rule in plan.on_pool for cost in rule.costs})
+    rows = []
+    for rule in plan.on_pool:
+        costs = {cost.disagreement: _pool_cost(cost) for cost in rule.costs}
+        rows.append([f"`{rule.metric}`{slice_words(rule)}", demand(rule), *(costs.get(share, "–") for share in shares)])
+    opening = "The task has no `pool`. With one, these rules would take about this much."
+    if plan.pool_cases is not None:
+        opening = f"The pool has {plural(plan.pool_cases, 'unspent case')}. These rules take about this much of it."
+    return [
+        Heading(2, "With a pool"),
+        opening,
+        TextTable(["Requirement", "Needs", *(f"Judges differ on {percent(share)}" for share in shares)], rows),
+        "That gives an equal judge an 80% chance or, for an improvement, one that gains twice the margin. "
+        "Each pool case takes two calls, one for each judge. Rules on the same cases share their labels. "
+        "The labelled cases then have half of the error rate for these rules, and need about a quarter more units.",
+    ]
+
+
+def _pool_cost(cost: PoolCost) -> str:
+    labels = plural(about_as_many(cost.labels), "label") if cost.labels else "no label"
+    return f"{labels}, {about_as_many(cost.calls):,} calls"
 
 
 def _plan_row(item: PlannedRequirement) -> list[str]:

@@ -2,7 +2,7 @@
 
 from msgspec import structs
 
-from evalgate.model.advice import PlannedRequirement
+from evalgate.model.advice import PlannedPoolRule, PlannedRequirement
 from evalgate.model.metrics import METRICS, Metric
 from evalgate.model.report import Figure, RequirementReport
 from evalgate.model.requirement import Form, describe_slice
@@ -13,7 +13,7 @@ _BAR_WIDTH = 7
 _LEADING_SYMBOLS = ("$", "€", "£", "¥")
 
 
-def metric_of(item: RequirementReport | PlannedRequirement) -> Metric:
+def metric_of(item: RequirementReport | PlannedRequirement | PlannedPoolRule) -> Metric:
     """With the unit of its amounts, where the report has one."""
     unit = item.unit if isinstance(item, RequirementReport) else None
     return with_unit(item.metric, unit)
@@ -87,7 +87,7 @@ def _ends(lower: str, upper: str) -> tuple[str, str]:
     return lower.replace("no change", "0"), upper.replace("no change", "0")
 
 
-def demand(item: RequirementReport | PlannedRequirement) -> str:
+def demand(item: RequirementReport | PlannedRequirement | PlannedPoolRule) -> str:
     """What the rule needs."""
     metric, is_strict = metric_of(item), item.basis == "bound"
     over, under = ("over", "under") if is_strict else ("at least", "at most")
@@ -148,7 +148,7 @@ def bar(item: RequirementReport) -> str:
     return f"`{drawn}`"
 
 
-def slice_words(item: RequirementReport | PlannedRequirement, without: str | None = None) -> str:
+def slice_words(item: RequirementReport | PlannedRequirement | PlannedPoolRule, without: str | None = None) -> str:
     conditions = []
     for column, values in (item.slice or {}).items():
         if column != without:

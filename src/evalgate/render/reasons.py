@@ -4,7 +4,7 @@ import math
 
 from evalgate.model.metrics import METRICS
 from evalgate.model.report import ComparisonReport, RequirementReport
-from evalgate.model.text import command, joined, plural, quote
+from evalgate.model.text import about_as_many, command, joined, plural, quote
 from evalgate.render.figures import (
     amount,
     as_settled,
@@ -18,6 +18,7 @@ from evalgate.render.figures import (
     worst_case,
     worst_side,
 )
+from evalgate.render.pool import new_pool_step, pool_evidence, pool_step
 
 STATUS_ORDER = ("failed", "inconclusive", "met", "skipped")
 _OWNERS = {
@@ -101,6 +102,10 @@ def reason(item: ComparisonReport, requirement: RequirementReport) -> str:
     if requirement.status == "inconclusive":
         others = f"; {alike:,} requirements are not proven" if alike > 1 else ""
         return f"{told}, {_doubt(requirement)}. Nothing failed{others}."
+    allowing = "and even allowing for chance"
+    if requirement.settled_by == "pool":
+        allowing = f"and {pool_evidence(requirement)} show that, even allowing for chance,"
+        requirement = as_settled(requirement)
     if requirement.status == "failed":
         bound, tally = (f"no better than **{best_case(requirement)}**", f" In all, {alike:,} requirements failed.")
     else:
@@ -109,7 +114,7 @@ def reason(item: ComparisonReport, requirement: RequirementReport) -> str:
             f" {'Both' if alike == 2 else f'All {alike:,}'} requirements are met.",
         )
     if requirement.basis == "bound":
-        told += f", and even allowing for chance the true {_subject(requirement)} is {bound}"
+        told += f", {allowing} the true {_subject(requirement)} is {bound}"
     return f"{told}.{tally if alike > 1 else ''}"
 
 
@@ -173,6 +178,25 @@ def advised(item: ComparisonReport, *words: str) -> str:
 
 
 def next_step(item: ComparisonReport, requirement: RequirementReport) -> str:
+    """What the pool can do comes first, since it takes the fewest labels."""
+    own_step = _step_without_pool(item, requirement)
+    if item.pool_need is None or item.on_record or _broke_on_everything(item) or requirement.rerun_could_settle:
+        return own_step
+    is_paired = (
+        requirement.rule in ("max_regression", "min_improvement") and METRICS[requirement.metric].needs_reference
+    )
+    if item.pool is None:
+        if is_paired and requirement.obstacle in ("few_units", "wrong_side"):
+            return f"{new_pool_step(item)} Without a pool: {own_step[0].lower()}{own_step[1:]}"
+        return own_step
+    go_on = advised(item, "run") if item.pool.has_runner else advised(item, "pin", item.name)
+    step = pool_step(item.pool_need, item.pool, advised(item, "label", item.task), go_on)
+    if requirement.pool and requirement.pool.status == "inconclusive":
+        return step
+    return f"{own_step} The pool can settle the paired rules. {step}"
+
+
+def _step_without_pool(item: ComparisonReport, requirement: RequirementReport) -> str:
     metric, repin = METRICS[requirement.metric], advised(item, "pin", item.name)
     if item.on_record:
         repin = advised(item, "new", item.task, "--candidate", "RESULTS")
@@ -192,7 +216,7 @@ def next_step(item: ComparisonReport, requirement: RequirementReport) -> str:
         return (
             f"With `max_unit_weight: {weight}` in the policy, no group counts as more than {plural(weight, 'case')}, "
             "and this rule is met. That changes what is measured, so it needs approval as a loosening. "
-            f"Or add {_more_cases(item, requirement)}."
+            f"Or label {_more_cases(item, requirement)}."
         )
     if requirement.obstacle == "baseline_errors":
         return f"Run the baseline again where it broke, then run {repin}. If it cannot run any more, add a `waiver`."
@@ -207,7 +231,7 @@ def next_step(item: ComparisonReport, requirement: RequirementReport) -> str:
         judges = f"both {noun(item)}s" if item.baseline else f"the {noun(item)}"
         copy = " (for the baseline, to a copy that you name in the comparison)" if item.baseline else ""
         return (
-            f"Add {_more_cases(item, requirement)}, in their own pull request. "
+            f"Label {_more_cases(item, requirement)}, and add them to the cases in a pull request of their own. "
             f"Then merge that in, run {judges} on them, add the rows to the results{copy}, and run {repin}."
         )
     if requirement.source == "comparison":
@@ -229,14 +253,17 @@ def _cases_command(item: ComparisonReport, requirement: RequirementReport) -> st
 
 
 def _more_cases(item: ComparisonReport, requirement: RequirementReport) -> str:
-    is_grouped = item.cohort is not None and item.cohort.units < item.cohort.cases
-    wanted = f"**{plural(requirement.more_units or 0, 'more independent group' if is_grouped else 'more case')}**"
-    if label := METRICS[requirement.metric].among:
-        wanted += f"{' with a case' if is_grouped else ''} labelled `{label}`"
-    wanted += slice_words(requirement)
-    if requirement.obstacle == "support":
-        return wanted
-    return f"about {wanted} (enough if {beside_limit(requirement, requirement.estimate)} holds)"
+    """Counted in cases drawn like today's, since nobody can pick them by a label that they do not have yet."""
+    cases = requirement.more_cases or requirement.more_units or 0
+    units = math.ceil(cases * item.cohort.units / item.cohort.cases) if item.cohort else cases
+    wanted = f"about **{plural(about_as_many(cases), 'more case')}**"
+    if units < cases:
+        wanted += f" in {plural(about_as_many(units), 'new group')}"
+    if requirement.obstacle != "support":
+        wanted += f" (enough if {beside_limit(requirement, requirement.estimate)} holds)"
+    if item.pool and cases <= item.pool.cases - item.pool.spent:
+        wanted += f" with {command('evalgate', 'label', item.task, '--sample', str(about_as_many(units)))}"
+    return wanted
 
 
 def movement(item: ComparisonReport) -> str:

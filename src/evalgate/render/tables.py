@@ -18,6 +18,7 @@ from evalgate.render.figures import (
     slice_words,
 )
 from evalgate.render.headline import BADGES, DECISION_TONES, by_urgency
+from evalgate.render.pool import evidence_note, pool_line
 from evalgate.render.reasons import STATUS_ORDER
 
 STATUS_BADGES: dict[Status, str] = {
@@ -91,6 +92,8 @@ def cohort_line(item: ComparisonReport) -> str:
     unnamed = [name for name, report in item.metrics.items() if METRICS[name].unit == "amount" and not report.unit]
     if unnamed:
         parts.append(f"{joined(unnamed)} in the results' own units")
+    if item.pool:
+        parts.append(pool_line(item.pool))
     return " · ".join(parts)
 
 
@@ -140,8 +143,7 @@ def _range(requirement: RequirementReport, stress: str, with_bar: bool) -> str:
         told = ["no confidence claimed"]
     else:
         told = [likely_range(requirement, stress), bar(requirement) if with_bar else ""]
-    if requirement.settled_by == "pool":
-        told.append("(on the pool)")
+    told.append(evidence_note(requirement))
     if requirement.obstacle == "support":
         told.append(f"({requirement.units:,} of {requirement.support:,} units)")
     if requirement.unanswered:

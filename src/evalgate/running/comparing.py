@@ -131,6 +131,15 @@ class TaskRun:
             return [self.candidate]
         return [self.baseline, self.candidate]
 
+    @property
+    def can_use_pool(self) -> bool:
+        """A judge that the base has already is not compared with itself there."""
+        base = self._pinner.base
+        if not (base and self.terms.task.pool and self._request.phase == "qualification"):
+            return False
+        is_changed = active_fingerprint(base, self.terms.name) != self.candidate.asker.judge.state.fingerprint
+        return is_changed and bool(self.baseline or self._stored_baseline)
+
     def ask(self) -> None:
         again = self._request.again and not self._has_called
         plans = []

@@ -30,6 +30,7 @@ def restored_record(change: Change, edit: JudgeEdit) -> Record | None:
         decision=f"Return to the judge that {record.name} qualified.",
         baseline=stored_baseline(change.head, base, edit.task),
         cases=Pin(blob=base.folder.blob(base.terms(edit.task).task.cases)),
+        pool=None,  # its labels were chosen against another baseline
         requirements={},  # what it once claimed over the judge before it is not claimed again
     )
 

@@ -11,6 +11,7 @@ from evalgate.model.text import quote
 from evalgate.pull_request.change import Change
 from evalgate.pull_request.loosening import loosened, terms_loosenings
 from evalgate.pull_request.rules.cases import review_cases
+from evalgate.pull_request.rules.pool import review_pool
 from evalgate.records.active import active_record
 from evalgate.records.evaluate import RecordRules, evaluate, judges_alike
 
@@ -53,6 +54,9 @@ def review_tasks(tables: TableCache, change: Change) -> TasksReview:
             cases = review_cases(tables, change, old, new)
             findings += cases.findings
             edits += cases.edits
+        pool_findings, pool_edits = review_pool(tables, change, old, new)
+        findings += pool_findings
+        edits += pool_edits
     return TasksReview(findings, edits)
 
 

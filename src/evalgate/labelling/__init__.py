@@ -1,0 +1,1 @@
+"""`label`: shows people the pool cases that matter, and keeps their answers."""

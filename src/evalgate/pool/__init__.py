@@ -1,0 +1,1 @@
+"""Settles paired rules on unlabelled cases, of which people label only those that matter."""

@@ -1,0 +1,69 @@
+"""Writes the pool's label file, and remembers in this clone what was asked, even on a branch that is thrown away."""
+
+from hashlib import sha256
+from pathlib import Path
+
+from evalgate.config.workspace import Project
+from evalgate.files import write_text
+from evalgate.model.config import Terms
+from evalgate.model.source import file_source
+from evalgate.model.task import labels_path
+from evalgate.pool.labels import COLUMNS, SAMPLE, Labels, Reply, read_labels
+from evalgate.tables.write import csv_text
+
+
+class LabelStore:
+    def __init__(self, project: Project, terms: Terms) -> None:
+        self.file = labels_path(terms.task.pool or "")
+        self._path = project.path(self.file)
+        repo = project.folder.tree.repo
+        name = sha256(project.folder.locate(self.file).encode("utf-8", "surrogatepass")).hexdigest()[:16]
+        self._memory: Path | None = None
+        if repo.exists:
+            shared_by_worktrees = repo.top / repo.run("rev-parse", "--git-common-dir").removesuffix("\n")
+            self._memory = shared_by_worktrees / "evalgate" / "asked" / f"{name}.csv"
+
+    def read(self) -> Labels:
+        return _read(self._path, self.file)
+
+    def update(self, replies: Labels) -> None:
+        """Reads each file afresh, since an import may have run meanwhile. A kill leaves the old file or the new."""
+        _write(self._path, self.read() | replies)
+        if self._memory:
+            _write(self._memory, _read(self._memory, str(self._memory)) | replies)
+
+    def recall_spent(self, fingerprint: str | None) -> None:
+        """Before a candidate's first question, puts back what this clone has asked and the file has lost.
+
+        An author who discards a branch has still seen its cases.
+        """
+        labels = self.read()
+        if self._memory is None or any(asked.fingerprint == fingerprint for asked in labels):
+            return
+        remembered = _read(self._memory, str(self._memory))
+        lost = {
+            asked: reply for asked, reply in remembered.items() if asked not in labels and asked.fingerprint != SAMPLE
+        }
+        # A candidate that comes back finds its labels, and owes nothing to those that came after it.
+        own = {asked: reply for asked, reply in lost.items() if asked.fingerprint == fingerprint}
+        if own:
+            first = list(remembered).index(next(iter(own)))
+            earlier = set(list(remembered)[:first])
+            lost = {asked: reply for asked, reply in lost.items() if asked in own or asked in earlier}
+        if lost:
+            _write(self._path, labels | lost)
+
+
+def _read(path: Path, name: str) -> Labels:
+    return read_labels(file_source(path, name)) if path.exists() else {}
+
+
+def _write(path: Path, labels: Labels) -> None:
+    has_criteria = any(asked.criterion for asked in labels)
+    columns = [name for name in COLUMNS if name != "criterion" or has_criteria]
+    rows = [_row(asked.id, asked.criterion, asked.fingerprint, reply) for asked, reply in labels.items()]
+    write_text(path, csv_text(columns, rows).replace("\r\n", "\n"))
+
+
+def _row(case: str, criterion: str, fingerprint: str, reply: Reply) -> dict[str, str]:
+    return dict(zip(COLUMNS, (case, criterion, reply.reference, fingerprint, reply.note), strict=True))

@@ -1,0 +1,213 @@
+"""The pool through the command line: honest work gets through, and no shortcut does."""
+
+import re
+
+import pytest
+from pooled import CASES, ORDER, POOL, differing_on, equal_judge, old_judge, results, texts, truth
+from support import codes, findings
+
+
+def paired_rule(report):
+    return next(item for item in report["comparisons"][0]["requirements"] if item["rule"] == "max_regression")
+
+
+def named_pool_cases(text):
+    return set(re.findall(r"u\d{4}", text))
+
+
+def test_labels_on_disagreements_settle_a_close_call(proposed):
+    before = proposed.run("check", "--base", "main", "--format", "markdown")
+    assert before.status == 3
+    assert re.search(r"Label about \*\*\d+ cases\*\*: `evalgate label t`", before.out)
+
+    asked = proposed.label_everything()
+    assert asked == [name for name in ORDER if equal_judge(name) != old_judge(name)]
+    report = proposed.check("--base", "main", "--rev", proposed.commit())
+    rule, pool = paired_rule(report), report["comparisons"][0]["pool"]
+    assert (report["decision"], rule["settled_by"]) == ("accepted", "pool")
+    assert rule["lower"] < -0.02 < rule["pool"]["lower"] < rule["pool"]["estimate"] < rule["pool"]["upper"]
+    assert rule["pool"]["labels"] == len(set(asked) & set(ORDER[: rule["pool"]["cases"]]))
+    assert (pool["answered"], pool["disagreements"], pool["labels"], pool["new_labels"]) == (2400, 120, 120, 120)
+    comment = proposed.run("check", "--base", "main", "--format", "markdown").out
+    assert "this change brings 120 labels" in comment
+    assert f"(by {rule['pool']['cases']:,} pool cases with {rule['pool']['labels']} labels)" in comment
+
+    # The record keeps its meaning when the next candidate starts after its labels.
+    proposed.land()
+    assert proposed.check("next")["decision"] == "accepted"
+
+
+def test_a_judge_that_rarely_differs_needs_no_label(team):
+    team.propose(differing_on(1, of=200), ORDER[:900])
+    rule = paired_rule(team.review())
+    assert (rule["status"], rule["settled_by"], rule["pool"]["labels"]) == ("met", "pool", 0)
+
+
+def test_each_route_has_half_of_alpha(team):
+    team.propose(differing_on(0, 10, 20, 30), [])
+    with_pool = paired_rule(team.review())
+    assert (with_pool["status"], with_pool["settled_by"]) == ("met", "cases")
+    team.edit("evalgate.yaml", "    pool: pool\n", "")
+    team.write("policies/p.yaml", team.read("policies/p.yaml") + "confidence: 0.975\n")
+    assert paired_rule(team.check("next"))["lower"] == with_pool["lower"]
+
+
+def test_a_failure_on_the_pool_overrules_cases_that_the_judge_was_tuned_on(team):
+    worse = differing_on(1, 2, 3, 4)
+    team.propose(lambda name: truth(name) if name in CASES else worse(name), ORDER[:600])
+    assert team.review()["decision"] == "accepted"
+    # Labels that somebody gave all the same.
+    fingerprint = team.review()["comparisons"][0]["candidate"]["fingerprint"]
+    team.write(
+        "pool.labels.csv", [{"id": name, "reference": truth(name), "fingerprint": fingerprint} for name in ORDER[:600]]
+    )
+    team.succeed("pin")
+    report = team.review()
+    assert (report["decision"], paired_rule(report)["settled_by"]) == ("rejected", "pool")
+
+
+def test_skipping_the_unwelcome_labels_does_not_help(team):
+    worse = differing_on(0, 1, 2, 3)
+    team.propose(worse)
+    team.label_everything(lambda name: truth(name) if worse(name) == truth(name) else "skip")
+    report = team.review()
+    assert (report["decision"], report["comparisons"][0]["pool"]["skipped"]) == ("inconclusive", 180)
+
+
+@pytest.fixture
+def memorised(team):
+    """A worse judge asks for 100 labels. Its successor knows them by heart, and is no better elsewhere."""
+    worse = differing_on(0, 1, 2, 3)
+    team.propose(worse)
+    rows = team.export("--count", 100)
+    team.answer(rows)
+    seen = {row["id"] for row in rows}
+    team.judge = lambda name: truth(name) if name in seen else worse(name)
+    team.seen = seen
+    return team
+
+
+def test_a_judge_that_memorised_earlier_labels_starts_after_them(memorised):
+    memorised.propose(memorised.judge, prompt="third")
+    spent = max(map(ORDER.index, memorised.seen)) + 1
+    assert memorised.review()["comparisons"][0]["pool"]["spent"] == spent
+    assert set(memorised.label_everything()).isdisjoint(ORDER[:spent])
+    assert memorised.review()["decision"] == "rejected"
+
+
+def test_discarding_the_labels_does_not_unspend_them(memorised):
+    (memorised.path / "pool.labels.csv").unlink()
+    memorised.propose(memorised.judge, prompt="third")
+    assert {row["id"] for row in memorised.rows("pool.labels.csv")} == memorised.seen
+    assert memorised.review()["decision"] == "inconclusive"
+
+
+def test_labels_cannot_be_signed_over_to_the_next_judge(memorised, tmp_path):
+    memorised.commit()
+    earlier = memorised.rows("pool.labels.csv")[0]["fingerprint"]
+    memorised.propose(memorised.judge, prompt="third")
+    memorised.edit("pool.labels.csv", earlier, memorised.review()["comparisons"][0]["candidate"]["fingerprint"])
+    memorised.succeed("pin")
+    assert codes(memorised.review()) == {"pool-changed"}
+
+
+@pytest.mark.parametrize("arm", ["new.csv", "old.csv"])
+def test_results_with_a_gap_in_the_order_are_refused(proposed, arm):
+    worse = differing_on(1, 2, 3, 4)
+    proposed.write("new.csv", results(worse, CASES + POOL, "because-worse"))
+    agreeing = [name for name in POOL if worse(name) == old_judge(name)]
+    proposed.write(arm, [row for row in proposed.rows(arm) if row["id"] in {*CASES, *agreeing}])
+    proposed.succeed("pin")
+    result = proposed.run("check", "--base", "main")
+    assert result.status == 2
+    assert "pool-gap" in result.text
+    assert not named_pool_cases(result.text)
+
+
+EASY = [texts(name) for name in POOL if equal_judge(name) == old_judge(name)]
+
+
+@pytest.mark.parametrize("table", ["pool/01.csv", "pool/00.csv"], ids=["edited", "reordered"])
+def test_a_change_cannot_bring_its_own_pool(proposed, table):
+    proposed.write(table, EASY)
+    proposed.succeed("pin")
+    assert proposed.check("next")["decision"] == "accepted"
+    report = proposed.review()
+    assert (report["decision"], codes(report)) == ("invalid_input", {"pool-changed"})
+    assert "policy-loosened" in codes(report, "warning")
+
+
+def test_a_comparison_cannot_leave_out_the_pool_or_its_labels(proposed):
+    pinned = proposed.read("comparisons/next.yaml")
+    proposed.export()
+    assert codes(proposed.review()) == {"stale-pin"}
+    proposed.write("comparisons/next.yaml", pinned[: pinned.index("pool:")])
+    assert codes(proposed.review()) == {"not-pinned"}
+
+
+def test_only_a_further_table_is_no_loosening(team):
+    team.write("pool/02.csv", [texts("v0001")])
+    report = team.review()
+    assert (report["decision"], report["change"]["edits"]) == ("accepted", ["adds 1 table to the pool of `t`"])
+    team.write("pool/02.csv", [{"id": "v0001"}])
+    assert codes(team.review()) == {"missing-column"}
+
+    team.git("clean", "-fdq")
+    team.edit("evalgate.yaml", "    pool: pool\n", "")
+    assert team.review()["decision"] == "awaiting_approval"
+    team.land()
+    team.edit("evalgate.yaml", "    policy: p\n", "    policy: p\n    pool: pool\n")
+    assert team.review()["decision"] == "awaiting_approval"
+
+
+def test_merged_labels_stay_as_they_are_and_out_of_the_cases(proposed):
+    asked = proposed.label_everything()
+    proposed.land()
+    cases, labels = proposed.rows("cases.csv"), proposed.read("pool.labels.csv")
+
+    proposed.write("pool.labels.csv", labels.replace(",pass,", ",fail,", 1))
+    report = proposed.review()
+    assert report["decision"] == "awaiting_approval"
+    assert "1 merged label" in findings(report, "warning")[0]["message"]
+    proposed.write("pool.labels.csv", labels)
+
+    for new_id in (str, lambda name: f"renamed-{name}"):
+        moved = [texts(name) | {"id": new_id(name), "reference": truth(name)} for name in asked]
+        proposed.write("cases.csv", cases + moved)
+        assert codes(proposed.review()) == {"pool-leak"}
+
+
+def test_cases_picked_from_the_pool_by_hand_need_approval(team):
+    picked = [texts(name) | {"reference": truth(name)} for name in ORDER[5:20]]
+    team.write("cases.csv", team.rows("cases.csv") + picked)
+    assert team.review()["decision"] == "awaiting_approval"
+
+
+def test_no_output_names_an_unspent_case(proposed, tmp_path):
+    outputs = [tmp_path / f"report.{ending}" for ending in ("md", "json", "xml", "html")]
+    told = proposed.run("check", "--base", "main", *(word for path in outputs for word in ("--output", path))).text
+    told += "".join(path.read_text("utf-8") for path in outputs)
+    told += proposed.succeed("cases", "next", "--kind", "all").text + proposed.succeed("plan", "t").text
+    told += proposed.run("audit").text
+    proposed.edit("new.csv", f"{ORDER[3]},", f"{ORDER[3]},un")
+    proposed.succeed("pin")
+    broken = proposed.run("check", "--base", "main", "--format", "json")
+    assert codes(broken.json) == {"unreadable-value"}
+    assert not named_pool_cases(told + broken.text)
+
+
+def test_every_open_rule_gets_a_step_in_cases(team):
+    def next_step():
+        comment = team.run("check", "next", "--format", "markdown").out
+        return next(line for line in comment.splitlines() if line.startswith("**Next:**"))
+
+    team.propose(equal_judge, [])
+    assert re.search(r"Run both judges on about \*\*[\d,]+ more pool cases\*\*.* will need a label", next_step())
+    team.write("policies/p.yaml", "requirements: {accuracy: {floor: 87%}}")
+    assert re.search(r"Label about \*\*(\d+) more cases\*\*.*`evalgate label t --sample \1`", next_step())
+    team.git("checkout", "policies")
+    team.write("pool/01.csv", [texts(name) for name in ORDER[:12]])
+    team.propose(equal_judge, ORDER[:12])
+    assert re.search(r"[Aa]dd about \*\*[\d,]+ unlabelled cases\*\* to `pool`", next_step())
+    team.edit("evalgate.yaml", "    pool: pool\n", "")
+    assert re.search(r"Add about \*\*[\d,]+ unlabelled cases\*\* as the task's `pool`", next_step())
