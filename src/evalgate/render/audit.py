@@ -1,5 +1,6 @@
 """What an audit says, on a terminal and in a tracking issue."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from msgspec import Struct
@@ -49,20 +50,15 @@ def audit_tone(audit: Audit) -> Tone:
 
 def headline(audit: Audit) -> tuple[str, list[Heading | Block]]:
     """The title, and the blocks that open the page."""
-    high, medium, unmeasured, ok = (sum(grade(check) == name for check in audit.checks) for name in _BADGES)
-    found = [plural(count, f"{name} finding") for name, count in (("high", high), ("medium", medium)) if count]
-    if audit.findings:
-        mark, summary = "⛔", joined(["invalid input", *found])
-    elif found:
-        mark, summary = "🔴" if high else "🟡", joined(found)
-    else:
-        mark, summary = ("⚪", f"no finding, but {unmeasured:,} not measured") if unmeasured else ("✅", "no finding")
+    grades = Counter(map(grade, audit.checks))
+    mark, summary = _outcome(audit, grades)
     title = f"{mark} Judge audit of {audit.as_of}: {summary}"
     blocks: list[Heading | Block] = [Heading(2, title, audit_tone(audit))]
     if audit.checks:
         blocks.append(
             f"{plural(len(audit.checks), 'check')} of {listing(task.name for task in audit.tasks)}: "
-            f"{plural(high + medium, 'finding')}, {unmeasured:,} not measured, {ok:,} ok."
+            f"{plural(grades['high'] + grades['medium'], 'finding')}, {grades['not_measured']:,} not measured, "
+            f"{grades['ok']:,} ok."
         )
     if len(audit.tasks) > 1 and (faults := [check for check in audit.checks if check.status == "finding"]):
         lines = [
@@ -71,6 +67,20 @@ def headline(audit: Audit) -> tuple[str, list[Heading | Block]]:
         ]
         blocks.append(Bullets(first_few(lines, 8)))
     return title, blocks
+
+
+def _outcome(audit: Audit, grades: Counter[str]) -> tuple[str, str]:
+    """A badge, and a few words."""
+    found = [plural(grades[name], f"{name} finding") for name in ("high", "medium") if grades[name]]
+    if audit.findings:
+        return "⛔", joined(["invalid input", *found])
+    if grades["high"]:
+        return "🔴", joined(found)
+    if grades["medium"]:
+        return "🟡", joined(found)
+    if grades["not_measured"]:
+        return "⚪", f"no finding, but {grades['not_measured']:,} not measured"
+    return "✅", "no finding"
 
 
 def _check_name(check: Check) -> str:

@@ -1,11 +1,12 @@
 """The report as one HTML file: the comment's words, with charts and every listed case."""
 
 from evalgate.model.report import ComparisonReport, Report
-from evalgate.render.details import changes_notes, changes_summary, metrics_details
+from evalgate.render.changes_fold import changes_notes, changes_summary
 from evalgate.render.headline import report_headline
 from evalgate.render.html_cases import case_list, longest_text, unchanged_note
 from evalgate.render.html_charts import galleries, requirements_chart
 from evalgate.render.html_page import Fold, Piece, html_page
+from evalgate.render.metrics_fold import metrics_details
 from evalgate.render.page import Section, folded_requirements_summary, sections
 from evalgate.render.tables import cohort_line
 

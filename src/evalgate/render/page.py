@@ -8,8 +8,9 @@ from evalgate.model.findings import Finding
 from evalgate.model.report import ComparisonReport, Report, RequirementReport
 from evalgate.model.text import plural
 from evalgate.render.blocks import Block, Bullets, Details, Heading, first_few
+from evalgate.render.changes_fold import changes_details
 from evalgate.render.criteria import criteria_table, has_criteria
-from evalgate.render.details import changes_details, evidence_details, metrics_details
+from evalgate.render.evidence_fold import evidence_details
 from evalgate.render.headline import (
     Headline,
     alerts,
@@ -19,6 +20,7 @@ from evalgate.render.headline import (
     is_alert,
     report_headline,
 )
+from evalgate.render.metrics_fold import metrics_details
 from evalgate.render.reviewing import change_line, reviewer_step
 from evalgate.render.tables import cohort_line, finding_line, overview_table, requirements_table, sorted_requirements
 

@@ -59,21 +59,19 @@ def terminal_text(blocks: Iterable[TerminalBlock], screen: Screen = LOG) -> str:
 class _Layout:
     def __init__(self, screen: Screen) -> None:
         self._screen = screen
-        self._console = Console(file=io.StringIO(), force_terminal=True, color_system="standard", no_color=False)
+        self._console = Console(file=io.StringIO())  # it only wraps lines and looks up styles
 
     def written(self, lines: list[Text]) -> str:
         texts = []
         for line in lines:
-            line.rstrip()
-            texts.append(self._coloured(_inert(line)) + "\n")
+            texts.append(self._coloured(_inert(line)).rstrip(" ") + "\n")
         return "".join(texts)
 
     def _coloured(self, line: Text) -> str:
         if not self._screen.has_colour:
             return line.plain
-        with self._console.capture() as capture:
-            self._console.print(line, end="", soft_wrap=True)
-        return capture.get()
+        pieces = line.render(self._console)
+        return "".join(piece.style.render(piece.text) if piece.style else piece.text for piece in pieces)
 
     def lines(self, block: TerminalBlock) -> list[Text]:
         match block:
@@ -117,7 +115,7 @@ class _Layout:
 
     def _wrapped(self, text: Text, indent: int = 0) -> list[Text]:
         """A code span stays on one line, even if it is too long, so that a command can be copied."""
-        if not self._screen.wraps_sentences:
+        if not self._screen.wraps_sentences or text.cell_len <= self._screen.width:
             return [text]
         unbreakable = list(text.plain)
         for span in text.spans:
@@ -156,11 +154,15 @@ class _Layout:
             body = [self._sentence(passage.lead, in_table=True)] if passage.lead else []
             body += map(Text, printable(passage.text).splitlines())
             if self._screen.wraps_sentences:
-                body = [piece for line in body for piece in line.wrap(self._console, room)]
+                body = [piece for line in body for piece in self._folded(line, room)]
             for index, line in enumerate(body):
                 name = passage.name if index == 0 else ""
                 lines.append(Text.assemble((_GUTTER + name.ljust(name_width), "dim"), line))
         return lines
+
+    def _folded(self, text: Text, room: int) -> list[Text]:
+        """Unlike a sentence, it may be broken anywhere."""
+        return [text] if text.cell_len <= room else list(text.wrap(self._console, room))
 
     def _table(self, table: TextTable) -> list[Text]:
         header = [self._sentence(title, in_table=True) for title in table.header]
@@ -179,7 +181,7 @@ class _Layout:
         return [Text.assemble((_GUTTER, "dim"), line) for line in lines]
 
     def _row(self, cells: list[Text], widths: list[int]) -> list[Text]:
-        columns = [list(cell.wrap(self._console, width)) for cell, width in zip(cells, widths, strict=True)]
+        columns = [self._folded(cell, width) for cell, width in zip(cells, widths, strict=True)]
         lines = [Text() for _ in range(max(map(len, columns)))]
         for column, width in zip(columns, widths, strict=True):
             for index, line in enumerate(lines):
@@ -197,7 +199,7 @@ class _Layout:
             for title, cell in zip(header, row, strict=True):
                 if cell:
                     named = Text.assemble(title, ": ", cell) if title else cell
-                    lines += named.wrap(self._console, room)
+                    lines += self._folded(named, room)
         return lines
 
 
@@ -205,7 +207,8 @@ def _inert(line: Text) -> Text:
     """A CI runner obeys a line that starts with "::", or that holds "##[" anywhere. Layout can make either."""
     if line.plain.lstrip().startswith("::"):
         line = Text("'") + line
-    if brackets := [found.start() for found in re.finditer(r"(?<=##)\[", line.plain)]:
+    if "##[" in line.plain:
+        brackets = [found.end() - 1 for found in re.finditer(r"##\[", line.plain)]
         line = Text(" ").join(line.divide(brackets))
     return line
 
