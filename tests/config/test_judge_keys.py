@@ -43,7 +43,7 @@ def test_a_file_that_the_command_names_is_watched(repo, run):
         ({"fields": ["meta"]}, {"reference": "meta.label"}, "holds the reference"),
         ({}, {"reference": "gold", "context": "gold"}, "holds the reference"),
         ({}, {"reference": "output.grade"}, "holds the reference"),
-        ({}, {"reference": "gold", "id": "gold"}, "holds the reference"),
+        ({}, {"reference": "gold", "id": ["chat", "gold"]}, "holds the reference"),
         ({"run": "python ask.py --cases=cases.csv"}, {}, "the file of cases"),
         ({"run": "python ask.py | tee log"}, {}, "never given to a shell"),
         ({"run": "KEY=1 python ask.py"}, {}, "never given to a shell"),

@@ -56,6 +56,12 @@ class Shop(Repo):
         tasks = {"t": {"cases": "cases.csv", "policy": "p", "judge": judge, **dict(task)}, **tasks}
         self.write("evalgate.yaml", {"version": 1, "tasks": tasks, "override_approval_stage": "nobody"})
 
+    def without_evalgate(self):
+        """Leaves the labels and the judge, and returns the judge's command."""
+        (self.path / "evalgate.yaml").unlink()
+        shutil.rmtree(self.path / "policies")
+        return RUN
+
     def set_judge(self, name, missed=0):
         self.write("judge/settings.json", {"name": name, "missed": missed})
 

@@ -60,6 +60,23 @@ def test_a_trace_is_sent_once_and_only_its_broken_criterion_is_replaced(new_shop
     assert (clone.run("run").status, shop.calls()["old"]) == (0, ["new"])
 
 
+def test_one_criterions_labels_are_no_field(new_shop):
+    new_shop.configure({"fields": ["human_safe"]}, CRITERIA)
+    assert "holds the reference" in new_shop.run("validate").text
+
+
+@pytest.mark.parametrize("answer", [WIDE, LONG], ids=["wide", "long"])
+def test_init_finds_the_criteria_in_the_first_answers(new_shop, answer):
+    shop = new_shop
+    command = shop.without_evalgate()
+    shop.write("cases.csv", list(traces(is_long=False)))
+    shop.write("judge/rules.py", f"{HEAD}    {answer}")
+    result = shop.run("init", "--task", "t", "--cases", "cases.csv", "--judge", "judge", "--run", command)
+    assert result.status == 0, result.text
+    assert "criteria: [polite, safe]" in shop.read("evalgate.yaml")
+    assert (shop.run("run").status, shop.calls()) == (0, {"old": shop.ids(120)})
+
+
 @pytest.mark.parametrize(
     ("rows", "judge"),
     [

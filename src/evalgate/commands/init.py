@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from evalgate.commands.run import JobsOption
 from evalgate.commands.validate import SchemaKind, schema_text
 from evalgate.model.findings import invalid
 from evalgate.model.metrics import Kind
@@ -24,8 +25,13 @@ def _option(flag: str, metavar: str, about: str) -> Any:
 def run(
     cases: Annotated[Path, _option("--cases", "FILE", "The cases, with the right answers.")],
     candidate: Annotated[
-        Path, _option("--candidate", "FILE", "The results of today's judge. It may be the same file.")
-    ],
+        Path | None, _option("--candidate", "FILE", "The results of today's judge. It may be the same file.")
+    ] = None,
+    command: Annotated[str | None, _option("--run", "COMMAND", "Or start the judge, and make its results.")] = None,
+    fields: Annotated[
+        list[str] | None, _option("--field", "COLUMN", "With --run, a further column for the judge. Repeatable.")
+    ] = None,
+    jobs: JobsOption = 1,
     baseline: Annotated[Path | None, _option("--baseline", "FILE", "The results of an earlier judge.")] = None,
     judge: Annotated[
         list[str] | None, _option("--judge", "PATH", "What defines the judge: a path, glob or FILE#KEY. Repeatable.")
@@ -85,11 +91,13 @@ def run(
 
     Example: evalgate init --cases labels.csv --candidate results.jsonl --judge prompts/judge.md
     """
+    from evalgate.commands.progress import RunDisplay
     from evalgate.init.request import Request, name_the_flags
     from evalgate.init.start import start
     from evalgate.init.summary import summary
     from evalgate.init.thresholds import single_threshold
 
+    _check_results(candidate, command, fields, texts)
     cuts = [cut for cut in (fail_below, fail_from) if cut is not None]
     _check_numbers(cuts, scale)
     if group and no_group:
@@ -101,7 +109,10 @@ def run(
         id_columns = id_columns or [mapped_id]
     request = Request(
         cases=cases,
-        candidate=candidate,
+        candidate=candidate or cases,
+        run=command,
+        fields=fields or (),
+        jobs=jobs,
         baseline=baseline,
         judge=judge or (),
         model=model or None,
@@ -126,13 +137,23 @@ def run(
     )
     schemas = {str(each): schema_text(each) for each in (SchemaKind.evalgate, SchemaKind.policy, SchemaKind.comparison)}
     has_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
-    started = start(request, _ask if has_terminal else name_the_flags, schemas)
+    started = start(request, _ask if has_terminal else name_the_flags, schemas, RunDisplay())
     for heading, sentences in summary(started).items():
         show([Heading(3, heading)])
         show([Bullets(list(sentences))])
         print()
     if started.ci:
         print(*(f"    {one_line(line)}" for line in started.ci.code_owners), sep="\n")
+
+
+def _check_results(candidate: Path | None, command: str | None, fields: list[str] | None, texts: str | None) -> None:
+    if bool(candidate) == bool(command):
+        fix = "Give `--candidate FILE` for results that you have, or `--run COMMAND` to start the judge. Not both."
+        raise invalid("usage", "`init` needs the results of today's judge.", fix)
+    if fields and not command:
+        raise invalid("usage", "`--field` is for a judge that evalgate starts.", "Add `--run COMMAND`, or remove it.")
+    if command and texts == "hash":
+        raise invalid("usage", "A judge cannot read hashes.", "With `--run`, leave out `--texts hash`.")
 
 
 def _check_numbers(cuts: list[float], scale: tuple[float, float] | None) -> None:

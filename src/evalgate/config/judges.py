@@ -12,7 +12,7 @@ from evalgate.git.folder import Folder
 from evalgate.model.config import Origin
 from evalgate.model.fields import as_list
 from evalgate.model.findings import Finding, InvalidInputError, Place, finding, invalid
-from evalgate.model.task import IDENTITIES, Judge, LinkedJudge, Task, Thresholds
+from evalgate.model.task import EACH_CRITERION, IDENTITIES, Judge, LinkedJudge, Task, Thresholds
 from evalgate.model.text import quote
 from evalgate.tables.cells import header_key
 
@@ -105,8 +105,10 @@ def check_command(folder: Folder, task: Task, origin: Origin) -> Iterator[Findin
 def _check_shown_columns(task: Task, judge: Judge, origin: Origin) -> Iterator[Finding]:
     shown = {name: origin.at("judge", "fields", index) for index, name in enumerate(as_list(judge.fields))}
     for key in ("id", *IDENTITIES):
-        shown[getattr(task.columns, key) or key] = origin.at("columns", key)
-    references = ["reference", *as_list(task.columns.reference)]
+        shown |= dict.fromkeys(as_list(getattr(task.columns, key) or key), origin.at("columns", key))
+    references = ["reference"]
+    for name in as_list(task.columns.reference):
+        references += [name, *(name.replace(EACH_CRITERION, criterion) for criterion in task.criteria)]
     for name, at in shown.items():
         if any(_overlap(name, reference) for reference in references):
             message = f"The judge would be shown {quote(name)}, which holds the reference."

@@ -143,7 +143,7 @@ class _LabelFinder(Struct, frozen=True):
         labelled = self._labelled_criteria()
         judged: dict[str | None, list[str]] = {}
         if self.results_key.criterion:
-            judged[None] = _named_in_rows(self.results, self.results_key.criterion)
+            judged[None] = named_in_rows(self.results, self.results_key.criterion)
         else:
             for name, found in families(possible_answers(self.results, self.results_key)).items():
                 if name == request.column or not (request.column or says_earlier_judge(name)):
@@ -189,7 +189,7 @@ class _LabelFinder(Struct, frozen=True):
     def _labelled_criteria(self) -> dict[str | None, list[str]]:
         """By the pattern of their columns. A long table has none."""
         if self.key.criterion:
-            return {None: _named_in_rows(self.cases, self.key.criterion)}
+            return {None: named_in_rows(self.cases, self.key.criterion)}
         found = families(name for name in self._possible if not says_machine(name))
         return {name: own for name, own in found.items() if name in (self.request.reference or found)}
 
@@ -207,7 +207,7 @@ class _LabelFinder(Struct, frozen=True):
         return bool(np.mean(gaps < 0.01) > 0.9)
 
 
-def _named_in_rows(survey: Survey, column: str) -> list[str]:
+def named_in_rows(survey: Survey, column: str) -> list[str]:
     spellings = {name.casefold(): name for name in survey.cells(column).distinct() if name not in BLANKS}
     return list(spellings.values())
 

@@ -13,6 +13,7 @@ from evalgate.init.columns import Evidence
 from evalgate.init.criteria import families, shared_criteria
 from evalgate.init.joining import has_repeats, keys_of
 from evalgate.init.request import Ask, Question, Request
+from evalgate.init.survey import Survey
 from evalgate.model.findings import invalid
 from evalgate.model.task import EACH_CRITERION, Columns
 from evalgate.model.text import plural, quote, suggestion
@@ -28,13 +29,8 @@ def further_columns(evidence: Evidence, request: Request, ask: Ask) -> dict[str,
     cases, given = evidence.cases, _given(evidence, request)
     # The input may well be the id too.
     taken = [name for name in (*evidence.used, *given.values()) if name not in evidence.key.id]
-    found = _text(evidence, "input", INPUTS, taken)
-    inputs = [*found.values(), *cases.matching("input(_sha256)?")]
-    if "input" in given:
-        found, inputs = {}, list(filter(None, [given["input"]]))
-    # Without the input, equal short replies to different questions would be taken for copies.
-    if inputs and "output" not in given:
-        found |= _text(evidence, "output", OUTPUTS, taken)
+    found = text_columns(cases, given, taken)
+    inputs = _inputs(cases, given, found)
     optional = {"rater": evidence.key.rater, "criterion": evidence.key.criterion}
     if "group" not in given:
         optional["group"] = _group(evidence, inputs, ask)
@@ -58,9 +54,23 @@ def _given(evidence: Evidence, request: Request) -> dict[str, str]:
     return given
 
 
-def _text(evidence: Evidence, key: str, pattern: str, taken: list[str]) -> dict[str, str]:
+def text_columns(cases: Survey, given: dict[str, str], taken: list[str]) -> dict[str, str]:
+    """The input and the output, where they go by other names and were not given."""
+    found = {} if "input" in given else _text(cases, "input", INPUTS, taken)
+    # Without the input, equal short replies to different questions would be taken for copies.
+    if _inputs(cases, given, found) and "output" not in given:
+        found |= _text(cases, "output", OUTPUTS, taken)
+    return found
+
+
+def _inputs(cases: Survey, given: dict[str, str], found: dict[str, str]) -> list[str]:
+    if "input" in given:
+        return list(filter(None, [given["input"]]))
+    return [name for key, name in found.items() if key.startswith("input")] + cases.matching("input(_sha256)?")
+
+
+def _text(cases: Survey, key: str, pattern: str, taken: list[str]) -> dict[str, str]:
     """The column that holds the input or the output, or its hash, under another name."""
-    cases = evidence.cases
     if cases.matching(f"{key}(_sha256)?"):
         return {}
     found = cases.matching(f"({pattern})(_sha256)?", taken)

@@ -14,9 +14,13 @@ from evalgate.model.text import listing, quote
 
 class Request(Struct, frozen=True, kw_only=True):
     cases: Path
+    # With `run`, it is the cases until the judge has run.
     candidate: Path
     baseline: Path | None = None
     judge: Sequence[str] = ()
+    run: str | None = None
+    fields: Sequence[str] = ()
+    jobs: int = 1
     model: str | None = None
     task: str | None = None
     kind: Kind | None = None

@@ -15,6 +15,7 @@ from evalgate.init import hosting, placing
 from evalgate.init.columns import find_evidence
 from evalgate.init.creation import Creation, all_or_nothing
 from evalgate.init.drafts import Draft, draft_task, task_name
+from evalgate.init.first_run import make_first_results
 from evalgate.init.judge_files import JudgeFiles, find_judge_files
 from evalgate.init.meaning import find_meaning
 from evalgate.init.request import Ask, Request
@@ -31,6 +32,7 @@ from evalgate.model.task import Judge
 from evalgate.pull_request.without_base import check_stored
 from evalgate.records.draft import choose_name, draft
 from evalgate.records.pin import Pinner
+from evalgate.running.session import Display
 
 
 class Started(Struct, frozen=True, kw_only=True):
@@ -49,7 +51,7 @@ class Started(Struct, frozen=True, kw_only=True):
     ci: hosting.CiSetup | None
 
 
-def start(request: Request, ask: Ask, schemas: Mapping[str, str]) -> Started:
+def start(request: Request, ask: Ask, schemas: Mapping[str, str], display: Display) -> Started:
     """`schemas` holds the text of each kind of file's JSON Schema."""
     name = task_name(request)
     hosting.check_action(request.action)
@@ -67,9 +69,16 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str]) -> Started:
             placer = placing.Placer(folder, name, creation)
             tables = placer.place(request, ask)
             judge_files = find_judge_files(folder, request.judge, [table.path for table in tables])
+            if request.run:
+                request, tables[1] = make_first_results(placer, tables[0], judge_files.entries, request, ask, display)
             drafted, tables = _draft(placer, tables, request, ask)
             paths = [table.path for table in tables]
-            judge = structs.replace(drafted.task.judge or Judge(), files=judge_files.entries or None)
+            judge = structs.replace(
+                drafted.task.judge or Judge(),
+                files=judge_files.entries or None,
+                run=request.run,
+                fields=list(request.fields) or None,
+            )
             task = structs.replace(drafted.task, cases=paths[0], judge=judge)
 
             if is_added:

@@ -97,7 +97,7 @@ def _caveats(started: Started) -> Iterator[str]:
     if limits.most_unresolved and checked.cohort:
         unlabelled = plural(checked.cohort.unresolved_references, "case has", "cases have")
         yield f"{unlabelled} no label. The policy allows that many, and no more."
-    if not (task.judge and (task.judge.files or task.judge.model)):
+    if not (task.judge and (task.judge.files or task.judge.model or task.judge.run)):
         yield "No judge is protected yet. List its files under `judge` in `evalgate.yaml`, then run `evalgate pin`."
     for path, holder in started.judge_files.doubtful.items():
         yield f"{quote(holder, 300)} mentions {quote(path, 300)}. If the judge reads it, add it to the judge's `files`."

@@ -33,6 +33,10 @@ class _UnreadAnswers(AnswerReader):
     def is_other_criterion(self, row: Row) -> bool:
         return False
 
+    def is_whole(self, rows: list[Row]) -> bool:
+        """The criteria are not known yet, so a trace is whole only once the judge has ended."""
+        return False
+
     def answers(self, rows: list[Row]) -> list[Answer]:
         return [self.answer(rows)]
 

@@ -1,6 +1,6 @@
 """A fresh run of the active judge, for a canary or the history. It uses no kept answer, and keeps none."""
 
-import tempfile
+import shutil
 from pathlib import Path
 
 from evalgate.evidence.table_cache import TableCache
@@ -21,8 +21,10 @@ def run_afresh(session: Session, judge: RunnableJudge, source: Source, phase: Ph
     cases = read_task_cases(TableCache(), source, judge.terms, judge)
     questions = Questions(judge)
     questions.add(cases.table, rows_in_phase(cases, phase, []))
-    journals = session.on_close.enter_context(tempfile.TemporaryDirectory(dir=session.folder, prefix="fresh-"))
-    asker = Asker(session, judge, AnswerReader(judge.terms.task, cases.vocabulary), Path(journals))
+    journals = session.folder / f"fresh-{session.options.writer}"
+    shutil.rmtree(journals, ignore_errors=True)  # left by a run that was killed
+    session.on_close.callback(shutil.rmtree, journals, ignore_errors=True)
+    asker = Asker(session, judge, AnswerReader(judge.terms.task, cases.vocabulary), journals)
     session.display.say(f"{quote(judge.terms.name)} needs {plural(asker.plan(questions), 'call')} to the judge.")
     asker.ask(questions)
     write_results(file, asker, asker.own_share(questions), asker.repeats)

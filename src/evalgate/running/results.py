@@ -13,7 +13,7 @@ from evalgate.running.asking import Asker
 from evalgate.running.questions import CaseQuestion
 from evalgate.running.rows import PER_CRITERION, suffixed
 
-_ATTRIBUTES = "# Written by `evalgate run`. Reviews fold these files.\n*.jsonl linguist-generated gitlab-generated\n"
+ATTRIBUTES = "# Written by `evalgate run`. Reviews fold these files.\n*.jsonl linguist-generated gitlab-generated\n"
 
 
 def runs_folder(task: str) -> str:
@@ -28,7 +28,7 @@ def shards_folder(task: str) -> str:
 def mark_generated(project: Project, task: str) -> None:
     attributes = project.path(f"{runs_folder(task)}/.gitattributes")
     if not attributes.exists():
-        write_text(attributes, _ATTRIBUTES)
+        write_text(attributes, ATTRIBUTES)
 
 
 def write_results(path: Path, asker: Asker, questions: Iterable[CaseQuestion], repeats: int) -> dict[str, str]:
