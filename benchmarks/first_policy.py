@@ -1,6 +1,6 @@
 """What the first policy lets through: seeded synthetic teams, played through `init`, `new` and `check`.
 
-    python benchmarks/first_policy.py [--teams 100]
+    python benchmarks/first_policy.py [--teams 40]
 
 Each team's judge catches about 64% of the failures, and blocks about 5% of the good cases.
 """
@@ -20,7 +20,7 @@ from evalgate import cli
 
 FLIPS = 0.03
 # Labels, and how many of them are failures.
-SIZES = [(100, 20), (100, 50), (150, 75), (500, 250)]
+SIZES = [(100, 50), (150, 75), (500, 250), (100, 20)]
 
 
 def run(folder, *arguments):
@@ -91,5 +91,5 @@ def main(teams):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--teams", type=int, default=100)
+    parser.add_argument("--teams", type=int, default=40)
     main(parser.parse_args().teams)
