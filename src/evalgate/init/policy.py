@@ -80,7 +80,7 @@ class Limits(Struct, frozen=True):
             return "These labels are too few to hold a change to the active judge."
         return (
             f"Each change is held to the active judge. These labels catch {joined(losses)}, 19 times in 20. "
-            f"A smaller loss can get through, so that a rerun that changes {percent(FLIPS)} of its answers still does."
+            f"A smaller loss can get through. That room lets a rerun pass when {percent(FLIPS)} of its answers change."
             + (" Slices hold some criteria more tightly." if self.of_criteria else "")
         )
 

@@ -76,6 +76,8 @@ def _outward(item: PlannedRequirement, limit: float) -> str:
 
 
 def _standing(item: RequirementReport) -> str:
+    if item.skip_reason == "first_judge":
+        return f"{STATUS_BADGES[item.status]}: no earlier judge"
     more = f", about {item.more_units:,} more" if item.more_units else ""
     return f"{STATUS_BADGES[item.status]} at {amount(METRICS[item.metric], item.estimate, item.form)}{more}"
 

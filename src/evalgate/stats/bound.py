@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
@@ -9,7 +10,7 @@ import scipy
 from msgspec import Struct
 
 from evalgate.stats.arrays import Floats
-from evalgate.stats.exponentials import chance_not_negative, on_a_grid
+from evalgate.stats.exponentials import GRID, chance_not_negative, on_a_grid
 
 # The normal quantile for an 80% chance that the added units settle the question.
 _POWER_QUANTILE = 0.84
@@ -67,8 +68,19 @@ class Tail:
         if self._unseen is None:
             return 1.0
         sample, (unseen_sum, unseen_size) = self._sample, self._unseen
-        excesses, counts = on_a_grid(sample.sums - limit * sample.sizes, sample.counts * growth)
-        return chance_not_negative([*excesses.tolist(), unseen_sum - limit * unseen_size], [*counts.tolist(), 1.0])
+        if len(sample.counts) > GRID:
+            shared, shares = on_a_grid(sample.sums - limit * sample.sizes, sample.counts * growth)
+            excesses, counts = shared.tolist(), shares.tolist()
+        else:  # on so few, plain Python is quicker
+            excesses = [total - limit * size for total, size, _ in self._kinds]
+            counts = [count * growth for _, _, count in self._kinds]
+        return chance_not_negative([*excesses, unseen_sum - limit * unseen_size], [*counts, 1.0])
+
+    @cached_property
+    def _kinds(self) -> list[tuple[float, float, float]]:
+        """The sum, size and count of each kind of unit."""
+        sample = self._sample
+        return list(zip(sample.sums.tolist(), sample.sizes.tolist(), sample.counts.tolist(), strict=True))
 
     def is_below(self, limit: float, alpha: float) -> bool:
         """Whether the bound is below the limit, without finding it."""
@@ -109,16 +121,14 @@ class Tail:
 
     def _two_kinds_of_unit(self, alpha: float) -> float | None:
         """With one kind of unit besides the unseen one's, a Beta quantile. For yes or no it is Clopper-Pearson."""
-        sample = self._sample
-        if len(sample.counts) > 2 or self._unseen is None:
+        if len(self._sample.counts) > 2 or self._unseen is None:
             return None
         others, worst_count = [], 1.0
-        for index, count in enumerate(sample.counts.tolist()):
-            unit = float(sample.sums[index]), float(sample.sizes[index])
-            if unit == self._unseen:
+        for total, size, count in self._kinds:
+            if (total, size) == self._unseen:
                 worst_count += count
             else:
-                others.append((*unit, count))
+                others.append((total, size, count))
         if len(others) != 1:
             return None
         other_sum, other_size, other_count = others[0]

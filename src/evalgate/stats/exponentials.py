@@ -10,7 +10,7 @@ from evalgate.stats.arrays import Floats
 
 # Up to this many pairs of a positive and a negative term, the race is quicker than the integral.
 _MOST_PAIRS = 1500
-_GRID = 256
+GRID = 256
 _NEGLIGIBLE = 1e-11
 # Gauss and Legendre's rule on [0, 1].
 _NODES, _NODE_WEIGHTS = np.polynomial.legendre.leggauss(16)
@@ -55,16 +55,21 @@ def _race(gains: list[float], losses: list[float]) -> float:
     """The gains and the losses are two chains of waiting times, and the sum is positive if the gains outlast.
 
     Waiting times have no memory, so each meeting of a gain and a loss is a fresh contest, which the gain survives
-    with chance gain / (gain + loss). `outlast[i]` is the chance that the first i + 1 gains outlast the losses so far.
+    with chance gain / (gain + loss). That fills a table of the chances that the first i gains outlast the first j
+    losses. It is filled in rows along the longer chain, which is quicker.
     """
-    outlast = [1.0] * len(gains)
-    for loss in losses:
-        chance = 0.0
-        outlast = [
-            chance := (gain * before + loss * chance) / (gain + loss)
-            for gain, before in zip(gains, outlast, strict=False)
-        ]
-    return outlast[-1]
+    # With no loss left the gains have won, and with no gain left they have lost.
+    if len(gains) < len(losses):
+        shorter, longer, first_row, row_start = gains, losses, 0.0, 1.0
+    else:
+        shorter, longer, first_row, row_start = losses, gains, 1.0, 0.0
+    row = [first_row] * len(longer)
+    for weight in shorter:
+        chance = row_start
+        for index, other in enumerate(longer):
+            chance = (other * row[index] + weight * chance) / (other + weight)
+            row[index] = chance
+    return row[-1]
 
 
 def _integral(weights: Floats, counts: Floats) -> float:
@@ -121,14 +126,12 @@ def _saddle_point(weights: Floats, counts: Floats) -> float:
 
 def on_a_grid(weights: Floats, counts: Floats) -> tuple[Floats, Floats]:
     """Shares each of many weights between its two neighbours on a grid. The mean stays; the spread grows a little."""
-    if len(weights) <= _GRID:
-        return weights, counts
     lowest, highest = float(weights.min()), float(weights.max())
     if lowest == highest:
         return weights[:1], counts.sum(keepdims=True)
-    positions = (weights - lowest) / (highest - lowest) * (_GRID - 1)
-    below = np.minimum(positions.astype(np.intp), _GRID - 2)
+    positions = (weights - lowest) / (highest - lowest) * (GRID - 1)
+    below = np.minimum(positions.astype(np.intp), GRID - 2)
     moved_up = counts * (positions - below)
-    shared = np.bincount(below, counts - moved_up, _GRID) + np.bincount(below + 1, moved_up, _GRID)
+    shared = np.bincount(below, counts - moved_up, GRID) + np.bincount(below + 1, moved_up, GRID)
     is_used = shared > 0
-    return np.linspace(lowest, highest, _GRID)[is_used], shared[is_used].astype(np.float64)
+    return np.linspace(lowest, highest, GRID)[is_used], shared[is_used].astype(np.float64)
