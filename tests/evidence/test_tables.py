@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import zipfile
 
 import pytest
 from hypothesis import given
@@ -12,6 +13,7 @@ from scenario import judged, make_cases, only, set_up, with_column
 from support import as_csv, findings
 
 from evalgate.model import limits
+from evalgate.model.findings import InvalidInputError
 from evalgate.model.source import Source
 from evalgate.tables import stream
 from evalgate.tables.table import read_table
@@ -347,3 +349,13 @@ def test_a_merged_cell_belongs_to_each_of_its_rows():
         ("2", "chat"),
         ("3", ""),
     ]
+
+
+@pytest.mark.parametrize("declared", [b"A1:D2", b"A1:AX2", b"A1:D1000001", b"A1"])
+def test_a_workbook_is_not_believed_about_its_size(declared):
+    whole, data = zipfile.ZipFile(io.BytesIO(workbook({0: GRID[0], 1_000_000: [0] * 50}))), io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name in whole.namelist():
+            archive.writestr(name, whole.read(name).replace(b"A1:AX1000001", declared))
+    with pytest.raises(InvalidInputError, match="cells up to the last filled one"):
+        read_table(in_memory("t.xlsx", data.getvalue()), [("id", "ids")])
