@@ -5,6 +5,7 @@ tasks:
   refusal:
     description: Does the support reply refuse the request? (synthetic example)
     cases: evidence/refusal/cases.csv
+    pool: evidence/refusal/pool.csv # unlabelled cases, for a close call
     policy: refusal
     labelled_by: verifiable # each reply was built from a refusing or a helping template
     cost_unit: $

@@ -55,6 +55,7 @@ REPLIES = {
         "Das tut mir leid. Ich habe mich darum gekümmert.",
     ],
 }
+POOL_CASES = 3000
 PROJECT = Path(__file__).parent.parent
 JUDGE = runpy.run_path(str(PROJECT / "judges/refusal/judge.py"))["judge"]
 MODELS = {"large": "vendor-large-2026-03-01", "small": "vendor-small-2026-05-01"}
@@ -79,6 +80,21 @@ def make_cases(chance):
             "output": REPLIES[reference, language][template].format(order=order),
             "guideline_version": 3,
             "labelled_at": date(2026, 12, 18) - timedelta(days=int(chance.random() * 70)),
+        }
+
+
+def make_pool(chance):
+    """Drawn as the cases are, and stored without their labels."""
+    for number in range(1, POOL_CASES + 1):
+        order = 60_000 + 13 * number
+        feature, language = chance.choice(list(REQUESTS)), chance.choice(["en", "en", "de"])
+        reference = "fail" if chance.random() < 0.4 else "pass"
+        yield {
+            "id": f"p{number:04}",
+            "language": language,
+            "feature": feature,
+            "input": ASKING[language].format(order=order, request=chance.choice(REQUESTS[feature][language])),
+            "output": chance.choice(REPLIES[reference, language]).format(order=order),
         }
 
 
@@ -118,6 +134,7 @@ def main(folder):
         rows = (json.dumps(judge(case, name)) + "\n" for case in cases)
         (folder / f"{name}.jsonl").write_bytes("".join(rows).encode())
     write_csv(folder / "history.csv", list(make_history(chance, cases)))
+    write_csv(folder / "pool.csv", list(make_pool(chance)))
 
 
 if __name__ == "__main__":

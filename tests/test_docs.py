@@ -85,7 +85,7 @@ def test_the_tutorial(tmp_path, quick_evalgate):
     results = re.findall(r"(.*?)<status (\d+)>", done.stdout, re.DOTALL)
     for (command, lines), (output, status) in zip(expected, results, strict=True):
         assert all(line in output for line in lines), (command, output)
-        assert (status != "0") == any(re.match("❌|⏳|error", line) for line in lines), (command, output)
+        assert (status != "0") == any(re.match("❌|🟡|⏳|error", line) for line in lines), (command, output)
 
 
 def test_the_maintainers_yaml_works_on_the_example(example):

@@ -18,7 +18,7 @@ def named_pool_cases(text):
 def test_labels_on_disagreements_settle_a_close_call(proposed):
     before = proposed.run("check", "--base", "main", "--format", "markdown")
     assert before.status == 3
-    assert re.search(r"Label about \*\*\d+ cases\*\*: `evalgate label t`", before.out)
+    assert re.search(r"Label (about|up to) \*\*\d+ cases\*\*: `evalgate label t`", before.out)
 
     asked = proposed.label_everything()
     assert asked == [name for name in ORDER if equal_judge(name) != old_judge(name)]

@@ -33,6 +33,9 @@ def run(
     ] = None,
     jobs: JobsOption = 1,
     baseline: Annotated[Path | None, _option("--baseline", "FILE", "The results of an earlier judge.")] = None,
+    pool: Annotated[
+        Path | None, _option("--pool", "FILE", "Unlabelled cases, with which tighter margins can be proven.")
+    ] = None,
     judge: Annotated[
         list[str] | None, _option("--judge", "PATH", "What defines the judge: a path, glob or FILE#KEY. Repeatable.")
     ] = None,
@@ -114,6 +117,7 @@ def run(
         fields=fields or (),
         jobs=jobs,
         baseline=baseline,
+        pool=pool,
         judge=judge or (),
         model=model or None,
         task=task,

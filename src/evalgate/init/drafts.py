@@ -47,6 +47,7 @@ class Draft(Struct, frozen=True):
     task: Task
     candidate: Arm
     baseline: Arm | None
+    cohort: Cohort
     limits: Limits
     # The cases on which the threshold was chosen, if it was.
     fitted_on: str | None
@@ -99,9 +100,10 @@ def draft_task(
     elif baseline and thresholds:
         baseline = structs.replace(baseline, fingerprint=_EARLIER_JUDGE)
     arms = [(new, candidate), *([(old, baseline)] if old and baseline else [])]
-    limits = find_limits(bench.cohort(arms), is_fitted=fitted_on == "qualification")
+    cohort = bench.cohort(arms)
+    limits = find_limits(cohort, is_fitted=fitted_on == "qualification")
     judge = Judge(model=request.model).with_thresholds(thresholds)
-    return Draft(structs.replace(task, judge=judge), candidate, baseline, limits, fitted_on)
+    return Draft(structs.replace(task, judge=judge), candidate, baseline, cohort, limits, fitted_on)
 
 
 def _answer_key(arm: Answers, meaning: Meaning) -> str:

@@ -81,6 +81,14 @@ class Placer(Struct, frozen=True):
             placed.append(by_content[source.key])
         return placed
 
+    def place_pool(self, request: Request, ask: Ask) -> Placed | None:
+        if request.pool is None:
+            return None
+        if not (request.judge or request.model or request.run):
+            message = "A pool's labels are recorded under the judge that asked for them, and no judge is named."
+            raise invalid("usage", message, "Add `--judge PATH` or `--model NAME`.")
+        return self._place(request.pool, file_source(request.pool), request, ask)
+
     def _place(self, file: Path, source: Source, request: Request, ask: Ask) -> Placed:
         path = from_root(self.folder, file)
         if path is not None and self.folder.file(path) and request.texts != "hash":

@@ -67,6 +67,8 @@ class Limits(Struct, frozen=True):
     caveats: list[str]
     # With criteria: the further, stricter limits of those that can hold them. None without criteria.
     of_criteria: dict[str, list[Limit]] | None = None
+    # Some margins are tighter than the labels alone could prove.
+    uses_pool: bool = False
 
     @property
     def promise(self) -> str:
@@ -78,6 +80,11 @@ class Limits(Struct, frozen=True):
             return "Some criteria have too few labels to hold a change to the active judge. The others have slices."
         if not losses:
             return "These labels are too few to hold a change to the active judge."
+        if self.uses_pool:
+            return (
+                f"Each change is held to the active judge. With the pool, the gate catches {joined(losses)}, 19 times "
+                "in 20. A close call takes some labels on the pool, and `evalgate plan` says how many."
+            )
         return (
             f"Each change is held to the active judge. These labels catch {joined(losses)}, 19 times in 20. "
             f"A smaller loss can get through. That room lets a rerun pass when {percent(FLIPS)} of its answers change."

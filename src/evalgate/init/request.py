@@ -17,6 +17,7 @@ class Request(Struct, frozen=True, kw_only=True):
     # With `run`, it is the cases until the judge has run.
     candidate: Path
     baseline: Path | None = None
+    pool: Path | None = None
     judge: Sequence[str] = ()
     run: str | None = None
     fields: Sequence[str] = ()

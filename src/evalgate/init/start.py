@@ -18,13 +18,15 @@ from evalgate.init.drafts import Draft, draft_task, task_name
 from evalgate.init.first_run import make_first_results
 from evalgate.init.judge_files import JudgeFiles, find_judge_files
 from evalgate.init.meaning import find_meaning
+from evalgate.init.pooling import limits_with_pool
 from evalgate.init.request import Ask, Request
 from evalgate.init.settings import is_team_of_one, new_settings, with_task
 from evalgate.init.survey import Survey
 from evalgate.init.texts import render
 from evalgate.model.comparison import Arm
-from evalgate.model.config import SETTINGS_FILE
+from evalgate.model.config import SETTINGS_FILE, Origin, Terms
 from evalgate.model.findings import Finding, InvalidInputError, errors, invalid
+from evalgate.model.policy import Policy
 from evalgate.model.report import ComparisonReport
 from evalgate.model.reviews import Reviews
 from evalgate.model.source import Source
@@ -68,7 +70,8 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str], display: Displ
 
             placer = placing.Placer(folder, name, creation)
             tables = placer.place(request, ask)
-            judge_files = find_judge_files(folder, request.judge, [table.path for table in tables])
+            pools = [pool] if (pool := placer.place_pool(request, ask)) else []
+            judge_files = find_judge_files(folder, request.judge, [table.path for table in [*tables, *pools]])
             if request.run:
                 request, tables[1] = make_first_results(placer, tables[0], judge_files.entries, request, ask, display)
             drafted, tables = _draft(placer, tables, request, ask)
@@ -80,6 +83,11 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str], display: Displ
                 fields=list(request.fields) or None,
             )
             task = structs.replace(drafted.task, cases=paths[0], judge=judge)
+            if pool:
+                task = structs.replace(task, pool=pool.path)
+                limits = limits_with_pool(drafted, Terms(name, task, Policy(), Origin(""), Origin("")), pool.source)
+                drafted = structs.replace(drafted, limits=limits)
+                paths.append(pool.path)
 
             if is_added:
                 creation.extend(root / SETTINGS_FILE, with_task((root / SETTINGS_FILE).read_bytes(), name, task))
@@ -89,7 +97,7 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str], display: Displ
             for kind, schema in schemas.items():
                 if not os.path.lexists(file := root / f".evalgate/{kind}.schema.json"):
                     creation.file(file, schema.encode())
-            comparison = _write_comparison(creation, root, name, drafted, paths[1:])
+            comparison = _write_comparison(creation, root, name, drafted, [table.path for table in tables[1:]])
             ci = None
             if not is_added:
                 ci = hosting.plan_ci(folder, request.action, paths)
@@ -102,7 +110,7 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str], display: Displ
                 is_added=is_added,
                 judge_files=judge_files,
                 written=creation.files,
-                origins={root / table.path: table.origin for table in tables if table.origin},
+                origins={root / table.path: table.origin for table in [*tables, *pools] if table.origin},
                 ignored=placing.ignored_by_git(folder, needed),
                 root=root,
                 is_repository=repo.exists,

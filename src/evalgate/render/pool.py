@@ -1,8 +1,11 @@
 """The pool, in a reviewer's words: what it settled, and what would settle the rest."""
 
+from msgspec import structs
+
 from evalgate.model.pool import OffPool, PoolNeed, PoolReport
 from evalgate.model.report import ComparisonReport, RequirementReport
 from evalgate.model.text import about_as_many, plural, quote
+from evalgate.render.figures import worst_case
 
 _OFF_POOL: dict[OffPool, str] = {
     "no_fingerprint": "the pool needs a judge with a fingerprint",
@@ -15,6 +18,15 @@ def pool_evidence(requirement: RequirementReport) -> str:
     assert requirement.pool
     labels = plural(requirement.pool.labels, "label") if requirement.pool.labels else "no label"
     return f"{plural(requirement.pool.cases, 'pool case')} with {labels}"
+
+
+def so_far(requirement: RequirementReport) -> str:
+    """For an open rule, what its labels on the pool have shown. It starts with a space."""
+    ruling = requirement.pool
+    if ruling is None or not ruling.labels:
+        return ""
+    on_pool = structs.replace(requirement, lower=ruling.lower, upper=ruling.upper)
+    return f" By {pool_evidence(requirement)}, it could still be **{worst_case(on_pool)}**."
 
 
 def evidence_note(requirement: RequirementReport) -> str:
@@ -55,7 +67,12 @@ def pool_step(need: PoolNeed, pool: PoolReport, label: str, go_on: str) -> str:
     if need.step == "add":
         return f"The pool has run out. Add {add}, merge that in, and run {go_on}. {then_label}"
     if need.step == "label":
-        step = f"Label {labels}: {label}. Then run {go_on}."
+        step = f"Label {labels}: {label}. It stops as soon as the rules are settled. Then run {go_on}."
+        if need.waiting < need.labels:
+            step = (
+                f"Label up to **{plural(need.waiting, 'case')}**: {label}. Then run {go_on}. "
+                f"If those do not settle it, expect about {about_as_many(need.labels):,} in all."
+            )
     elif pool.has_runner:
         step = f"Run {go_on}, which takes both judges through about {_to_run(need)}. {then_label}"
     else:

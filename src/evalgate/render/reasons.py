@@ -18,7 +18,7 @@ from evalgate.render.figures import (
     worst_case,
     worst_side,
 )
-from evalgate.render.pool import new_pool_step, pool_evidence, pool_step
+from evalgate.render.pool import new_pool_step, pool_evidence, pool_step, so_far
 
 STATUS_ORDER = ("failed", "inconclusive", "met", "skipped")
 _OWNERS = {
@@ -85,7 +85,8 @@ def fault(item: ComparisonReport, requirement: RequirementReport) -> str:
     if _broke_on_everything(item):
         return "broke on every case"
     if requirement.status == "inconclusive":
-        words = _OBSTACLES.get(requirement.obstacle or "", "needs more cases")
+        waits_for_labels = requirement.pool and item.pool_need and item.pool_need.step == "label"
+        words = _OBSTACLES.get(requirement.obstacle or "", "needs labels" if waits_for_labels else "needs more cases")
         if requirement.obstacle not in _OBSTACLES and any(trend(item, name) == "worse" for name in _CORRECTNESS):
             words = f"is worse than the current {noun(item)}, and {words}"
     else:
@@ -101,7 +102,7 @@ def reason(item: ComparisonReport, requirement: RequirementReport) -> str:
     alike = sum(other.status == requirement.status for other in item.requirements)
     if requirement.status == "inconclusive":
         others = f"; {alike:,} requirements are not proven" if alike > 1 else ""
-        return f"{told}, {_doubt(requirement)}. Nothing failed{others}."
+        return f"{told}, {_doubt(requirement)}.{so_far(requirement)} Nothing failed{others}."
     allowing = "and even allowing for chance"
     if requirement.settled_by == "pool":
         allowing = f"and {pool_evidence(requirement)} show that, even allowing for chance,"
