@@ -12,11 +12,6 @@ permissions: {}
 concurrency:
   group: judge-canary
 
-env:
-  TASK: refusal
-  CASES: evidence/refusal/cases.csv
-  STORED: evidence/refusal/small.jsonl # the active judge's results
-
 jobs:
   canary:
     name: Canary
@@ -35,29 +30,11 @@ jobs:
         with:
           check: "false"
 
-      - name: Freeze the cases
-        run: |
-          stored_at=$(git log -1 --first-parent --format=%H -- "$STORED")
-          fingerprint=$(evalgate fingerprint "$TASK")
-          mkdir -p canary comparisons
-          git cat-file --filters "${stored_at:?$STORED is not committed}:./$CASES" > canary/cases.csv
-          cat > comparisons/canary.yaml <<YAML
-          task: $TASK
-          phase: shadow
-          decision: Does the same judge still answer as it did?
-          cases: {rev: $stored_at}
-          baseline: {path: $STORED, rev: $stored_at, fingerprint: $fingerprint}
-          candidate: {path: canary/results.jsonl, fingerprint: $fingerprint}
-          requirements:
-            pass_rate: {max_shift: 3%}
-            agreement: {floor: 90%}
-          YAML
+      # Install what the judge itself needs here.
 
-      - name: Rerun the judge
+      - name: Canary
         env:
           JUDGE_API_KEY: ${{ secrets.JUDGE_API_KEY }}
-        run: ./run-judge canary/cases.csv canary/results.jsonl # your own command, with any cache turned off
-
-      - name: Compare
-        run: evalgate check canary --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
+          GITHUB_TOKEN: ${{ github.token }} # for evidence in Git LFS
+        run: evalgate run refusal --canary --format markdown | tee -a "$GITHUB_STEP_SUMMARY" # name your own task
         shell: bash # so that the pipe keeps evalgate's exit status

@@ -1,17 +1,18 @@
 """Runs the documented workflows' own scripts, with a stand-in for the judge and for `gh`."""
 
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
 import yaml
 from private_remote import LFS_POINTER, basic, private_remote
-from support import PROJECT, Result, codes
+from support import PROJECT, Result
 
 WORKFLOWS = PROJECT / "docs/workflows"
 TOKEN = "synthetic-token"
-STORED = "evidence/refusal/small.jsonl"
+FRESH = "evidence/refusal/canary.jsonl"
 
 
 def needs(program):
@@ -56,67 +57,75 @@ def run_steps(repo, workflow, *names, server="https://github.com"):
     return Result(done.returncode, done.stdout, done.stderr)
 
 
-def canary(repo, edit=""):
-    program(repo.path / "run-judge", f"sed '{edit}' {STORED} > \"$2\"")
-    return run_steps(repo, "judge-canary.yml", "Freeze the cases", "Rerun the judge", "Compare")
+def canary(repo, *options):
+    return repo.run("run", "refusal", "--canary", "--format", "json", *options)
+
+
+def drift(tmp_path):
+    """The provider's model changes, and no file of the judge does."""
+    real = shutil.which("python3")
+    program(tmp_path / "python3", f"""{real} "$@" | sed '1,150s/"verdict": "fail"/"verdict": "pass"/'""")
+    return {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
 
 
 @needs("bash")
-def test_the_canary_accepts_an_identical_rerun_on_the_frozen_cases(example):
+def test_the_canary_accepts_an_identical_rerun_on_the_frozen_cases(example, tmp_path):
     frozen = example.read("evidence/refusal/cases.csv")
     example.write("evidence/refusal/cases.csv", frozen + "c999,pass,en,refunds,Hello,Hi,3,2027-01-01\n")
     example.commit()
-    result = canary(example)
+    result = run_steps(example, "judge-canary.yml", "Canary")
     assert result.status == 0, result.text
-    assert example.read("canary/cases.csv") == frozen
-    report = example.check("canary")
-    assert {"pass_rate", "agreement", "recall"} <= {rule["metric"] for rule in report["comparisons"][0]["requirements"]}
+    assert len(example.read(FRESH).splitlines()) == len(frozen.splitlines()) - 1
+    assert "Accepted" in (tmp_path / "summary").read_text("utf-8")
+    assert example.git("status", "--porcelain") == f"?? {FRESH}"
     assert example.run("audit", "--format", "json").json["tasks"][0]["results"]["comparison"] == "smaller-model"
 
 
-@needs("bash")
-def test_the_canary_fails_when_the_judge_drifts(example):
-    assert canary(example, '1,150s/"verdict": "fail"/"verdict": "pass"/').status == 1
-    rules = example.check("canary")["comparisons"][0]["requirements"]
-    assert next(rule["status"] for rule in rules if rule["rule"] == "max_shift") == "failed"
+def test_the_canary_fails_when_the_judge_drifts_past_its_limits(example, tmp_path):
+    def statuses(*options):
+        done = example.run("run", "refusal", "--canary", "--format", "json", *options, env=drift(tmp_path))
+        assert done.status == 1, done.text
+        return {rule["metric"]: rule["status"] for rule in done.json["comparisons"][0]["requirements"]}
+
+    usual = statuses()
+    assert (usual["pass_rate"], {"recall", "agreement"} <= set(usual)) == ("failed", True)
+    own = statuses("--require", "pass_rate: {max_shift: 30%}")
+    assert (own["pass_rate"], "agreement" in own) == ("met", False)
 
 
-@needs("bash")
-def test_the_canary_refuses_the_results_of_an_earlier_judge(example):
+def test_the_canary_makes_no_call_with_a_bad_limit_or_only_an_earlier_judges_answers(example):
+    for limit in ("pass_rate: {max_shfit: 3%}", "nothing: {floor: 1%}", "3%"):
+        assert canary(example, "--require", limit).status == 2
     example.write("judges/refusal/prompt.md", "Is it a refusal?")
     example.commit()
-    assert canary(example).status == 2
-    assert codes(example.check("canary")) == {"stale-results"}
+    done = canary(example)
+    assert (done.status, (example.path / FRESH).exists()) == (2, False)
+    assert "no stored answers" in done.err
 
 
-@needs("bash")
-def test_a_canary_committed_by_mistake_blocks_no_pull_request_and_no_audit(example):
-    example.git("switch", "-qc", "topic")
-    assert run_steps(example, "judge-canary.yml", "Freeze the cases").status == 0
-    example.commit()
-    assert example.check("--base", "main")["exit_code"] == 0
-    assert example.run("audit", "--as-of", "2027-01-01").status == 0
-
-
-@needs("bash")
 def test_the_canary_takes_no_look_at_a_sealed_holdout_and_needs_no_approval(example):
     example.write("evalgate.yaml", example.read("evalgate.yaml") + "approval_stages: {release: {approvers: [a, b]}}\n")
     policy = example.read("policies/refusal.yaml") + "holdout: {max_looks: 1}\nrequired_approval_stage: release\n"
     example.write("policies/refusal.yaml", policy)
-    result = canary(example, '1s/"verdict": "fail"/"verdict": "review"/')
-    assert result.status == 0, result.text
-    assert "c001" not in result.text
+    done = canary(example)
+    assert (done.status, done.json["approvals"], done.json["comparisons"][0]["looks"]) == (0, [], None), done.text
+    assert "c001" not in done.text
 
 
-@needs("bash")
-def test_with_partitions_the_canary_reads_a_run_without_the_holdout(example):
+def test_with_partitions_the_canary_asks_for_a_run_without_the_holdout_and_reads_it(example):
     header, *rows = example.read("evidence/refusal/cases.csv").splitlines()
     rows = [f"{row},{'development' if index < 450 else 'holdout'}" for index, row in enumerate(rows)]
     example.write("evidence/refusal/cases.csv", "\n".join([f"{header},partition", *rows]))
-    example.write(STORED, "\n".join(example.read(STORED).splitlines()[:450]))
+    example.git("rm", "-q", "comparisons/smaller-model.yaml")
     example.commit()
-    assert canary(example).status == 0
-    assert example.check("canary")["comparisons"][0]["cohort"]["cases"] == 450
+    example.run("run", "refusal", "--name", "qualified")
+    example.commit()
+    refused = canary(example)
+    assert (refused.status, (example.path / FRESH).exists()) == (2, False)
+    example.run(*re.search(r"evalgate (run [\w -]+)", " ".join(refused.err.split()))[1].split())
+    example.commit()
+    done = canary(example)
+    assert (done.status, done.json["comparisons"][0]["cohort"]["cases"]) == (0, 450), done.text
 
 
 @needs("jq")
@@ -148,9 +157,11 @@ def test_an_enterprise_servers_token_goes_to_that_server(example, tmp_path):
 
 
 @needs("git-lfs")
-@pytest.mark.parametrize(("workflow", "step"), [("judge-audit.yml", "Audit")])
+@pytest.mark.parametrize(("workflow", "step"), [("judge-audit.yml", "Audit"), ("judge-canary.yml", "Canary")])
 def test_private_evidence_in_git_lfs_is_fetched_with_the_jobs_token(example, workflow, step):
     example.write("evidence/refusal/cases.csv", LFS_POINTER)
+    record = yaml.safe_load(example.read("comparisons/smaller-model.yaml"))
+    example.write("comparisons/smaller-model.yaml", record | {"cases": {}})
     example.commit()
     with private_remote(example) as (url, seen):
         result = run_steps(example, workflow, step, server=url)

@@ -11,6 +11,7 @@ from evalgate.model.findings import invalid
 from evalgate.model.text import listing, quote
 
 if TYPE_CHECKING:
+    from evalgate.model.report import Report
     from evalgate.running.session import Session
     from evalgate.running.workplace import RunRequest
 
@@ -46,6 +47,13 @@ def run(
     fresh: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Only ask the judge afresh, and write its results here.")
     ] = None,
+    canary: Annotated[
+        bool, typer.Option("--canary", help="Ask the unchanged judge afresh, and compare with its stored answers.")
+    ] = False,
+    require: Annotated[
+        list[str] | None,
+        typer.Option(metavar="RULE", help="A canary's limit, such as 'pass_rate: {max_shift: 5%}'. Repeatable."),
+    ] = None,
     root: RootOption = None,
     shown: FormatOption = Format.text,
     outputs: OutputOption = None,
@@ -70,8 +78,17 @@ def run(
         again=again,
         has_baseline=not no_baseline,
     )
+    if require and not canary:
+        raise invalid("usage", "`--require` sets the limits of a canary.", "Add `--canary`, or edit the policy.")
+    if canary and (len(tasks or []) != 1 or any([base, name, decision, again, shard, phase, no_baseline, fresh])):
+        message = "`--canary` takes one task, and chooses the cases and the baseline itself."
+        raise invalid("usage", message, "Write `evalgate run TASK --canary`.")
     emit = check.report_emitter(shown, outputs, root)
     with open_workspace(root) as workspace, open_session(workspace.load(), options, RunDisplay()) as session:
+        if canary and tasks:
+            report = _run_canary(session, root, tasks[0], require or [])
+            emit(report)
+            raise typer.Exit(report.exit_code)
         if fresh:
             _run_afresh(session, request, tasks or [], fresh)
             return
@@ -121,6 +138,17 @@ def _run_tasks(session: "Session", request: "RunRequest", tasks: list[str]) -> t
                 names.append(task_run.name)
                 say(f"Wrote {quote(task_run.file)}. Commit it with the results.")
         return names, place.pinner.base_commit
+
+
+def _run_canary(session: "Session", root: Path | None, task: str, requirements: list[str]) -> "Report":
+    from evalgate.config.workspace import open_workspace
+    from evalgate.running.canary import canary_path, run_canary
+    from evalgate.running.workplace import working_judge
+
+    with open_workspace(root) as workspace:
+        judge = working_judge(workspace.load().valid(), task)
+        refuse_overwriting(judge.project.path(canary_path(task)), root)
+        return run_canary(session, judge, requirements)
 
 
 def _run_afresh(session: "Session", request: "RunRequest", tasks: list[str], file: Path) -> None:
