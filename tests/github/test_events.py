@@ -110,6 +110,20 @@ def test_a_depth_1_checkout_has_no_decision_and_names_the_fetch(forge, checkout)
     assert_undecided(forge.check(clone=forge.checkout(checkout, depth=1)), "git fetch --unshallow origin")
 
 
+def test_only_a_change_that_touches_nothing_passes_without_the_whole_history(forge):
+    def stays_shallow():
+        forge.pull_request("unrelated")
+        clone = forge.checkout(depth=1)
+        assert forge.check("--fetch", clone=clone).status == 0
+        return clone.git("rev-parse", "--is-shallow-repository") == "true"
+
+    assert stays_shallow()
+    forge.repo.git("switch", "-q", "unrelated")
+    forge.repo.edit(f"{ROOT}/policies/refusal.yaml", "floor: 0.8", "floor: 0.85")
+    forge.repo.commit()
+    assert not stays_shallow()
+
+
 def test_the_commit_is_judged_and_not_what_earlier_steps_left(forge):
     forge.pull_request("unqualified")
     clone = forge.checkout()

@@ -69,14 +69,15 @@ def check(
         return _check_once(host, names, root, base, rev, with_texts)
 
     with _open_clone(root) as clone:
-        is_shallow = clone.is_shallow
-        if is_shallow:
-            host.fetch_nearby(clone)
-    try:
-        return _check_once(host, names, root, base, rev, with_texts)
-    except SurroundingsError:
-        if not is_shallow:
-            raise
+        if not clone.is_shallow:
+            return _check_once(host, names, root, base, rev, with_texts)
+        host.fetch_nearby(clone)
+    with suppress(SurroundingsError):  # it may be history that is lacking
+        report = _check_once(host, names, root, base, rev, with_texts)
+        # History can only add objections, such as an earlier run that these results copy.
+        touches_something = report.change is not None and not report.change.touches_nothing
+        if not (touches_something and report.gets_through):
+            return report
 
     print("Fetching the whole history, to check again.", file=sys.stderr)
     with _open_clone(root) as clone:
