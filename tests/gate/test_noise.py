@@ -10,7 +10,7 @@ from evalgate.evidence.sources import Sources
 from evalgate.evidence.table_cache import TableCache
 from evalgate.gate.measurer import Measurer
 from evalgate.gate.slices import CaseSlice
-from evalgate.init.policy import find_limits
+from evalgate.init.policy import _limits_of_one, find_limits
 from evalgate.model.comparison import Arm, Comparison
 from evalgate.model.config import Origin, Record, Terms
 from evalgate.model.policy import Policy
@@ -52,6 +52,6 @@ def test_nine_reruns_in_ten_meet_all_the_margins_and_few_meet_much_tighter_ones(
 
 def test_more_criteria_widen_each_ones_margins(repo):
     cohort = cohort_of(repo, 500, 1)
-    alone, among_ten = (find_limits(cohort, False, criteria).chosen for criteria in (1, 10))
+    alone, among_ten = (_limits_of_one(cohort, False, None, criteria).chosen for criteria in (1, 10))
     assert among_ten[0].margin > alone[0].margin
     assert share_that_passes(cohort, [limit for limit in among_ten if limit.margin], 0.03) >= 0.98
