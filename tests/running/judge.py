@@ -3,6 +3,7 @@
 It logs each case after it has answered, outside the repository.
 """
 
+import hashlib
 import json
 import os
 import subprocess
@@ -52,6 +53,8 @@ for number, case in enumerate(cases):
             "c021": rows * 2,
             "c022": [rows[0] | {"verdict": "maybe"}],
             "c023": [rows[0] | {"parse_error": True}],
+            "c025": [rows[0] | {"output_sha256": "0" * 64}],
+            "c026": [rows[0] | {"output_sha256": hashlib.sha256(b"Reply 26").hexdigest()}],
             "c024": [rows[0] | {"cost": "a lot"}],
         }
         rows = faults.get(case["id"], rows)

@@ -28,7 +28,10 @@ def test_an_improvement_and_a_second_edit_after_review(shop):
 
 def test_a_regression_gets_no_second_roll(shop):
     shop.set_judge("worse", missed=35)
-    assert (shop.run("run").status, shop.calls()) == (1, {"worse": shop.ids(120)})
+    assert "Run `evalgate run t`, and commit" in shop.run("check", "--base", "main").out
+    result = shop.run("run")
+    assert (result.status, shop.calls()) == (1, {"worse": shop.ids(120)})
+    assert "Improve the judge, then run `evalgate run t`" in result.out
     shop.git("clean", "-fdxq")
     assert (shop.run("run").status, shop.calls()) == (1, {})
     assert shop.in_ci() == "rejected"
@@ -76,7 +79,7 @@ def test_a_record_from_the_teams_own_runner_stands(new_shop):
     shop.git("switch", "-qc", "edit")
     shop.set_judge("new")
     assert shop.run("run").status == 0
-    assert shop.calls() == {"new": shop.ids(122), "old": ["c120", "c120", "c121", "c121"]}
+    assert shop.calls() == {"new": shop.ids(122), "old": ["c001", "c001", "c120", "c120", "c121", "c121"]}
     first = shop.rows("edit.baseline")[0]
     assert (first["verdict"], first["cost"], first["repeat"]) == ("FAIL", 0.5, 1)
 
@@ -118,6 +121,47 @@ def test_a_linked_threshold_changes_with_no_call(new_shop):
     shop.git("reset", "-q", "--hard", "main")
     shop.configure({"thresholds": {"fail_below": 0.5, "pass_from": 0.5}})
     assert shop.check("--base", "main")["decision"] == "rejected"  # the number in app.yaml counts again
+
+
+def test_a_replaced_candidate_has_still_looked_at_a_sealed_holdout(new_shop):
+    shop = new_shop
+    shop.write("policies/p.yaml", {"requirements": {"recall": {"floor": 0.6}}, "holdout": {"max_looks": 2}})
+    shop.configure(task={"labelled_by": "verifiable"})
+    statuses = []
+    for name in ("first", "second", "first", "third"):
+        shop.set_judge(name)
+        result = shop.run("run", mischief="banner")
+        statuses.append(result.status)
+    assert statuses == [0, 0, 0, 2] and "holdout-spent" in result.text and "nobody`" not in result.err
+
+
+def test_an_application_is_judged_by_the_judge_that_another_task_qualified(shop):
+    shop.git("switch", "-q", "main")
+    app = {"cases": "prompts.csv", "policy": "app", "judged_by": "t"}
+    shop.configure(app=app)
+    shop.write("prompts.csv", [{"id": case} for case in shop.ids(50)])
+    shop.write("policies/app.yaml", {"requirements": {"pass_rate": {"floor": 0.8}}})
+    shop.write("app.csv", [{"id": case, "verdict": "pass"} for case in shop.ids(50)])
+    assert shop.run("new", "app", "--systems", "--candidate", "app.csv").status == 0
+    result = shop.run("check", "app", "--format", "markdown")
+    assert result.status == 0 and "missed 16.7% of 60 failures" in result.out  # it misses 10
+    shop.commit()
+
+    shop.git("switch", "-qc", "better")
+    shop.set_judge("new")
+    assert "Nothing in" not in shop.run("check", "app").out  # those results are still the old judge's
+    assert (shop.run("run").status, shop.calls(), shop.in_ci()) == (0, {"new": shop.ids(120)}, "accepted")
+    shop.set_judge("unmeasured")
+    shop.write(
+        "comparisons/draft.yaml", {"task": "app", "purpose": "system_comparison", "candidate": {"path": "app.csv"}}
+    )
+    assert "warning[judged-by]" in shop.run("check", "draft").out
+    shop.git("reset", "-q", "--hard", "main")
+    (shop.path / "comparisons/draft.yaml").unlink()
+    shop.configure(app=app | {"judged_by": "app"})
+    assert "no `judge` of its own" in shop.run("validate").text
+    shop.configure(app={"cases": "prompts.csv", "policy": "app", "judge": {"model": "lenient"}})
+    assert "`judged_by`" in shop.run("check", "--base", "main").out
 
 
 def test_an_unchanged_judge_needs_nothing(shop):

@@ -45,9 +45,9 @@ def test_bad_answers_are_errors_and_only_they_are_asked_again(new_shop):
     result = new_shop.run("run", mischief="sloppy")
     assert "unanswered, which counts as an error. The first: `c020`" in result.err
     assert "more than once, which counts as an error. The first: `c021`" in result.err
-    assert [row["id"] for row in new_shop.rows("t") if row["error"]] == new_shop.ids(20, 25)
+    assert [row["id"] for row in new_shop.rows("t") if row["error"]] == new_shop.ids(20, 26)
     new_shop.calls()
-    assert (new_shop.run("run").status, new_shop.calls()) == (0, {"old": new_shop.ids(20, 25)})
+    assert (new_shop.run("run").status, new_shop.calls()) == (0, {"old": new_shop.ids(20, 26)})
 
 
 @pytest.mark.parametrize(("mischief", "words"), [("flood crash", "out of credit"), ("hang", "no answer for 1 s")])

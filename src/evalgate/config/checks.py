@@ -83,7 +83,8 @@ def check_task(folder: Folder, name: str, task: Task, origin: Origin) -> Iterato
         yield finding("invalid-value", "The scale has no width.", "Write the lowest score first.", origin.at("scale"))
     yield from _check_values(task, origin)
     yield from _check_criteria(task, origin)
-    if task.judge is None or not (task.judge.files or task.judge.model or task.judge.run):
+    is_protected = task.judge and (task.judge.files or task.judge.model or task.judge.run)
+    if not (is_protected or task.judged_by):
         message = f"The task {quote(name)} names no judge, so a change to its judge goes unnoticed."
         fix = "Add `judge: {files: [PATH]}` with the judge's prompt and settings."
         yield finding("unprotected-judge", message, fix, origin.at("judge"), "warning")
@@ -92,6 +93,19 @@ def check_task(folder: Folder, name: str, task: Task, origin: Origin) -> Iterato
         yield from _check_reading(task, task.judge, origin.within("judge"))
         for index, entry in enumerate(as_list(task.judge.files)):
             yield from _check_judge_entry(folder, entry, origin.at("judge", "files", index))
+
+
+def check_judged_by(config: Config, task: Task, origin: Origin) -> Iterator[Finding]:
+    if task.judged_by is None:
+        return
+    at, other = origin.at("judged_by"), config.settings.tasks.get(task.judged_by)
+    if task.judge:
+        yield finding("invalid-value", "A task has a `judge` or is `judged_by` another.", "Keep one.", at)
+    elif other is None:
+        yield from dangling("task", task.judged_by, _declared(config, "tasks"), at, "add it")
+    elif other.judge is None or other.judge.is_empty:
+        message = f"The task {quote(task.judged_by)} has no `judge` of its own."
+        yield finding("invalid-value", message, "Name the task in which the judge is qualified.", at)
 
 
 def _outside(path: str, at: Place) -> Finding:

@@ -12,9 +12,18 @@ from evalgate.git.folder import Folder
 from evalgate.model.config import Origin
 from evalgate.model.fields import as_list
 from evalgate.model.findings import Finding, InvalidInputError, Place, finding, invalid
-from evalgate.model.task import EACH_CRITERION, IDENTITIES, Judge, LinkedJudge, Task, Thresholds
+from evalgate.model.task import EACH_CRITERION, IDENTITIES, Judge, LinkedJudge, Settings, Task, Thresholds
 from evalgate.model.text import quote
 from evalgate.tables.cells import header_key
+
+
+def with_borrowed_judges(settings: Settings) -> Settings:
+    """Gives each task that is `judged_by` another that task's judge."""
+    tasks = dict(settings.tasks)
+    for name, task in settings.tasks.items():
+        if task.judge is None and task.judged_by in settings.tasks:
+            tasks[name] = structs.replace(task, judge=settings.tasks[task.judged_by].judge)
+    return structs.replace(settings, tasks=tasks)
 
 
 def with_linked_thresholds(folder: Folder, task: Task, origin: Origin, findings: list[Finding]) -> Task:

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from evalgate.config import checks
 from evalgate.config.document import Document, read_document
-from evalgate.config.judges import with_linked_thresholds
+from evalgate.config.judges import with_borrowed_judges, with_linked_thresholds
 from evalgate.config.rule_checks import check_policy
 from evalgate.git.folder import Folder, OutsideError
 from evalgate.model import limits
@@ -88,6 +88,7 @@ def load_config(folder: Folder) -> Config:
     for name, task in config.settings.tasks.items():
         origin = config.origin.within("tasks", name)
         findings += checks.check_task(folder, name, task, origin)
+        findings += checks.check_judged_by(config, task, origin)
         creating = f"create {quote(f'policies/{task.policy}.yaml')}"
         findings += checks.dangling("policy", task.policy, list(policies), origin.at("policy"), creating)
         if terms := config.terms(name):
@@ -95,6 +96,7 @@ def load_config(folder: Folder) -> Config:
             if terms.policy_origin.file not in flawed:
                 findings += checks.check_strength(terms, config.records_of(name))
 
+    config.settings = with_borrowed_judges(config.settings)
     config.findings = sorted(dict.fromkeys(findings), key=_reading_order)
     return config
 

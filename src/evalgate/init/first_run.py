@@ -19,7 +19,7 @@ from evalgate.init.joining import find_case_key
 from evalgate.init.placing import Placed, Placer, root_of
 from evalgate.init.request import Ask, Request
 from evalgate.init.survey import Survey
-from evalgate.model.config import Config, Origin, Terms
+from evalgate.model.config import Config, Origin, Terms, runs_folder
 from evalgate.model.findings import InvalidInputError, invalid
 from evalgate.model.policy import Policy
 from evalgate.model.source import file_source
@@ -27,7 +27,7 @@ from evalgate.model.task import EACH_CRITERION, IDENTITIES, Columns, Judge, Sett
 from evalgate.model.text import listing, quote
 from evalgate.running.first import run_first
 from evalgate.running.judge import RunnableJudge
-from evalgate.running.results import ATTRIBUTES, runs_folder
+from evalgate.running.results import ATTRIBUTES
 from evalgate.running.session import Display, RunOptions, open_session
 
 

@@ -1,5 +1,7 @@
 """All the YAML under one `evalgate.yaml`, and where each value was written."""
 
+import re
+
 from msgspec import Struct, field, structs
 
 from evalgate.model.comparison import Comparison
@@ -9,6 +11,12 @@ from evalgate.model.task import Settings, Task
 
 SETTINGS_FILE = "evalgate.yaml"
 KeyPath = tuple[str | int, ...]
+
+
+def runs_folder(task: str) -> str:
+    """Where `run` writes a task's results."""
+    name = re.sub(r"[^\w.-]+", "-", task).strip(".") or "task"
+    return f"evidence/{name}/runs"
 
 
 class Origin(Struct, frozen=True):

@@ -58,6 +58,7 @@ Code = Literal[
     "policy-loosened",
     "record-rechecked",
     "judge-adopted",
+    "judged-by",
     "other-judge",
     "past-records",
     "base-broken",

@@ -193,6 +193,9 @@ class Task(Section, frozen=True):
         Literal["human", "verifiable", "model"] | None, about("Where the references come from."), Stricter.ONCE_SET
     ] = None
     judge: Annotated[Judge | None, about("The active judge, which the gate protects."), Stricter.BY_KEYS] = None
+    judged_by: Annotated[
+        Text | None, about("For an application's task: the task that qualifies its judge."), Stricter.ONCE_SET
+    ] = None
     columns: Annotated[Columns, about("Column names, where they differ from the standard."), Stricter.BY_KEYS] = (
         Columns()
     )
@@ -221,6 +224,11 @@ class Task(Section, frozen=True):
         UnitName | None, about("The unit of their latencies, such as s or ms."), Stricter.NEUTRAL
     ] = None
     audit: Annotated[AuditSettings, about("What `evalgate audit` needs to know."), Stricter.BY_KEYS] = AuditSettings()
+
+    @property
+    def can_run(self) -> bool:
+        """Whether `evalgate run` can qualify its judge."""
+        return self.judge is not None and self.judge.run is not None and self.judged_by is None
 
 
 def labels_path(pool: str) -> str:

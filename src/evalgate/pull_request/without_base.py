@@ -122,18 +122,20 @@ def _left_out(names: list[str]) -> Iterator[Finding]:
 
 def _unqualified_judges(project: Project) -> Iterator[Finding]:
     """Those that have neither a qualification nor a waiver, in a task that has had one."""
-    for task in project.config.settings.tasks:
+    for task, settings in project.config.settings.tasks.items():
         fingerprint = active_fingerprint(project, task)
         # An unpinned comparison that names no judge is about the judge as it is.
         own = [record for record in project.config.records_of(task) if record.comparison.can_qualify]
         fingerprints = {record.comparison.candidate.fingerprint for record in own}
-        if fingerprint is None or fingerprint in fingerprints:
+        if fingerprint is None or fingerprint in fingerprints or settings.judged_by:
             continue
         if not any(fingerprints) and (own or not _had_a_record(project, task)):
             continue
         message = f"The judge of {quote(task)} is not one that a comparison qualifies or waives."
         new = command("evalgate", "new", task, "--candidate", "RESULTS")
         fix = f"Run it on the cases, then run {new}, or `evalgate pin` if you have written a comparison for it already."
+        if settings.can_run:
+            fix = f"Run {command('evalgate', 'run', task)}."
         yield finding("unqualified-change", message, fix, project.config.origin.at("tasks", task, "judge"))
 
 

@@ -24,6 +24,7 @@ from evalgate.records.active import active_fingerprint, active_judge, follows_an
 from evalgate.records.baseline import with_recorded_answers
 from evalgate.records.earlier_cases import failures_on_earlier_cases
 from evalgate.records.holdout import count_looks, spent
+from evalgate.records.judged_by import judge_accuracy
 from evalgate.records.models import check_models
 from evalgate.records.resolve import as_run, resolve_pool, resolve_sources
 from evalgate.tables.cells import header_key
@@ -120,6 +121,7 @@ def _evaluate_under(terms: Terms, record: Record, rules: RecordRules) -> Judgeme
             route = _open_pool(terms, record, rules, sources, cohort)
             evaluation = _measure(terms, record, rules, cohort, alpha, route)
             findings += cohort.warnings + evaluation.findings
+            findings += judge_accuracy(rules.tables, rules.project, terms, record)
             if route:
                 pool = settle_on_pool(route, evaluation)
                 findings += route.answers.warnings

@@ -1,5 +1,6 @@
 """Keeps a sealed holdout unseen: counts the looks at it, and finds cases that were moved into it."""
 
+import posixpath
 from contextlib import suppress
 
 import numpy as np
@@ -10,10 +11,12 @@ from evalgate.evidence.cohort import in_phase
 from evalgate.evidence.layout import results_layout, wants
 from evalgate.evidence.mapped_table import MappedTable
 from evalgate.evidence.table_cache import TableCache
-from evalgate.model.config import Record, Terms
+from evalgate.model.comparison import Arm, Comparison
+from evalgate.model.config import Origin, Record, Terms, runs_folder
 from evalgate.model.findings import NOWHERE, Finding, InvalidInputError, finding
 from evalgate.model.report import Looks
 from evalgate.model.source import Source
+from evalgate.model.task import ResultColumns
 from evalgate.model.text import listing
 from evalgate.records.provenance import results_id
 from evalgate.records.resolve import as_run, pinned_source
@@ -63,7 +66,20 @@ def _records_on_same_cases(project: Project, terms: Terms) -> list[Record]:
     records = []
     for name, task in project.config.settings.tasks.items():
         if name == terms.name or project.folder.file(task.cases) == file:
-            records += project.config.records_of(name)
+            records += project.config.records_of(name) + _replaced_candidates(project, name)
+    return records
+
+
+def look_path(task: str, comparison: str, judge: str) -> str:
+    """Where `run` keeps the results of a candidate that a later edit has replaced."""
+    return f"{runs_folder(task)}/looks/{comparison}.{judge}.jsonl"
+
+
+def _replaced_candidates(project: Project, task: str) -> list[Record]:
+    records = []
+    for path in project.folder.match(f"{runs_folder(task)}/looks/*.jsonl"):
+        comparison = Comparison(task, Arm(path=path, columns=ResultColumns(id="id")))
+        records.append(Record(posixpath.basename(path).removesuffix(".jsonl"), comparison, Origin(path)))
     return records
 
 

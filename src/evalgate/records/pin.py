@@ -31,6 +31,8 @@ class Pinner(Struct, frozen=True):
     base: Project | None
     # The `--base` that was given, which advised commands must repeat.
     base_option: str | None = None
+    # For `run`, which has just written the results and judges them next. Reading them here too would only take time.
+    trusts_results: bool = False
 
     @classmethod
     def against(cls, project: Project, revision: str | None) -> "Pinner":
@@ -65,7 +67,8 @@ class Pinner(Struct, frozen=True):
         if comparison.baseline:
             baseline = self._pin_baseline(record, comparison.baseline, judge, cases)
             pinned = pinned.with_keys(baseline=_keeping_reran(comparison.baseline, baseline))
-        pinned = self._check_provenance(pinned, reran)
+        if not self.trusts_results:
+            pinned = self._check_provenance(pinned, reran)
         return pinned.with_keys(pool=self._pin_pool(pinned))
 
     def _pin_pool(self, record: Record) -> PoolPin | None:

@@ -60,6 +60,7 @@ def comparison_report(
         requirements=[structs.replace(item, unit=units.get(item.metric)) for item in requirements],
         decides=decides,
         on_record=on_record,
+        can_run=terms.task.can_run and comparison.purpose == "evaluator_comparison",
         base=base,
         file=record.origin.file,
         task=terms.name,

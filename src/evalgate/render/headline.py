@@ -143,6 +143,8 @@ def comparison_headline(item: ComparisonReport, report: Report) -> Headline:
 
 def _waiver_headline(item: ComparisonReport, report: Report) -> Headline:
     qualify = command("evalgate", "new", item.task, "--candidate", "RESULTS")
+    if item.can_run:
+        qualify = command("evalgate", "run", item.task)
     step = approval_step(report)
     if not step:
         step = f"Qualify this judge with {qualify}. `evalgate audit` reports a judge that has no qualification."

@@ -178,6 +178,16 @@ def advised(item: ComparisonReport, *words: str) -> str:
     return command("evalgate", *words, *(["--base", item.base] if item.base else []))
 
 
+def run_command(item: ComparisonReport) -> str:
+    """The `run` that updates this comparison or, if it has merged, writes the next."""
+    words = ["run", item.task]
+    if not item.on_record and "/runs/" not in (item.candidate.path or ""):
+        words += ["--name", item.name]
+    if item.phase != "qualification":
+        words += ["--phase", item.phase]
+    return advised(item, *words)
+
+
 def next_step(item: ComparisonReport, requirement: RequirementReport) -> str:
     """What the pool can do comes first, since it takes the fewest labels."""
     own_step = _step_without_pool(item, requirement)
@@ -201,10 +211,14 @@ def _step_without_pool(item: ComparisonReport, requirement: RequirementReport) -
     metric, repin = METRICS[requirement.metric], advised(item, "pin", item.name)
     if item.on_record:
         repin = advised(item, "new", item.task, "--candidate", "RESULTS")
+    if item.can_run:
+        repin = run_command(item)
+    # `run` makes the calls itself.
+    rerun = "" if item.can_run else "run the judge again, "
     if _broke_on_everything(item):
         return (
             "Read the errors in its results: a missing key, a wrong model name or an answer that does not parse "
-            f"breaks every call. Mend that, run the judge again, then run {repin}."
+            f"breaks every call. Mend that, {rerun}then run {repin}."
         )
     if requirement.obstacle == "no_cap":
         most = "the token limit times the price" if metric.name == "cost" else "the timeout"
@@ -219,6 +233,9 @@ def _step_without_pool(item: ComparisonReport, requirement: RequirementReport) -
             "and this rule is met. That changes what is measured, so it needs approval as a loosening. "
             f"Or label {_more_cases(item, requirement)}."
         )
+    if item.can_run and requirement.obstacle in ("baseline_errors", "errors") and metric.unit != "amount":
+        settles = " That could settle it." if requirement.rerun_could_settle else ""
+        return f"Run {repin}, which asks again where a judge broke.{settles}"
     if requirement.obstacle == "baseline_errors":
         return f"Run the baseline again where it broke, then run {repin}. If it cannot run any more, add a `waiver`."
     if requirement.obstacle == "errors":
@@ -231,10 +248,10 @@ def _step_without_pool(item: ComparisonReport, requirement: RequirementReport) -
     if requirement.more_units is not None:
         judges = f"both {noun(item)}s" if item.baseline else f"the {noun(item)}"
         copy = " (for the baseline, to a copy that you name in the comparison)" if item.baseline else ""
-        return (
-            f"Label {_more_cases(item, requirement)}, and add them to the cases in a pull request of their own. "
-            f"Then merge that in, run {judges} on them, add the rows to the results{copy}, and run {repin}."
-        )
+        label = f"Label {_more_cases(item, requirement)}, and add them to the cases in a pull request of their own."
+        if item.can_run:
+            return f"{label} Once that has merged, run {repin}."
+        return f"{label} Then merge that in, run {judges} on them, add the rows to the results{copy}, and run {repin}."
     if requirement.source == "comparison":
         return f"Lower the claim to what is shown, or improve the {noun(item)} and run {repin}."
     look = "" if item.sealed or metric.unit == "amount" else f"See the cases with {_cases_command(item, requirement)}. "
@@ -243,7 +260,7 @@ def _step_without_pool(item: ComparisonReport, requirement: RequirementReport) -
         if requirement.status == "failed"
         else "More cases would probably confirm the shortfall."
     )
-    return f"{look}Improve the {noun(item)}, run it again, then run {repin}. {last}"
+    return f"{look}Improve the {noun(item)}, {'' if item.can_run else 'run it again, '}then run {repin}. {last}"
 
 
 def _cases_command(item: ComparisonReport, requirement: RequirementReport) -> str:

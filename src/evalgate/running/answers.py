@@ -20,7 +20,7 @@ _LARGEST = 1e18
 _encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
-class Answer(Struct, gc=False):
+class JudgeAnswer(Struct, gc=False):
     """One run of one case. It has several rows where the judge tries both orders, or a chain of attempts."""
 
     # JSON objects with tabs between them, which JSON itself never holds.
@@ -79,10 +79,10 @@ class AnswerReader:
         """Whether the rows of a long table have reached every criterion."""
         return set(self._criteria.values()) <= set(map(self.criterion_of, rows))
 
-    def broken(self, error: str) -> Answer:
+    def broken(self, error: str) -> JudgeAnswer:
         return self.answer([{"error": error}])
 
-    def answers(self, rows: list[Row]) -> list[Answer]:
+    def answers(self, rows: list[Row]) -> list[JudgeAnswer]:
         """One for each run among the rows of a case. A judge that votes numbers its runs with `repeat`."""
         if len(rows) == 1:
             return [self.answer(rows)]
@@ -91,12 +91,12 @@ class AnswerReader:
             runs.setdefault(_step(row, "repeat"), []).append(row)
         return [self.answer(runs[repeat]) for repeat in sorted(runs)]
 
-    def answer(self, rows: list[Row]) -> Answer:
+    def answer(self, rows: list[Row]) -> JudgeAnswer:
         if len(rows) == 1 and not self._criteria:
             row = rows[0]
             row.pop("repeat", None)
             row["error"] = error = self._error(row)
-            return Answer(encode_row(row), error, row.get("cost", 0))
+            return JudgeAnswer(encode_row(row), error, row.get("cost", 0))
 
         places = [(_step(row, "attempt"), _step(row, "order"), self.criterion_of(row)) for row in rows]
         if len(set(places)) < len(places):
@@ -111,9 +111,9 @@ class AnswerReader:
             errors[order] = self._mark_errors(steps[attempt, order])
         costs = ["cost", *(suffixed("cost", criterion) for criterion in self._criteria.values())]
         cost = sum(row.get(key, 0) for row in steps.values() for key in costs)
-        return Answer(b"\t".join(map(encode_row, steps.values())), next(filter(None, errors.values()), None), cost)
+        return JudgeAnswer(b"\t".join(map(encode_row, steps.values())), next(filter(None, errors.values()), None), cost)
 
-    def completed(self, old_rows: list[bytes], new: Answer) -> Answer:
+    def completed(self, old_rows: list[bytes], new: JudgeAnswer) -> JudgeAnswer:
         """A trace is asked again for the criteria on which the judge broke. Its other answers stand."""
         if not self._criteria or len(old_rows) > 1 or b"\t" in new.rows:
             return new

@@ -12,14 +12,14 @@ from msgspec import Struct
 from evalgate.config.fingerprint import run_part
 from evalgate.model.findings import SurroundingsError
 from evalgate.model.text import number, plural, quote
-from evalgate.running.answers import Answer, AnswerReader
+from evalgate.running.answers import AnswerReader, JudgeAnswer
 from evalgate.running.guard import Guard
 from evalgate.running.judge import EditWatch, JudgeEditedError, Launch, RunnableJudge
 from evalgate.running.kept import KeptAnswers
 from evalgate.running.questions import CaseQuestion, Questions
 from evalgate.running.replies import Fault, Replies, Tally
 from evalgate.running.session import Count, Session
-from evalgate.running.worker import Worker
+from evalgate.running.worker import JudgeFailedError, Worker
 
 _POLL_SECONDS = 0.02
 # This many errors before any answer mean a wrong key or a wrong format, and more calls would be wasted.
@@ -32,19 +32,14 @@ _FAULTS: dict[Fault, tuple[str, str, str]] = {
 }
 
 
-class JudgeFailedError(SurroundingsError):
-    def __init__(self, message: str, log: list[str]) -> None:
-        super().__init__(message)
-        # The end of its standard error.
-        self.log = log
-
-
 class _Sent(Struct):
     """Stored beside the processes' output, so that the next run can read what a killed one had not."""
 
     repeat: int
     # For each process, the key of each id.
     asked: list[dict[str, str]]
+    # By id, the digests of the case's texts.
+    digests: dict[str, str] = {}
 
 
 class Asker:
@@ -101,8 +96,6 @@ class Asker:
     def _lacking(self, questions: Questions, repeat: int) -> list[CaseQuestion]:
         """New questions come before those that broke last time, which may well break again."""
         new, broken = self.kept.lacking(self.own_share(questions), repeat)
-        if self.judge.commit:  # the errors in the baseline's record stand, as its answers do
-            broken = [question for question in broken if question.key not in self.kept.on_record]
         return new + [question for question in broken if (question.key, repeat) not in self._called]
 
     def own_share(self, questions: Questions) -> list[CaseQuestion]:
@@ -116,6 +109,7 @@ class Asker:
         jobs = min(self._session.options.jobs, len(chosen))
         shares = [chosen[job::jobs] for job in range(jobs)]
         sent = _Sent(repeat, [{question.id: question.key for question in share} for share in shares])
+        sent.digests = {question.id: question.digests.decode() for question in chosen if not question.has_cr}
         is_retry = self.kept.has_error(chosen[0].key, repeat)
         watch = EditWatch(self.judge)
         watch.check()
@@ -142,7 +136,7 @@ class Asker:
 
     def _replies(self, sent: _Sent, job: int) -> Replies:
         self._output(job).touch()
-        return Replies(self._output(job), sent.asked[job], self.reader, self._faults)
+        return Replies(self._output(job), sent.asked[job], sent.digests, self.reader, self._faults)
 
     def _start(
         self, guard: Guard, launch: Launch, questions: Questions, share: list[CaseQuestion], job: int, replies: Replies
@@ -174,7 +168,7 @@ class Asker:
                     message = f"{self._title} broke on its first {plural(done, 'call')}, and was stopped."
                     raise JudgeFailedError(message + self._way_round, workers[0].end_of_log())
 
-    def _keep(self, answered: list[tuple[str, list[Answer]]], repeat: int) -> None:
+    def _keep(self, answered: list[tuple[str, list[JudgeAnswer]]], repeat: int) -> None:
         entries = []
         for key, runs in answered:
             answer = runs[0]
@@ -194,7 +188,7 @@ class Asker:
                 self._first_error = self._first_error or answer.error
         self.kept.keep(entries)
 
-    def _votes(self, key: str, runs: list[Answer], repeat: int) -> list[tuple[str, int, Answer]]:
+    def _votes(self, key: str, runs: list[JudgeAnswer], repeat: int) -> list[tuple[str, int, JudgeAnswer]]:
         """They fill the repeats of their call, and leave the answers that are already there."""
         first = repeat - repeat % len(runs)
         self.repeats = self.fixed_repeats or max(self.repeats, first + len(runs))

@@ -1,5 +1,6 @@
 """One task's `run`: the candidate's answers, those that the baseline lacks, and the comparison of the two."""
 
+import shutil
 from typing import Any
 
 from msgspec import Struct, structs
@@ -13,23 +14,26 @@ from evalgate.evidence.sources import tree_source
 from evalgate.evidence.table_cache import TableCache
 from evalgate.files import replacing
 from evalgate.model.comparison import Arm, Comparison, Pin
-from evalgate.model.config import Record
+from evalgate.model.config import Record, runs_folder
 from evalgate.model.findings import InvalidInputError, invalid
 from evalgate.model.task import ResultColumns
 from evalgate.model.text import plural, quote
 from evalgate.records.active import active_fingerprint, active_judge, commit_of_record
 from evalgate.records.baseline import qualification_before_waiver
 from evalgate.records.draft import draft
+from evalgate.records.holdout import look_path
 from evalgate.records.pin import Pinner
-from evalgate.records.resolve import pinned_blob
+from evalgate.records.resolve import load_arm, pinned_blob
+from evalgate.records.untracked import untracked_notice
 from evalgate.running.answers import AnswerReader
 from evalgate.running.asking import Asker
 from evalgate.running.cases import read_task_cases, rows_in_phase
 from evalgate.running.judge import RunnableJudge
 from evalgate.running.questions import Questions
-from evalgate.running.results import mark_generated, runs_folder, shards_folder, write_results
+from evalgate.running.results import mark_generated, shards_folder, write_results
 from evalgate.running.session import Session
 from evalgate.running.stored import borrow_record, borrow_runs, merged_record
+from evalgate.running.worker import JudgeFailedError
 from evalgate.running.workplace import RunRequest, Workplace, candidate_judge, new_name, open_comparison, open_workplace
 
 
@@ -58,6 +62,8 @@ class TaskRun:
         project = place.pinner.project
         self.terms = project.terms(task)
         judge = candidate_judge(place, task)
+        for notice in untracked_notice(place.pinner.base, place.working, task):
+            session.display.say(notice)
         self._open = open_comparison(place.pinner, task, request)
         self.name = self._open.name if self._open else new_name(place.pinner, task, request)
         self._cases = tree_source(project.folder, self.terms.task.cases, self.terms.task_origin.at("cases"))
@@ -99,18 +105,21 @@ class TaskRun:
         self._stored_baseline = record
         if run_part(fingerprint) == run_part(own):
             self.baseline = self.candidate
-        elif not (record and self._is_on_todays_cases(base, record)):
+        elif not (record and self._lacks_nothing(base, record)):
             judge = self._earlier_judge(base, fingerprint, record)
             if judge:
                 self.baseline = self._side(judge, record)
                 self.baseline.asker.fixed_repeats = self.baseline.recorded_repeats or None
 
-    def _is_on_todays_cases(self, base: Project, record: Record) -> bool:
-        """Then its results need not even be read."""
+    def _lacks_nothing(self, base: Project, record: Record) -> bool:
+        """Whether the record answers all of today's cases, with no error."""
         if self._request.phase != "qualification" or record.comparison.exclusions or self.terms.task.pool:
             return False
         path = base.terms(self.terms.name).task.cases
-        return pinned_blob(base.folder, path, record.comparison.cases) == self._cases.key
+        if pinned_blob(base.folder, path, record.comparison.cases) != self._cases.key:
+            return False
+        cohort = load_arm(self._tables, base, record, record.comparison.candidate)
+        return cohort is not None and not cohort.arms["candidate"].broke.any()
 
     def _earlier_judge(self, base: Project, fingerprint: str, record: Record | None) -> RunnableJudge | None:
         """From the base or, if a waiver has replaced that judge since, from the commit that qualified it."""
@@ -150,7 +159,12 @@ class TaskRun:
         cases = plural(len(self.candidate.asker.own_share(self.candidate.questions)), "case")
         self._session.display.say(f"{quote(self.terms.name)} has {cases}, and needs {' and '.join(plans[::-1])}.")
         for side in self.sides:
-            side.asker.ask(side.questions)
+            try:
+                side.asker.ask(side.questions)
+            except JudgeFailedError:
+                if side is self.candidate or not side.is_on_record:
+                    raise
+                self._session.display.say("The base's judge no longer runs, so the errors in its record stand.")
 
     def store_shard(self) -> list[str]:
         """Returns the files that a plain `run` gathers."""
@@ -186,11 +200,12 @@ class TaskRun:
         project, runs = self._pinner.project, runs_folder(self.terms.name)
         paths = {"candidate": f"{runs}/{self.name}.jsonl", "baseline": f"{runs}/{self.name}.baseline.jsonl"}
         arms: dict[str, Arm | None] = {"baseline": None}
+        self._keep_earlier_look(paths["candidate"])
         if self.candidate.record and self._serves(self.candidate):
             arms["candidate"] = _stored_arm(self.candidate.record)
         else:
             arms["candidate"] = self._write(paths["candidate"], self.candidate, self.candidate.asker.repeats)
-        if self.baseline and not self.baseline.is_on_record:
+        if self.baseline and (not self.baseline.is_on_record or self.baseline.asker.kept.has_mended_record):
             repeats = self.baseline.recorded_repeats or self.baseline.asker.repeats
             arms["baseline"] = self._write(paths["baseline"], self.baseline, repeats)
         elif self._stored_baseline:
@@ -203,7 +218,7 @@ class TaskRun:
             ):
                 message = "The judge's files are no longer those that ran."
                 raise invalid("usage", message, f"If they include {quote(runs)}, list them without it. Then run again.")
-            content = self._comparison(place.pinner, arms)
+            content = self._comparison(structs.replace(place.pinner, trusts_results=True), arms)
         with replacing(project.path(self.file)) as file:
             file.write(content)
         self._tidy([path for role, path in paths.items() if (arms[role] or Arm()).path != path])
@@ -211,6 +226,20 @@ class TaskRun:
     @property
     def file(self) -> str:
         return self._open.origin.file if self._open else f"comparisons/{self.name}.yaml"
+
+    def _keep_earlier_look(self, path: str) -> None:
+        """An edited judge takes over the comparison, but the one before it has still seen a sealed holdout."""
+        if self._open is None or self.terms.policy.holdout is None or self._request.phase != "qualification":
+            return
+        earlier = run_part(self._open.comparison.candidate.fingerprint or "")
+        project = self._pinner.project
+        results, look = project.path(path), project.path(look_path(self.terms.name, self.name, earlier))
+        own = run_part(self.candidate.asker.judge.state.fingerprint)
+        if earlier and earlier != own and results.exists() and not look.exists():
+            look.parent.mkdir(exist_ok=True)
+            shutil.copy(results, look)
+        # A return to an earlier judge is no further look.
+        project.path(look_path(self.terms.name, self.name, own)).unlink(missing_ok=True)
 
     def _write(self, path: str, side: Side, repeats: int) -> Arm:
         mark_generated(self._pinner.project, self.terms.name)

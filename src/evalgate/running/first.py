@@ -7,7 +7,7 @@ from evalgate.evidence.table_cache import TableCache
 from evalgate.model.source import Source
 from evalgate.model.task import IDENTITIES
 from evalgate.model.text import plural
-from evalgate.running.answers import Answer, AnswerReader, encode_row
+from evalgate.running.answers import AnswerReader, JudgeAnswer, encode_row
 from evalgate.running.asking import Asker
 from evalgate.running.cases import read_task_cases
 from evalgate.running.judge import RunnableJudge
@@ -37,13 +37,13 @@ class _UnreadAnswers(AnswerReader):
         """The criteria are not known yet, so a trace is whole only once the judge has ended."""
         return False
 
-    def answers(self, rows: list[Row]) -> list[Answer]:
+    def answers(self, rows: list[Row]) -> list[JudgeAnswer]:
         return [self.answer(rows)]
 
-    def answer(self, rows: list[Row]) -> Answer:
+    def answer(self, rows: list[Row]) -> JudgeAnswer:
         error = as_text(rows[-1].get("error"))
         cost = sum(row["cost"] for row in rows if isinstance(row.get("cost"), int | float))
-        return Answer(b"\t".join(map(encode_row, rows)), error if names_error(error) else None, cost)
+        return JudgeAnswer(b"\t".join(map(encode_row, rows)), error if names_error(error) else None, cost)
 
 
 def run_first(session: Session, judge: RunnableJudge, source: Source, file: Path) -> None:

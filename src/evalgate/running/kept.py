@@ -9,7 +9,7 @@ from typing import IO
 
 from msgspec import Struct
 
-from evalgate.running.answers import Answer
+from evalgate.running.answers import JudgeAnswer
 from evalgate.running.questions import CaseQuestion
 
 
@@ -100,17 +100,17 @@ class KeptAnswers:
         entry.file.seek(entry.offset)
         return entry.file.read(entry.size).split(b"\t")
 
-    def keep(self, answers: Iterable[tuple[str, int, Answer]]) -> None:
+    def keep(self, answers: Iterable[tuple[str, int, JudgeAnswer]]) -> None:
         self._append(self._journal, answers)
 
-    def borrow(self, answers: Iterable[tuple[str, int, Answer]]) -> None:
+    def borrow(self, answers: Iterable[tuple[str, int, JudgeAnswer]]) -> None:
         """For the answers in stored results. They go before the journal's, since others have seen them."""
         news = [
             (key, repeat, answer) for key, repeat, answer in answers if not (answer.error and self.has(key, repeat))
         ]
         self._append(self._borrowed, news)
 
-    def _append(self, file: IO[bytes], answers: Iterable[tuple[str, int, Answer]]) -> None:
+    def _append(self, file: IO[bytes], answers: Iterable[tuple[str, int, JudgeAnswer]]) -> None:
         end = file.seek(0, os.SEEK_END)
         for key, repeat, answer in answers:
             end += file.write(

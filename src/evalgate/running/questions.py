@@ -39,6 +39,8 @@ class CaseQuestion(Struct, gc=False):
     # Where the line for the judge waits.
     offset: int
     size: int
+    # A tool may rewrite such line ends, and its digests then differ for no bad reason.
+    has_cr: bool
 
 
 class Questions:
@@ -99,7 +101,9 @@ class Questions:
         offset = self._file.seek(0, os.SEEK_END)
         joined_digests = map("".join, zip(*digests, strict=True))
         for case, key, id_member, hashes, line in zip(ids, keys, id_members, joined_digests, lines, strict=True):
-            self._items.append(CaseQuestion(case, key, id_member.encode(), hashes.encode(), offset, len(line)))
+            self._items.append(
+                CaseQuestion(case, key, id_member.encode(), hashes.encode(), offset, len(line), rb"\r" in line)
+            )
             offset += len(line)
         self._file.writelines(lines)
 

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from evalgate.model import limits
-from evalgate.running.answers import Answer, AnswerReader
+from evalgate.running.answers import AnswerReader, JudgeAnswer
 from evalgate.running.rows import Row
 from evalgate.tables.cells import as_text
 from evalgate.tables.words import cell_texts
@@ -25,10 +25,18 @@ class Tally(Struct):
 
 
 class Replies:
-    def __init__(self, path: Path, asked: dict[str, str], reader: AnswerReader, faults: dict[Fault, Tally]) -> None:
+    def __init__(
+        self,
+        path: Path,
+        asked: dict[str, str],
+        digests: dict[str, str],
+        reader: AnswerReader,
+        faults: dict[Fault, Tally],
+    ) -> None:
         """`asked` has the key of each id that the process was sent."""
         self._file = path.open("rb", buffering=0)
         self._asked = asked
+        self._digests = digests
         self._reader = reader
         self._faults = faults
         self._unfinished_line = b""
@@ -42,7 +50,7 @@ class Replies:
     def close(self) -> None:
         self._file.close()
 
-    def read(self, has_ended: bool) -> list[tuple[str, list[Answer]]]:
+    def read(self, has_ended: bool) -> list[tuple[str, list[JudgeAnswer]]]:
         """The next questions to be answered, each with its key and its runs."""
         block = self._file.read(_READ_BYTES)
         self.is_caught_up = len(block) < _READ_BYTES
@@ -55,13 +63,16 @@ class Replies:
         ids = map(str.strip, cell_texts([reply[0]["id"] for reply in replies]))
         rows_before = self.rows_read
         answered, end = [], 0
-        for case, size in zip(ids, map(len, replies), strict=True):
+        for case, reply in zip(ids, replies, strict=True):
+            size = len(reply)
             own_rows = rows[end : end + size]
             end += size
             if case not in self.waiting:
                 answered += self._unwanted(case, own_rows[0])
                 continue
             self.rows_read += 1
+            if "output_sha256" in reply[0] and self._judged_another_output(case, reply[0]):
+                own_rows = [{"error": "the row's `output_sha256` is not that of the case's output"}]
             if size == 1 and "criterion" in own_rows[0]:
                 self._parts.setdefault(case, []).extend(own_rows)
                 if not self._reader.is_whole(self._parts[case]):
@@ -72,7 +83,13 @@ class Replies:
             self.bytes_since_answer = 0
         return answered
 
-    def _unwanted(self, case: str, row: Row) -> list[tuple[str, list[Answer]]]:
+    def _judged_another_output(self, case: str, row: Row) -> bool:
+        """A wrapped tool may have generated a new answer, in place of judging the stored one."""
+        claimed = as_text(row["output_sha256"]).lower().removeprefix("sha256:")
+        known = self._digests.get(case, "").lower()
+        return '"output_sha256"' in known and claimed not in known
+
+    def _unwanted(self, case: str, row: Row) -> list[tuple[str, list[JudgeAnswer]]]:
         if self._reader.is_other_criterion(row):
             return []
         if case not in self._asked:
@@ -82,14 +99,14 @@ class Replies:
         self._note("repeated", case)
         return [(self._asked[case], [self._reader.broken("the judge answered more than once")])]
 
-    def unfinished_traces(self) -> list[tuple[str, list[Answer]]]:
+    def unfinished_traces(self) -> list[tuple[str, list[JudgeAnswer]]]:
         """Once the process has ended: what it said of some criteria, with errors for the others."""
         parts, self._parts = self._parts, {}
         return [
             (self.waiting.pop(case), self._reader.answers(rows)) for case, rows in parts.items() if case in self.waiting
         ]
 
-    def give_up(self) -> list[tuple[str, list[Answer]]]:
+    def give_up(self) -> list[tuple[str, list[JudgeAnswer]]]:
         """Errors for the questions that a process left unanswered, though it ended well."""
         for case in self.waiting:
             self._note("missing", case)

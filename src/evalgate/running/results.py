@@ -1,24 +1,19 @@
 """Writes kept answers as a table of results, under `evidence/TASK/runs/`."""
 
 import json
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from evalgate.config.fingerprint import run_part
 from evalgate.config.workspace import Project
 from evalgate.files import replacing, write_text
+from evalgate.model.config import runs_folder
 from evalgate.model.task import EACH_CRITERION, Task
 from evalgate.running.asking import Asker
 from evalgate.running.questions import CaseQuestion
 from evalgate.running.rows import PER_CRITERION, suffixed
 
 ATTRIBUTES = "# Written by `evalgate run`. Reviews fold these files.\n*.jsonl linguist-generated gitlab-generated\n"
-
-
-def runs_folder(task: str) -> str:
-    name = re.sub(r"[^\w.-]+", "-", task).strip(".") or "task"
-    return f"evidence/{name}/runs"
 
 
 def shards_folder(task: str) -> str:

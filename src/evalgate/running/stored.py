@@ -12,7 +12,7 @@ from evalgate.evidence.mapped_table import MappedTable
 from evalgate.evidence.table_cache import TableCache
 from evalgate.git.folder import Folder
 from evalgate.git.versions import written_since
-from evalgate.model.config import Record
+from evalgate.model.config import Record, runs_folder
 from evalgate.model.findings import NOWHERE, InvalidInputError
 from evalgate.model.source import Source, file_source
 from evalgate.records.active import latest, tip_of
@@ -21,7 +21,6 @@ from evalgate.records.resolve import load_arm, pinned_source
 from evalgate.running.answers import standard_names
 from evalgate.running.asking import Asker
 from evalgate.running.questions import Questions, expected_names
-from evalgate.running.results import runs_folder
 from evalgate.running.rows import ANSWER_COLUMNS, Row, RowReader
 from evalgate.tables.batch import Batch
 from evalgate.tables.cells import header_key

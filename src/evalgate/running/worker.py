@@ -11,7 +11,7 @@ from typing import IO
 from evalgate.model import limits
 from evalgate.model.findings import SurroundingsError
 from evalgate.model.text import number, quote
-from evalgate.running.answers import Answer
+from evalgate.running.answers import JudgeAnswer
 from evalgate.running.guard import Guard
 from evalgate.running.judge import Launch
 from evalgate.running.replies import Replies
@@ -20,6 +20,13 @@ _LOG_BYTES = 4000
 _LOG_LINES = 20
 # A judge that has answered everything has this long to end.
 _LINGER_SECONDS = 5.0
+
+
+class JudgeFailedError(SurroundingsError):
+    def __init__(self, message: str, log: list[str]) -> None:
+        super().__init__(message)
+        # The end of its standard error.
+        self.log = log
 
 
 class Worker:
@@ -37,7 +44,7 @@ class Worker:
                 )
             except OSError as error:
                 message = f"The judge's program {quote(launch.words[0])} cannot be started: {error.strerror}."
-                raise SurroundingsError(f"{message} Install it, or correct `run`.") from None
+                raise JudgeFailedError(f"{message} Install it, or correct `run`.", []) from None
         self._answered_at = time.monotonic()
         self._logger = threading.Thread(target=self._keep_end_of_log, daemon=True)
         self._logger.start()
@@ -53,7 +60,7 @@ class Worker:
         lines = self._log.decode(errors="replace").splitlines()
         return [line for line in lines if line.strip()][-_LOG_LINES:]
 
-    def poll(self, timeout: float) -> list[tuple[str, list[Answer]]]:
+    def poll(self, timeout: float) -> list[tuple[str, list[JudgeAnswer]]]:
         """The answers that have come since the last call."""
         # Asked before reading, so that all that an ended process wrote is there to read.
         status = self._process.poll()

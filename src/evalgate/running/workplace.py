@@ -11,7 +11,7 @@ from evalgate.config.workspace import Project, open_workspace
 from evalgate.git.history import merge_base
 from evalgate.git.versions import current_branch
 from evalgate.model.comparison import Phase
-from evalgate.model.config import Record
+from evalgate.model.config import Record, runs_folder
 from evalgate.model.findings import invalid
 from evalgate.model.text import command, quote
 from evalgate.pull_request.load import load_change
@@ -20,7 +20,6 @@ from evalgate.records.draft import choose_name, unmerged_name
 from evalgate.records.pin import Pinner
 from evalgate.records.untracked import refuse_leftovers
 from evalgate.running.judge import RunnableJudge
-from evalgate.running.results import runs_folder
 
 
 class RunRequest(Struct, frozen=True, kw_only=True):
@@ -72,6 +71,9 @@ def working_judge(project: Project, task: str) -> RunnableJudge:
 
 
 def candidate_judge(place: Workplace, task: str) -> RunnableJudge:
+    if other := place.working.terms(task).task.judged_by:
+        fix = f"Run {command('evalgate', 'run', other)}. To compare two applications, use `evalgate new --systems`."
+        raise invalid("usage", f"The judge of {quote(task)} is qualified in {quote(other)}.", fix)
     judge = working_judge(place.working, task)
     if run_part(active_fingerprint(place.pinner.project, task) or "") != run_part(judge.state.fingerprint):
         message = (
@@ -88,7 +90,7 @@ def chosen_tasks(place: Workplace, names: Sequence[str]) -> list[str]:
     project, base = place.pinner.project, place.pinner.base
     chosen = []
     for name, task in project.config.settings.tasks.items():
-        if task.judge is None or task.judge.run is None:
+        if not task.can_run:
             continue
         is_unchanged = base and active_fingerprint(base, name) == active_fingerprint(project, name)
         if not (base and is_unchanged and active_record(base, name)):

@@ -10,12 +10,16 @@ from evalgate.model.text import command, listing, quote
 
 def run(facts: Facts) -> Outcome:
     records = facts.records
+    if other := facts.task.judged_by:
+        return Outcome("ok", f"The judge is that of {quote(other)}, whose own audit says whether it is qualified.")
     if records.accepted and facts.fingerprint is None:
         raise no_key("judge", f"the judge's `files` and `model`, which tie {quote(records.accepted.name)} to it")
     if records.accepted:
         return Outcome("ok", f"{quote(records.accepted.name)} qualifies the active judge under today's policy.")
 
     qualify = command("evalgate", "new", facts.terms.name, "--candidate", "RESULTS")
+    if facts.task.can_run:
+        qualify = command("evalgate", "run", facts.terms.name)
     action = f"Run the judge on today's cases, and qualify it: {qualify}."
     waivers = [
         (waiver.expires or date.max, record.name, waiver.reason)

@@ -57,7 +57,8 @@ def find_judge_edits(change: Change) -> list[JudgeEdit]:
 
 def _find_judge_edit(change: Change, task: str) -> JudgeEdit | None:
     old = active_judge(change.base, task)
-    if old is None:
+    # The task that it is `judged_by` guards that judge, and an edit to that key is a loosening.
+    if old is None or change.base.config.settings.tasks[task].judged_by:
         return None
     successor = change.successors.get(task)
     new = active_judge(change.head, successor) if successor else None
@@ -125,7 +126,9 @@ def unqualified(change: Change, edit: JudgeEdit, offered: list[Record]) -> Findi
     else:
         first = ""
         qualify = change.command("new", edit.successor, "--candidate", "RESULTS")
-    if run_part(edit.old.fingerprint) == run_part(edit.new.fingerprint):
+    if edit.new.judge.run:
+        first, step = "", f"Run {change.command('run', edit.successor)}"
+    elif run_part(edit.old.fingerprint) == run_part(edit.new.fingerprint):
         step = f"The stored scores still serve: run {qualify}"
     else:
         step = f"Run the new judge on the cases, then {qualify}"
@@ -140,7 +143,7 @@ def adoptions(change: Change, judgements: list[Judgement]) -> Iterator[Finding]:
         old = change.base.config.settings.tasks.get(change.predecessors.get(task, ""))
         was_protected = old is not None and old.judge is not None and not old.judge.is_empty
         is_protected = settings.judge is not None and not settings.judge.is_empty
-        if old is None or (is_protected and not was_protected):
+        if not settings.judged_by and (old is None or (is_protected and not was_protected)):
             yield _adoption(change, task, [item for item in judgements if item.record.comparison.task == task])
 
 
@@ -157,5 +160,7 @@ def _adoption(change: Change, task: str, judgements: list[Judgement]) -> Finding
             step = change.command("pin", name)
         elif judgement.measured == "accepted":
             return finding("judge-adopted", f"{adopted} {quote(name)} qualifies it.", "", at, "note")
+    if change.head.terms(task).task.can_run:
+        step = change.command("run", task)
     message = f"{adopted} It is unqualified until a comparison says otherwise."
     return finding("judge-adopted", message, f"To qualify it, run {step}.", at, "note")
