@@ -1,13 +1,9 @@
 """A loopback stand-in for GitHub. Every request and reply must fit the published description."""
 
-import json
 import ssl
-import threading
-from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlsplit
 
 from github.description import make, operation, validate_reply, validate_request
+from loopback import LoopbackService
 
 TOKEN = "ghs_synthetic0token0for0tests"
 BOT = "github-actions[bot]"
@@ -15,44 +11,23 @@ REPOSITORY = "example/evals"
 NUMBER = 7
 
 
-@dataclass
-class Fault:
-    """Replaces one reply. With no status, the client is left waiting."""
-
-    status: int | None
-    message: str = "Refused"
-    headers: dict = field(default_factory=dict)
-    takes_effect: bool = False
-    raw: bytes | None = None
-
-
 def _user(login):
     return login and make("simple-user", login=login)
 
 
-class GitHub:
+class GitHub(LoopbackService):
     def __init__(self):
+        super().__init__()
         self.head, self.login, self.page_size, self.is_read_only = "a" * 40, BOT, 100, False
-        self.comments, self.reviews, self.calls, self.violations, self.faults = [], [], [], [], {}
+        self.comments, self.reviews = [], []
         self.base, self.runs, self.reruns = "main", [], []
         self.events, self.access, self.merged_at = [], {}, None
-        self.closing = threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.github = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=[0.005], daemon=True).start()
 
     def secure(self, certificate, key):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(certificate, key)
         self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
         self.url = self.url.replace("http:", "https:")
-
-    def close(self):
-        self.closing.set()
-        self._server.shutdown()
-        self._server.server_close()
-        assert not self.violations
 
     @property
     def env(self):
@@ -66,10 +41,6 @@ class GitHub:
     @property
     def bodies(self):
         return [comment["body"] for comment in self.comments]
-
-    def fail(self, name, *faults):
-        """None lets one call through."""
-        self.faults[name] = list(faults)
 
     def review(self, login, state="APPROVED", **fields):
         number = len(self.reviews) + 1
@@ -85,6 +56,16 @@ class GitHub:
         number = max((comment["id"] for comment in self.comments), default=0) + 1
         self.comments.append(make("issue-comment", id=number, user=_user(login), body=body))
         return self.comments[-1]
+
+    def admit(self, method, path, query, body, headers):
+        name, parameters = operation(method, path)
+        validate_request(name, parameters | query, body)
+        assert headers["Authorization"] == f"Bearer {TOKEN}"
+        assert headers["Accept"] == "application/vnd.github+json"
+        return name, (path, parameters | query, body)
+
+    def check_reply(self, name, status, reply):
+        validate_reply(name, status, reply)
 
     def answer(self, name, path, parameters, body):
         forbidden = 403, {"message": "Resource not accessible by integration"}, {}
@@ -139,43 +120,3 @@ class GitHub:
         size, page = min(int(parameters.get("per_page", 30)), self.page_size), int(parameters.get("page", 1))
         link = f'<{self.url}{path}?per_page={size}&page={page + 1}>; rel="next"'
         return 200, items[(page - 1) * size : page * size], {"Link": link} if items[page * size :] else {}
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-    def _serve(self):
-        try:
-            self._exchange(self.server.github)
-        except Exception as error:
-            self.server.github.violations.append(error)
-
-    do_GET = do_POST = do_PATCH = do_DELETE = _serve
-
-    def _exchange(self, github):
-        url = urlsplit(self.path)
-        name, parameters = operation(self.command, url.path)
-        parameters |= dict(parse_qsl(url.query))
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
-        github.calls.append(name)
-        validate_request(name, parameters, body)
-        assert self.headers["Authorization"] == f"Bearer {TOKEN}"
-        assert self.headers["Accept"] == "application/vnd.github+json"
-
-        fault = github.faults[name].pop(0) if github.faults.get(name) else None
-        if fault is None or fault.takes_effect:
-            status, reply, headers = github.answer(name, url.path, parameters, body)
-        if fault and fault.status is None:
-            github.closing.wait()
-            return
-        if fault:
-            status, headers = fault.status, fault.headers
-            reply = [] if status == 200 else {"message": fault.message, "documentation_url": ""}
-        validate_reply(name, status, reply)
-        data = fault.raw if fault and fault.raw else b"" if reply is None else json.dumps(reply).encode()
-        self.send_response(status)
-        for key, value in {"Content-Type": "application/json", "Content-Length": len(data), **headers}.items():
-            self.send_header(key, str(value))
-        self.end_headers()
-        self.wfile.write(data)

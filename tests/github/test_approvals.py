@@ -6,7 +6,8 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
-from github.server import TOKEN, Fault, GitHub
+from github.server import TOKEN, GitHub
+from loopback import Fault
 
 from evalgate.hosts.detect import running_host
 
@@ -98,6 +99,23 @@ def test_only_approvers_who_are_shown_to_have_write_access_are_writers(forge, gi
         reviews = running_host().read_reviews()
     assert (reviews.approved_by, reviews.writers) == (set(github.access), {"owner", "dev"})
     assert "`hidden`" in reviews.writers_unreadable
+
+
+def test_with_no_override_stage_a_loosening_takes_another_person_with_write_access(forge, github):
+    forge.repo.git("switch", "-q", "unrelated")
+    forge.repo.edit("evals/policies/refusal.yaml", "floor: 0.8", "floor: 0.5")
+    forge.repo.commit()
+    forge.pull_request("unrelated")
+    github.access = {"reader": "read"}
+    for login in ("author", "reader"):
+        github.review(login)
+    assert forge.check(clone=forge.repo).status == 4
+    github.review("writer")
+    assert forge.check(clone=forge.repo).status == 0
+    github.fail(ACCESS, None, Fault(403))
+    run = forge.check(clone=forge.repo)
+    assert run.status == 4
+    assert "write access could not be read" in run.summary
 
 
 def test_an_approval_does_not_rescue_a_failing_judge(forge):

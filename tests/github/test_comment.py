@@ -9,8 +9,9 @@ import certifi
 import pytest
 from github.description import validate_reply, validate_request
 from github.forge import ROOT
-from github.server import BOT, NUMBER, TOKEN, Fault
+from github.server import BOT, NUMBER, TOKEN
 from jsonschema import ValidationError
+from loopback import Fault
 from support import Repo, evalgate
 
 from evalgate.hosts import client

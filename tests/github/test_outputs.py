@@ -132,7 +132,7 @@ def test_junit_names_requirements_apart(forge):
 
 
 def test_junit_tells_invalid_evidence_as_an_error_and_stays_xml(forge):
-    rows = [*results(0), {"id": "</error>\x01\x1b\ufffe", "verdict": "pass"}]
+    rows = [*results(0)[1:], {"id": "</error>\x01\x1b\ufffe", "verdict": "pass"}]
     comparison = "task: refusal\ncandidate: {path: odd.csv}\n"
     amend(forge, "main", {"odd.csv": rows, "comparisons/odd.yaml": comparison})
     forge.event("schedule", forge.sha("main"), "refs/heads/main")

@@ -5,7 +5,8 @@ import re
 import pytest
 import yaml
 from github.forge import ROOT
-from github.server import NUMBER, REPOSITORY, Fault
+from github.server import NUMBER, REPOSITORY
+from loopback import Fault
 from support import PROJECT
 
 WORKFLOW = ".github/workflows/evalgate.yml"

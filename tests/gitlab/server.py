@@ -1,11 +1,7 @@
 """A loopback stand-in for GitLab."""
 
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, urlsplit
-
 from gitlab.routes import entity, quick_actions, route
+from loopback import LoopbackService
 
 TOKEN = "synthetic-access-token"
 BOT = "project_1_bot"
@@ -17,31 +13,17 @@ def user(name):
     return entity("user_safe", id=USERS.index(name) + 1, username=name)
 
 
-class GitLab:
+class GitLab(LoopbackService):
     def __init__(self):
+        super().__init__()
         self.head, self.base, self.state, self.page_size = None, "main", "opened", 100
-        self.notes, self.approvals, self.versions, self.calls, self.violations, self.faults = [], [], [], [], [], {}
+        self.notes, self.approvals, self.versions = [], [], []
         self.levels = {BOT: 40, "Author": 40, "Lead": 30, "second": 50, "guest": 20}
-        self.closing = threading.Event()
         self._ticks = 0
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.gitlab = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=[0.005], daemon=True).start()
-
-    def close(self):
-        self.closing.set()
-        self._server.shutdown()
-        self._server.server_close()
-        assert not self.violations
 
     @property
     def bodies(self):
         return [note["body"] for note in self.notes]
-
-    def fail(self, name, *faults):
-        """None lets one call through."""
-        self.faults[name] = list(faults)
 
     def _tick(self):
         self._ticks += 1
@@ -60,6 +42,12 @@ class GitLab:
     def note(self, name, body, system=False):
         self.notes.append(entity("note", id=self._tick(), author=user(name), body=body, system=system))
         return self.notes[-1]
+
+    def admit(self, method, path, query, body, headers):
+        parameters = query | (body or {})
+        name, ids = route(method, path, parameters)
+        assert headers["PRIVATE-TOKEN"] == TOKEN
+        return name, (ids, parameters)
 
     def answer(self, name, ids, parameters):
         assert (ids.get("id", PROJECT_ID), ids.get("iid", NUMBER)) == (PROJECT_ID, NUMBER)
@@ -96,40 +84,3 @@ class GitLab:
         # A note that the caller may not see leaves its page short.
         shown = [item for item in items[(page - 1) * size : page * size] if item.get("body") != "hidden"]
         return 200, shown, {"X-Next-Page": page + 1 if items[page * size :] else ""}
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-    def _serve(self):
-        try:
-            self._exchange(self.server.gitlab)
-        except Exception as error:
-            self.server.gitlab.violations.append(error)
-
-    do_GET = do_POST = do_PUT = do_DELETE = _serve
-
-    def _exchange(self, gitlab):
-        url = urlsplit(self.path)
-        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
-        parameters = dict(parse_qsl(url.query)) | body
-        name, ids = route(self.command, url.path, parameters)
-        gitlab.calls.append(name)
-        assert self.headers["PRIVATE-TOKEN"] == TOKEN
-
-        fault = gitlab.faults[name].pop(0) if gitlab.faults.get(name) else None
-        if fault is None or fault.takes_effect:
-            status, reply, headers = gitlab.answer(name, ids, parameters)
-        if fault and fault.status is None:
-            gitlab.closing.wait()
-            return
-        if fault:
-            status, headers = fault.status, fault.headers
-            reply = [] if status == 200 else {"message": fault.message}
-        data = fault.raw if fault and fault.raw else b"" if reply is None else json.dumps(reply).encode()
-        self.send_response(status)
-        for key, value in {"Content-Length": len(data), **headers}.items():
-            self.send_header(key, str(value))
-        self.end_headers()
-        self.wfile.write(data)

@@ -4,8 +4,8 @@ import os
 from unittest import mock
 
 import pytest
-from github.server import Fault
 from gitlab.server import BOT, TOKEN, GitLab
+from loopback import Fault
 
 from evalgate.hosts.detect import running_host
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 from github.forge import ROOT
-from github.server import Fault
 from gitlab.routes import quick_actions, route
 from gitlab.server import BOT, NUMBER
+from loopback import Fault
 
 from evalgate.hosts import client
 from evalgate.hosts.gitlab.notes import without_quick_actions
