@@ -133,6 +133,8 @@ CASES, RESULTS = long_tables()
         ([*CASES, CASES[0] | {"criterion": ""}], RESULTS, "unreadable-value", "no criterion"),
         ([case for case in CASES if case["criterion"] != "safe"], RESULTS, "unmeasurable", "`safe`"),
         (CASES, [row | {"criterion": "tone"} for row in RESULTS], "other-criteria", "`tone`"),
+        ([CASES[0] | {"criterion": "acurate"}, *CASES[1:]], RESULTS, "unreadable-value", "few rows have"),
+        (widened([CASES[0] | {"reference": "ok"}, *CASES[1:]]), RESULTS[1:], "unreadable-value", "`human_accurate`"),
         (widened(CASES) * 2, RESULTS, "duplicate-case", "200 rows"),
     ],
 )
@@ -222,3 +224,41 @@ def test_the_first_policy_holds_each_criterion_as_tightly_as_its_labels_allow(re
     for candidate, is_green in ((results, True), (lost, False)):
         set_up(repo, cases, candidate, results, task=TASK).write("policies/p.yaml", policy)
         assert (repo.check()["decision"] == "accepted") == is_green
+
+
+def test_a_change_of_model_with_ten_criteria_is_one_command_and_a_short_comment(repo):
+    criteria = [f"q{letter}" for letter in "abcdefghij"]
+    cases, results = long_tables(criteria=criteria)
+    task = TASK | {"criteria": criteria, "judge": {"model": "large-1"}}
+    set_up(repo, widened(cases), widened(results), rules=RULES | {"accuracy": {"max_regression": 0.05}}, task=task)
+    assert repo.run("pin").status == 0
+    repo.commit()
+    repo.git("checkout", "-qb", "change")
+    repo.edit("evalgate.yaml", "large-1", "small-1")
+    repo.write("small.csv", long_tables({"qh": 45}, criteria)[1])
+    assert repo.run("new", "t", "--candidate", "small.csv").status == 0
+    repo.commit()
+    checked = repo.run("check", "--base", "main", "--format", "markdown")
+    above_folds = checked.out.partition("<details")[0].strip().splitlines()
+    assert (checked.status, len(list(repo.path.glob("comparisons/*")))) == (1, 2)
+    assert len(above_folds) <= 30
+    assert "`qh`" in "".join(above_folds[:3])
+
+
+def test_dropping_a_criterion_or_its_labels_loosens_and_adding_one_does_not(repo):
+    set_up(repo, widened(CASES), RESULTS, rules=RULES, task=TASK | {"criteria": CRITERIA[:2]}).run("pin")
+    repo.commit()
+    repo.git("checkout", "-qb", "change")
+    for criteria, cases, loosens in [
+        (CRITERIA, CASES, False),
+        (CRITERIA[:1], CASES, True),
+        (CRITERIA[:2], CASES[1:], True),
+    ]:
+        repo.write(
+            "evalgate.yaml",
+            {"version": 1, "tasks": {"t": TASK | {"cases": "cases.csv", "policy": "p", "criteria": criteria}}},
+        )
+        repo.write("cases.csv", widened(cases))
+        report = repo.check("--base", "main")
+        assert ("policy-loosened" in {item["code"] for item in report["findings"]}) == loosens
+        assert report["exit_code"] == (4 if loosens else 0), report["findings"]

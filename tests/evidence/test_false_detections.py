@@ -36,6 +36,8 @@ def check_json(repo, cases, rows, columns=(), **keys):
     ("reference", "answer", "columns", "clue"),
     [
         ("reference", "human_label", {"human_label": LABELS}, "its name"),
+        ("human", "human", {"human": corrected(70)}, "its name"),
+        ("reference", "gold", {"gold": corrected(30)}, "its name"),
         ("reference", "Expected", {"Expected": corrected(6)}, "its name"),
         ("verdict", None, {"verdict": LABELS, "llm_verdict": "pass"}, "`llm_verdict`"),
         ("label", "label", {"label": corrected(4), "rounds": [[{"decision": "pass"}]] * 200}, "`rounds.0.decision`"),
@@ -68,6 +70,11 @@ def test_a_judge_may_really_be_right(repo, reference, answer, columns):
     task = {"columns": {"reference": reference}}
     report = check_json(repo, table(**{reference: LABELS}), table(**columns), {"verdict": answer}, task=task)
     assert report["decision"] == "accepted", findings(report)
+
+
+def test_the_cases_saved_again_are_no_results(repo):
+    cases, task = table(verdict=LABELS, language="de"), {"columns": {"reference": "verdict"}}
+    assert "none of its own" in only(findings(set_up(repo, cases, cases[::-1], task=task).check()))["message"]
 
 
 def test_copied_scores_are_refused_too(repo):

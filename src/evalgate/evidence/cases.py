@@ -122,7 +122,7 @@ def _refuse_unlabelled_criteria(table: MappedTable, rows: Indexes, partitions: F
     if lacking:
         message = f"No case{where} has a label for {listing(lacking, last='or')}."
         item = finding("unmeasurable", message, "Label some, or correct `criteria`.", terms.task_origin.at("criteria"))
-        raise InvalidInputError(*table.findings, item)
+        raise InvalidInputError(*table.findings, item, *table.notes)
 
 
 def _labels(table: MappedTable, key: str, terms: Terms, vocabulary: Vocabulary) -> Floats:

@@ -75,6 +75,7 @@ def _flag_lacking(table: MappedTable, cases: Cases, lacking: Mask, role: Role) -
         table.flag("unplanned-case", unknown, problem, "If these are the missing results, correct their ids.")
     problem = f"no result in the {role}'s version of {quote(table.file)}"
     cases.table.flag("missing-result", cases.rows[lacking], problem, fix, noun="case")
+    table.findings += table.notes  # the results may be there, under another criterion's name
 
 
 def unlabelled_note(table: MappedTable, cases: Cases) -> list[Finding]:

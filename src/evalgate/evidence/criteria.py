@@ -1,12 +1,15 @@
 """Gives a table one row for each trace and criterion, whether the file is wide or long."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from msgspec import Struct, structs
 
 from evalgate.evidence.layout import Layout, criteria_of, spelt_out
+from evalgate.model.faulty_rows import MOST_EXAMPLES, faulty_rows
+from evalgate.model.findings import Finding, Place, Severity, finding
+from evalgate.model.text import listing, plural
 from evalgate.stats.arrays import Indexes
 from evalgate.tables.cells import header_key, word_key
 from evalgate.tables.digests import Digests
@@ -17,6 +20,8 @@ from evalgate.tables.texts import Texts
 from evalgate.tables.words import Words, WordsBuilder
 
 _OTHER = -1
+# A name with less than this share of a usual criterion's rows is taken for a slip.
+_RARE = 0.05
 
 
 class Unfolded(Struct, frozen=True):
@@ -55,6 +60,35 @@ def unfold(file: Table, layout: Layout) -> Unfolded:
         columns[header_key(name), "words"] = spellings.finish().take(codes)
     table = Table(file.source, file.names, file.lines[file_rows], columns)
     return Unfolded(table, file_rows, codes, named, other_rows)
+
+
+def check_other_criteria(
+    file: Table, unfolded: Unfolded, criteria: tuple[str, ...], is_sealed: bool
+) -> Iterator[Finding]:
+    """A long table may serve several tasks. But a slip in a criterion's name must not drop a label unseen."""
+    if unfolded.named is None or not len(unfolded.other_rows):
+        return
+    others = unfolded.named.take(unfolded.other_rows)
+    counts = np.bincount(others.codes, minlength=len(others.texts))
+    is_rare = counts < _RARE * len(unfolded.file_rows) / len(criteria)
+    is_slip = others.is_blank | is_rare[others.codes]
+    if is_slip.any():
+        rows = unfolded.other_rows[is_slip]
+        examples = tuple(
+            file.example(row, None, None if is_sealed else unfolded.named.text(row))
+            for row in rows[:MOST_EXAMPLES].tolist()
+        )
+        problem = "no criterion, or one that the task does not list and that few rows have"
+        fix = f"Write {listing(criteria, most=16, last='or')}, or remove the row."
+        yield faulty_rows("unreadable-value", len(rows), "row", problem, fix, examples)
+        return
+    found = "" if is_sealed else f": {listing(others.distinct())}"
+    message = (
+        f"{plural(len(others.codes), 'row is', 'rows are')} left out, as the task does not list their criteria{found}."
+    )
+    severity: Severity = "note" if len(unfolded.file_rows) else "error"
+    fix = "Correct the name, or add it to `criteria`."
+    yield finding("other-criteria", message, fix, Place(file.source.name), severity)
 
 
 def per_criterion(traces: Ids, codes: Indexes, criteria: tuple[str, ...]) -> Ids:

@@ -4,8 +4,6 @@ A judge may be right on every case, so equal values alone prove nothing. The col
 holds, tell the two apart.
 """
 
-import math
-
 import numpy as np
 
 from evalgate.evidence import names
@@ -23,6 +21,9 @@ from evalgate.tables.cells import header_key
 
 # Labels get corrected after a copy of them was made.
 _MOST_CORRECTED = 0.05
+_FEW = 3
+# A column that is named for people gets less benefit of the doubt.
+_MOST_CORRECTED_IF_NAMED = 0.20
 _MOST_RIVALS = 200
 
 
@@ -33,11 +34,15 @@ def check_not_labels(
     table = arm.table
     name = table.names[arm.answer_key]
     equal = int(np.isclose(answers[rows], references).sum())
-    if not equal or len(rows) - equal > math.ceil(_MOST_CORRECTED * len(rows)):
-        return
-    if names.says_person(name):
+    differing, naming = len(rows) - equal, "NAME"
+    if names.says_person(name) and (
+        is_reference_name(terms, name) or differing <= _MOST_CORRECTED_IF_NAMED * len(rows)
+    ):
         clue = "its name says that it holds labels"
-        naming = "NAME"
+    elif differing >= equal or differing > max(_FEW, _MOST_CORRECTED * len(rows)):
+        return
+    elif is_reference_name(terms, name) and _has_only_columns_of_cases(table, cases):
+        clue = "the file has all the columns of the cases and none of its own"
     elif _may_be_labels(arm, terms, name) and (rival := _rival(tables, arm, terms, cases, rows, references, equal)):
         clue = f"{quote(rival)} looks like the judge's own answer"
         naming = rival
@@ -52,6 +57,13 @@ def check_not_labels(
         f"If this one really is the judge's, rename it to `judge_{arm.answer_key}` and name that."
     )
     table.findings.append(finding("reference-as-outcome", message, fix, arm.at))
+
+
+def _has_only_columns_of_cases(table: MappedTable, cases: Cases) -> bool:
+    """A judge may well write just an id, its texts and its answer. It would hardly copy the cases' other columns."""
+    columns = set(map(header_key, table.raw.names))
+    with_a_job = {header_key(name) for name, _ in wants(table.layout)}
+    return columns == set(map(header_key, cases.table.raw.names)) and bool(columns - with_a_job)
 
 
 def _may_be_labels(arm: ArmTable, terms: Terms, name: str) -> bool:

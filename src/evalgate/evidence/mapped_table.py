@@ -6,12 +6,12 @@ from typing import cast
 import numpy as np
 from msgspec import structs
 
-from evalgate.evidence.criteria import Unfolded, per_criterion, unfold
+from evalgate.evidence.criteria import check_other_criteria, per_criterion, unfold
 from evalgate.evidence.layout import ROW_NUMBER, Layout, criteria_of, spelt_out
 from evalgate.model.faulty_rows import MOST_EXAMPLES, faulty_rows
 from evalgate.model.findings import Code, Example, Finding, InvalidInputError, Place, finding, invalid
 from evalgate.model.task import EACH_CRITERION
-from evalgate.model.text import listing, plural, quote
+from evalgate.model.text import one_line, quote
 from evalgate.stats.arrays import Floats, Indexes, Mask
 from evalgate.tables.digests import Digests
 from evalgate.tables.ids import Ids
@@ -29,7 +29,7 @@ class MappedTable:
         self.file, self.criteria = raw.source.name, criteria_of(layout)
         if not len(raw):
             raise invalid("unreadable-table", "The table has no rows.", "Export it again.", Place(self.file))
-        # `findings` holds only errors.
+        # What is worth telling even though the table is sound.
         self.notes: list[Finding] = []
         self.as_read = raw
         self._unfolded = unfold(raw, layout) if self.criteria else None
@@ -45,7 +45,10 @@ class MappedTable:
         self.traces = self.ids = self._read_ids()
         if self._unfolded:
             self.ids = per_criterion(self.traces, self._unfolded.criteria, self.criteria)
-            self._check_criteria(self._unfolded)
+            for item in check_other_criteria(raw, self._unfolded, self.criteria, is_sealed):
+                (findings if item.severity == "error" else self.notes).append(item)
+            if not len(self.raw):
+                raise InvalidInputError(*findings)
 
     def _refuse_missing_columns(self) -> None:
         missing = []
@@ -78,26 +81,6 @@ class MappedTable:
             ids = Ids.joined([cast(Ids, self.as_read.ids(part)) for part in self.layout["id"].parts])
             return ids.take(self.file_rows(np.arange(len(self.raw))))
         return cast(Ids, self.raw.ids(self.names["id"]))
-
-    def _check_criteria(self, unfolded: Unfolded) -> None:
-        if unfolded.named is None:
-            return
-        others = unfolded.named.take(unfolded.other_rows)
-        blank = unfolded.other_rows[others.is_blank]
-        if len(blank):
-            examples = tuple(self.as_read.example(row) for row in blank[:MOST_EXAMPLES].tolist())
-            fix = "Name the criterion in every row."
-            self.findings.append(faulty_rows("unreadable-value", len(blank), "row", "no criterion", fix, examples))
-        elif len(unfolded.other_rows):
-            found = "" if self.is_sealed else f": {listing(others.distinct())}"
-            rows = plural(len(unfolded.other_rows), "row is", "rows are")
-            message = f"{rows} left out, as the task does not list their criteria{found}."
-            fix = "Correct the name, or add it to `criteria`."
-            if not len(self.raw):
-                raise invalid("other-criteria", message, fix, Place(self.file))
-            self.notes.append(finding("other-criteria", message, fix, Place(self.file), "note"))
-        if not len(self.raw):
-            raise InvalidInputError(*self.findings)
 
     def demand_for_each_criterion(self, key: str, at: Place) -> None:
         """Labels and answers belong to one criterion. One column must never serve for all."""
@@ -185,8 +168,12 @@ class MappedTable:
     ) -> None:
         """Records that these rows have a problem. Ids and values go only into the examples."""
         numbers = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp)
-        if self._unfolded and noun == "row":  # a wide row is one row, however many of its criteria are at fault
-            numbers = numbers[np.unique(self.file_rows(numbers), return_index=True)[1]]
+        if self._unfolded and len(numbers):
+            criteria = np.unique(self._unfolded.criteria[numbers])
+            if len(criteria) == 1:  # name the column as the file does
+                problem = problem.replace(EACH_CRITERION, one_line(self.criteria[criteria[0]]).replace("`", "'"))
+            if noun == "row":  # a wide row is one row, however many of its criteria are at fault
+                numbers = numbers[np.unique(self.file_rows(numbers), return_index=True)[1]]
         if len(numbers):
             self.findings.append(faulty_rows(code, len(numbers), noun, problem, fix, self.examples(numbers, value)))
 

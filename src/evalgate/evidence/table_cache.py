@@ -61,7 +61,7 @@ def _top_rows(source: Source, expected: set[str]) -> dict[str, list[Any]]:
 
 def _add_column(samples: dict[str, list[Any]], name: str, cells: list[Any], depth: int) -> None:
     samples[name] = cells
-    if depth == _DEEPEST:
+    if depth == _DEEPEST or not any(isinstance(cell, dict | list) for cell in cells):
         return
     objects = [_as_object(cell) for cell in cells]
     for key in dict.fromkeys(key for each in objects for key in each):
