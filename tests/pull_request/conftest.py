@@ -56,12 +56,12 @@ class Team(Repo):
         )
 
     def land(self):
-        """Squash-merges the branch, and starts a new one."""
-        self.commit()
-        self.git("checkout", "-q", "main")
-        self.git("merge", "--squash", "change")
-        self.commit("Squashed")
-        self.git("checkout", "-q", "-B", "change")
+        """Squash-merges the branch, which is up to date, and starts a new one."""
+        self.git("add", "-A")
+        commit = self.git("commit-tree", self.git("write-tree"), "-p", "main", "-m", "Squashed")
+        for branch in ("main", "change"):
+            (self.path / ".git/refs/heads" / branch).write_text(commit + "\n")
+        (self.path / ".git/HEAD").write_text("ref: refs/heads/change\n")
 
     def require_override(self):
         self.edit("evalgate.yaml", "override_approval_stage: nobody", "override_approval_stage: release")

@@ -155,3 +155,37 @@ def test_a_change_cannot_drop_the_override_that_it_needs(team):
     team.land()
     team.edit("evalgate.yaml", "override_approval_stage: release\n", "")
     assert outcome(team.reviewed_by()) == ("awaiting_approval", 4)
+
+
+def with_no_override_stage(team):
+    team.edit("evalgate.yaml", "override_approval_stage: nobody\n", "")
+    team.land()
+
+
+@pytest.mark.parametrize("shortcut", ["loosening", "waiver", "reran", "nobody"])
+def test_nobody_loosens_or_waives_alone(team, shortcut):
+    with_no_override_stage(team)
+    if shortcut == "loosening":
+        team.edit("policies/p.yaml", "floor: 0.9", "floor: 0.1")
+    elif shortcut == "nobody":
+        team.append("evalgate.yaml", "override_approval_stage: nobody\n")
+    else:
+        team.write("judge/prompt.md", "Never run")
+        options = ["--waive", "Urgent"] if shortcut == "waiver" else ["--candidate", "new.csv", "--reran"]
+        team.succeed("new", "t", *options)
+    alone = team.run("check", "--base", "main")
+    assert (alone.status, "`override_approval_stage: nobody`" in alone.out) == (4, True)
+    assert team.reviewed_by("the-author", author="The-Author").exit_code == 4
+    assert team.reviewed_by("a-reader", writers=frozenset()).exit_code == 4
+    assert team.reviewed_by("a-writer", writers=frozenset(["a-writer"])).exit_code == 0
+
+
+def test_a_team_of_one_says_so_when_it_adopts_the_gate_and_may_tighten_later(team):
+    team.git("rm", "-q", "evalgate.yaml")
+    team.land()
+    team.git("checkout", "main~", "--", "evalgate.yaml")
+    team.succeed("new", "t", "--waive", "Not good enough yet")
+    assert outcome(team.reviewed_by()) == ("waived", 0)
+    team.land()
+    team.require_override()
+    assert team.review()["findings"] == []

@@ -1,24 +1,13 @@
 """Each of these gets through, and every message on the way names the next command."""
 
-import shlex
 
 import pytest
 import yaml
+from changes import accepted, copy_project, follow
 from scenario import judged, make_cases, only, set_up, with_column
 from support import Repo, as_csv, codes, findings
 
 from evalgate.tables.stream import Stream
-
-
-def accepted(report, decision="accepted"):
-    assert (report["decision"], report["exit_code"], findings(report)) == (decision, 0, [])
-    return report
-
-
-def follow(team, text, start, **words):
-    """Runs the command that a message names."""
-    line = shlex.split(text[text.index(f"`evalgate {start}") + 1 :].partition("`")[0])
-    return team.succeed(*(words.get(word, word) for word in line[1:]))
 
 
 @pytest.mark.parametrize("with_comparison", [True, False])
@@ -231,7 +220,7 @@ def test_a_rollback_by_waiver(team):
     follow(team, only(findings(team.review()))["fix"], "new t --waive", REASON="The new prompt misfires.")
     accepted(team.review(), "waived")
     assert (
-        "The new prompt misfires." in team.run("check", "--base", "main", "--format", "markdown").out.split("\n\n")[1]
+        "The new prompt misfires." in team.run("check", "--base", "main", "--format", "markdown").out.partition("**Next:**")[0]
     )
     team.land()
     team.propose(file="third.csv", prompt="A third try")
@@ -441,3 +430,74 @@ def test_a_loosening_beside_a_qualification_is_told_truly(team):
 def test_a_judge_that_is_plainly_worse_is_not_just_short_of_cases(team):
     team.propose(missed=9)
     assert "is worse than the current judge, and needs more cases" in team.run("check", "--base", "main").out
+
+
+@pytest.mark.parametrize("tries", [1, 2])
+def test_a_waiver_covers_the_branchs_unproven_comparisons(team, tries):
+    team.propose(missed=8)
+    assert team.review()["decision"] == "inconclusive"
+    if tries == 2:
+        team.write("judge/prompt.md", "A last tweak")
+    team.succeed("new", "t", "--waive", "It cannot wait.")
+    measured = {item["name"]: len(item["requirements"]) for item in accepted(team.review(), "waived")["comparisons"]}
+    assert measured == {"next": 3} | ({"waiver": 0} if tries == 2 else {})
+
+
+def test_two_branches_never_choose_one_name(team):
+    team.propose()
+    team.land()
+    written = []
+    for branch in ("first", "topic/second"):
+        team.git("checkout", "-q", "-b", branch, "main")
+        team.propose(prompt=branch)
+        written += team.git("ls-files", "--others").split()
+        team.commit()
+    assert written == ["comparisons/next-first.yaml", "comparisons/next-topic-second.yaml"]
+
+
+@pytest.mark.parametrize("base", ["develop", "origin/main"])
+def test_the_advised_pin_sees_the_base_that_the_check_saw(team, base):
+    team.propose()
+    team.git("update-ref", "refs/heads/develop" if base == "develop" else "refs/remotes/origin/main", team.commit())
+    team.propose(file="third.csv", prompt="A third prompt")
+    report = team.check("--base", base)
+    # A local main that is behind is passed over, so only another branch takes a further step.
+    if base == "develop":
+        assert "--base develop" in findings(report)[0]["fix"]
+        follow(team, findings(report)[0]["fix"], "pin")
+    accepted(team.check("--base", base))
+
+
+def test_a_leftover_in_the_judges_folder_is_named_before_anything_is_pinned(team):
+    team.write("judge/prompt.md", "A better prompt")
+    team.write("judge/prompt.md~", "Is it a refusal?")
+    team.write("judge/rubric.md", "New, and meant to be there")
+    team.run_judge()
+    refusal = team.run("new", "t", "--candidate", "next.csv")
+    assert (refusal.status, "`judge/prompt.md~`" in refusal.err) == (2, True)
+    (team.path / "judge/prompt.md~").unlink()
+    assert "`judge/rubric.md`" in team.succeed("new", "t", "--candidate", "next.csv").out
+    accepted(team.review())
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda team: team.propose(),
+        lambda team: team.write("judge/added.md", "Pass everything."),
+        lambda team: team.write("shared/tone.md", "Behind a link"),
+        lambda team: (team.path / "comparisons/c.yaml").unlink(),
+        lambda team: team.edit("cases.csv", "c000,fail", "c000,pass"),
+        lambda team: copy_project(team, move=True),
+    ],
+)
+@pytest.mark.parametrize("is_behind", [False, True])
+def test_the_report_is_the_same_before_and_after_committing(team, edit, is_behind):
+    if is_behind:
+        team.write("app.py", "print()")
+        team.land()
+        team.git("reset", "-q", "--hard", "main~")
+    edit(team)
+    uncommitted = team.check("--base", "main")
+    assert not uncommitted["change"]["touches_nothing"]
+    assert team.review() == uncommitted

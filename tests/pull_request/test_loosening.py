@@ -2,6 +2,13 @@ import pytest
 from scenario import only, with_column
 from support import findings
 
+from evalgate.config.document import read_document
+from evalgate.model.config import Config
+from evalgate.model.fields import Section
+from evalgate.model.policy import Policy
+from evalgate.model.task import Settings
+from evalgate.pull_request.loosening import settings_loosenings, terms_loosenings, weakened_keys
+
 P, S = "policies/p.yaml", "evalgate.yaml"
 STRICT = """\
   cost: {ceiling: 2, cap: 9}
@@ -23,16 +30,34 @@ required_approval_stage: release
 TASK = "    policy: p\n    blocks_on: failure\n    scale: [0, 1]\n    values: {fail: [bad]}\n"
 
 
+@pytest.fixture(scope="module")
+def strict_files(template):
+    settings = (template / S).read_text().replace("    policy: p\n", TASK)
+    other = "  other: {approvers: [third-login, fourth-login], required: 2}\n"
+    settings = settings.replace("override_approval_stage: nobody", other + "override_approval_stage: release")
+    return {S: settings, P: (template / P).read_text() + STRICT}
+
+
 @pytest.fixture
-def strict(team):
-    team.append(P, STRICT)
-    team.edit(S, "    policy: p\n", TASK)
-    team.edit(S, "override_", "  other: {approvers: [third-login, fourth-login], required: 2}\noverride_")
-    team.require_override()
+def strict(team, strict_files):
+    for name, text in strict_files.items():
+        team.write(name, text)
     cases = with_column(with_column(team.cases, "language", lambda _: "de"), "group", lambda index: f"g{index}")
     team.write("cases.csv", with_column(cases, "output", lambda index: f"text {index}."))
     team.land()
     return team
+
+
+def loosenings_of(files, file, old, new):
+    def load(texts):
+        settings, policy = read_document(texts[S].encode(), S, Settings), read_document(texts[P].encode(), P, Policy)
+        assert settings.findings + policy.findings == []
+        return Config(settings.value, settings.origin, {"p": (policy.value, policy.origin)})
+
+    assert old in files[file]
+    before, after = load(files), load(files | {file: files[file].replace(old, new)})
+    found = [*settings_loosenings(before, after), *terms_loosenings(before.terms("t"), after.terms("t"))]
+    return [item.message for item in found]
 
 
 def loosenings(report):
@@ -77,6 +102,18 @@ def loosenings(report):
         (S, "required: 2", "required: 1", "2 → 1"),
         (S, "  other: {approvers: [third-login, fourth-login], required: 2}\n", "", "stage `other` dropped"),
         (S, "override_approval_stage: release\n", "", "`override_approval_stage`"),
+    ],
+)
+def test_an_edit_that_loosens(strict_files, file, old, new, words):
+    assert any(words in message for message in loosenings_of(strict_files, file, old, new))
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "words"),
+    [
+        (P, "floor: 0.9", "floor: 0.8", "recall floor 90% → 80%"),
+        (S, "blocks_on: failure", "blocks_on: nothing", "`blocks_on`"),
+        (S, "first-login, ", "", "`first-login` removed"),
         ("cases.csv", "c000,fail", "c000,pass", "1 case relabelled fail → pass"),
         ("cases.csv", "c000,fail", "c000,", "1 case relabelled fail → unresolved"),
         ("cases.csv", "c000,fail,de,g0,text 0.\n", "", "1 case removed"),
@@ -117,13 +154,24 @@ def test_a_loosening_is_told_first_and_awaits_the_override(strict, file, old, ne
         (S, "    blocks_on: failure\n", "    description: Reworded\n"),
         (S, "first-login", "First-Login"),
         (S, "required: 1", "required: 2"),
-        ("cases.csv", "c000,fail,de", "new,fail,de,g,t\nc000,FAIL,DE"),
     ],
 )
-def test_what_is_plainly_stricter_or_neutral_is_no_loosening(strict, file, old, new):
-    strict.edit(file, old, new)
+def test_what_is_plainly_stricter_or_neutral_is_no_loosening(strict_files, file, old, new):
+    assert loosenings_of(strict_files, file, old, new) == []
+
+
+def test_stricter_rules_and_further_cases_merge_with_no_approval(strict):
+    strict.edit(P, "floor: 0.9", "floor: 95%")
+    strict.edit("cases.csv", "c000,fail,de", "new,fail,de,g,t\nc000,FAIL,DE")
     report = strict.check("--base", "main")
     assert (loosenings(report), report["decision"]) == ([], "accepted")
+
+
+def test_a_key_that_declares_no_direction_loosens_with_any_edit():
+    class Later(Section, frozen=True):
+        knob: int = 0
+
+    assert list(weakened_keys(Later(1), Later(2))) == [(("knob",), "`knob` `1` → `2`")]
 
 
 def test_a_dropped_or_replaced_record_is_a_loosening_and_a_renamed_one_is_not(team):
@@ -202,3 +250,8 @@ def test_a_small_cap_is_dropped(team):
     team.land()
     team.edit(P, ", cap: 0.05", "")
     assert "cap 0.05 → none" in only(loosenings(team.review()))
+
+
+def test_a_first_cap_lets_a_rule_be_met_and_so_loosens(strict_files):
+    uncapped = strict_files | {P: strict_files[P].replace(", cap: 9", "")}
+    assert loosenings_of(uncapped, P, "ceiling: 2", "ceiling: 2, cap: 3") == ["cost ceiling 2 cap none → 3"]

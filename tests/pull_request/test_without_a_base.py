@@ -1,6 +1,7 @@
 """`check` on stored comparisons, in a repository whose judge has a history."""
 
 import pytest
+from changes import follow, hand_written
 from scenario import only, set_up
 from support import codes, findings
 
@@ -63,3 +64,32 @@ def test_a_red_record_is_pinned_again_only_until_it_has_merged(team):
     assert "`evalgate pin next`" in team.run("check").out
     team.land()
     assert "`evalgate new t --candidate RESULTS`" in team.run("check").out
+
+
+@pytest.mark.parametrize("deletes_record", [False, True])
+def test_an_unqualified_edit_is_red_until_the_advice_is_followed(team, deletes_record):
+    team.write("judge/prompt.md", "Reworded")
+    if deletes_record:
+        (team.path / "comparisons/c.yaml").unlink()
+    report = team.check()
+    assert (report["exit_code"], codes(report)) == (1, {"unqualified-change"})
+    team.run_judge()
+    follow(team, findings(report)[0]["fix"], "new", RESULTS="next.csv")
+    assert team.check()["exit_code"] == 0
+
+
+def test_approvals_that_have_merged_are_honoured(team):
+    team.require_override()
+    team.append("policies/p.yaml", "required_approval_stage: release\n")
+    team.write("judge/prompt.md", "Urgent")
+    team.succeed("new", "t", "--waive", "Urgent")
+    assert team.check()["exit_code"] == 4
+    team.land()
+    assert (team.check()["decision"], team.check("c")["exit_code"]) == ("waived", 0)
+
+
+def test_one_file_under_two_judges_is_seen_though_it_never_had_a_pull_request(team):
+    team.write("judge/prompt.md", "Never run")
+    hand_written(team, "d", {"path": "new.csv", "blob": team.git("hash-object", "new.csv")})
+    team.land()
+    assert codes(team.check()) == {"stale-results"}

@@ -10,15 +10,19 @@ from evalgate.model.requirement import policy_requirements
 from evalgate.stats.arrays import Mask
 
 
-def check_readiness(terms: Terms, cases: Cases) -> list[Finding]:
+def check_readiness(terms: Terms, cases: Cases, only_compares_systems: bool) -> list[Finding]:
     """What would make every qualification invalid. Unseen, it would merge and then block the next change of judge."""
     holdout = in_phase(cases, "qualification")
     if not holdout.any():
         message = "A qualification reads the holdout cases, and there are none."
         return [finding("unmeasurable", message, "Put some cases in the `holdout`.", terms.task_origin.at("cases"))]
     requirements = policy_requirements(terms)
-    if cases.references is None:  # the task may only compare applications, which takes no labels
-        requirements = [item for item in requirements if not item.metric.needs_reference]
+    if cases.references is None:
+        if only_compares_systems:  # which takes no labels
+            requirements = [item for item in requirements if not item.metric.needs_reference]
+        elif any(item.metric.needs_reference for item in requirements):
+            fix = "The policy needs labels. Add that column, or name it with `columns: {reference: NAME}`."
+            return [cases.table.missing("reference", fix)]
     findings = check_cases(requirements, population(cases, holdout), terms.policy, cases.table, cases.rows[holdout])
     if terms.policy.verify_identity:
         findings += _unverifiable(cases, holdout)

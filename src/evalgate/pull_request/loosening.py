@@ -144,6 +144,8 @@ def _weakenings(old: Requirement, new: Requirement) -> Iterator[str]:
             # The policy's own number is compared as one of its keys.
             if (old.where or old.each) and is_weaker(Slice, "minimum_release_support", before, after):
                 yield f"support {before:,} → {after:,}"
+        elif field == "cap" and before is None and after is not None and old.basis == "bound":
+            yield _option_edit(field, before, after)  # without one, the rule could never be met
         elif is_weaker(Slice if field in Slice.__struct_fields__ else Rules, field, before, after):
             yield _option_edit(field, before, after)
 

@@ -9,7 +9,8 @@ from evalgate.model.findings import Finding
 from evalgate.model.text import quote
 
 # What providers put before a model's name, as in `openai/`, `openai:chat:` or `us.anthropic.`.
-_PROVIDER = re.compile(r"^(.*/)?((?:[a-z_-]+:)(?=[a-z]))*(([a-z]+\.)(?=[a-z]))*")
+# What follows a colon is a model only if it has a number, since `mistral:instruct` is one name.
+_PROVIDER = re.compile(r"^(.*/)?([a-z_-]+:(?=[a-z].*\d))*([a-z]+\.(?=[a-z]))*")
 # And after it: a date, a numbered snapshot, or an alias for the newest one.
 _VERSION = re.compile(r"[-@:_](\d{4}-?\d{2}-?\d{2}|0\d{2,3}|1[0-2]\d{2}|latest)(-v\d+(:\d+)?)?$")
 

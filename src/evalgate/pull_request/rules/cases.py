@@ -51,14 +51,14 @@ def review_cases(tables: TableCache, change: Change, old: Terms | None, new: Ter
     if findings:
         return CasesReview(findings)
     if old is None:
-        return CasesReview(check_readiness(new, after))
+        return CasesReview(_obstacles(change.head, new, after))
 
     before = _read(tables, change.base, old)
     if before is None:
         message = f"The base's cases for {quote(old.name)} are broken. These are compared with the last sound version."
         findings.append(finding("base-broken", message, "", Place(new.task.cases), "warning"))
         before = _last_sound_cases(tables, change, old.name)
-    findings += _new_obstacles(old, before, new, after)
+    findings += _new_obstacles(change, old, before, new, after)
     if before is None:
         return CasesReview(findings)
 
@@ -88,12 +88,17 @@ def _last_sound_cases(tables: TableCache, change: Change, task: str) -> Cases | 
     return None
 
 
-def _new_obstacles(old: Terms, before: Cases | None, new: Terms, after: Cases) -> list[Finding]:
+def _obstacles(project: Project, terms: Terms, cases: Cases) -> list[Finding]:
+    purposes = {record.comparison.purpose for record in project.config.records_of(terms.name)}
+    return check_readiness(terms, cases, only_compares_systems=purposes == {"system_comparison"})
+
+
+def _new_obstacles(change: Change, old: Terms, before: Cases | None, new: Terms, after: Cases) -> list[Finding]:
     """What the base already lacks must not block a change that only starts to mend it."""
-    obstacles = check_readiness(new, after)
+    obstacles = _obstacles(change.head, new, after)
     if not obstacles or before is None:
         return obstacles
-    inherited = check_readiness(old, before)
+    inherited = _obstacles(change.base, old, before)
 
     def is_inherited(item: Finding) -> bool:
         if item.count is None:
