@@ -4,14 +4,14 @@ from typing import get_args, get_type_hints
 
 import pytest
 
-from evalgate.model.fields import Section
+from evalgate.model.fields import KeySection
 from evalgate.model.policy import Policy
 from evalgate.model.stricter import Stricter, choices, declared
 from evalgate.model.task import Settings
 
 
 def sections_in(annotation):
-    if isinstance(annotation, type) and issubclass(annotation, Section):
+    if isinstance(annotation, type) and issubclass(annotation, KeySection):
         yield annotation
         inner = get_type_hints(annotation).values()
     else:

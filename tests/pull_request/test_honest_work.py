@@ -1,6 +1,5 @@
 """Each of these gets through, and every message on the way names the next command."""
 
-
 import pytest
 import yaml
 from changes import accepted, copy_project, follow
@@ -220,7 +219,8 @@ def test_a_rollback_by_waiver(team):
     follow(team, only(findings(team.review()))["fix"], "new t --waive", REASON="The new prompt misfires.")
     accepted(team.review(), "waived")
     assert (
-        "The new prompt misfires." in team.run("check", "--base", "main", "--format", "markdown").out.partition("**Next:**")[0]
+        "The new prompt misfires."
+        in team.run("check", "--base", "main", "--format", "markdown").out.partition("**Next:**")[0]
     )
     team.land()
     team.propose(file="third.csv", prompt="A third try")

@@ -4,7 +4,7 @@ from support import findings
 
 from evalgate.config.document import read_document
 from evalgate.model.config import Config
-from evalgate.model.fields import Section
+from evalgate.model.fields import KeySection
 from evalgate.model.policy import Policy
 from evalgate.model.task import Settings
 from evalgate.pull_request.loosening import settings_loosenings, terms_loosenings, weakened_keys
@@ -168,7 +168,7 @@ def test_stricter_rules_and_further_cases_merge_with_no_approval(strict):
 
 
 def test_a_key_that_declares_no_direction_loosens_with_any_edit():
-    class Later(Section, frozen=True):
+    class Later(KeySection, frozen=True):
         knob: int = 0
 
     assert list(weakened_keys(Later(1), Later(2))) == [(("knob",), "`knob` `1` → `2`")]
@@ -254,4 +254,4 @@ def test_a_small_cap_is_dropped(team):
 
 def test_a_first_cap_lets_a_rule_be_met_and_so_loosens(strict_files):
     uncapped = strict_files | {P: strict_files[P].replace(", cap: 9", "")}
-    assert loosenings_of(uncapped, P, "ceiling: 2", "ceiling: 2, cap: 3") == ["cost ceiling 2 cap none → 3"]
+    assert loosenings_of(uncapped, P, "ceiling: 2", "ceiling: 2, cap: 3") == ["cost ceiling cap none → 3"]

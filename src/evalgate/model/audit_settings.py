@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from evalgate.model.fields import Count, Section, Share, Text, about
+from evalgate.model.fields import Count, KeySection, Share, Text, about
 from evalgate.model.stricter import Stricter
 
 # Keys that describe the product. Every other key is a threshold.
@@ -20,7 +20,7 @@ Days = Annotated[int, Meta(ge=1, le=36_500)]
 Correlation = Annotated[float, Meta(ge=0, lt=1)]
 
 
-class AuditSettings(Section, frozen=True):
+class AuditSettings(KeySection, frozen=True):
     """What `evalgate audit` needs to know."""
 
     application_model: Annotated[Text | None, about("The model whose outputs are judged."), Stricter.NEUTRAL] = None

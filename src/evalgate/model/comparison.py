@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from evalgate.model.fields import Section, Text, about
+from evalgate.model.fields import KeySection, Text, about
 from evalgate.model.policy import Requirements
 from evalgate.model.task import Compose, ResultColumns, Thresholds
 
@@ -18,7 +18,7 @@ OBJECT_ID = "^([0-9a-f]{40}|[0-9a-f]{64})$"
 REVISION = r"^[^-\s][^\x00-\x1f]*$"
 
 
-class Pin(Section, frozen=True):
+class Pin(KeySection, frozen=True):
     """Which version of a file to read. With neither key, it is the one under review."""
 
     rev: Annotated[
@@ -48,7 +48,7 @@ class Arm(Pin, frozen=True):
     reran: Annotated[bool, about("A new run gave the same results. `pin --reran` writes it.")] = False
 
 
-class PoolPin(Section, frozen=True):
+class PoolPin(KeySection, frozen=True):
     """Which version of the task's pool, and of its labels, to read. `pin` writes it."""
 
     tables: Annotated[
@@ -59,21 +59,21 @@ class PoolPin(Section, frozen=True):
     ] = None
 
 
-class Exclusion(Section, frozen=True):
+class Exclusion(KeySection, frozen=True):
     """A case left out of every metric, on the record."""
 
     id: Annotated[Text, about("The case's id.")]
     reason: Annotated[Text, about("Why it cannot be judged.")]
 
 
-class Waiver(Section, frozen=True):
+class Waiver(KeySection, frozen=True):
     """Lets the candidate through unqualified, on the record."""
 
     reason: Annotated[Text, about("Why this judge cannot wait for a qualification.")]
     expires: Annotated[date | None, about("After this day, `audit` reports a high finding.")] = None
 
 
-class Comparison(Section, frozen=True):
+class Comparison(KeySection, frozen=True):
     """One decision and its evidence."""
 
     task: Annotated[Text, about("The name of a task in evalgate.yaml.")]

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 
-class Section(Struct, frozen=True, forbid_unknown_fields=True):
+class KeySection(Struct, frozen=True, forbid_unknown_fields=True):
     pass
 
 

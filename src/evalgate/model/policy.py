@@ -4,14 +4,14 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from evalgate.model.fields import Count, Section, Share, Text, Texts, about
+from evalgate.model.fields import Count, KeySection, Share, Text, Texts, about
 from evalgate.model.stricter import Stricter
 
 Basis = Literal["bound", "estimate"]
 Margin = Annotated[float, Meta(ge=0)]
 
 
-class Rules(Section, frozen=True):
+class Rules(KeySection, frozen=True):
     """Limits on one metric. Margins are in its own unit, or for cost and latency a share of the baseline."""
 
     floor: Annotated[float | None, about("Must be shown to be above this value."), Stricter.HIGHER] = None
@@ -34,7 +34,7 @@ class Rules(Section, frozen=True):
 Requirements = Annotated[dict[str, Rules], about("Rules, by the name of their metric."), Stricter.BY_CONTENTS]
 
 
-class Slice(Section, frozen=True):
+class Slice(KeySection, frozen=True):
     """A protected population with requirements of its own."""
 
     requirements: Requirements
@@ -48,13 +48,13 @@ class Slice(Section, frozen=True):
     ] = None
 
 
-class Holdout(Section, frozen=True, order=True):
+class Holdout(KeySection, frozen=True, order=True):
     """Seals the holdout partition: reports name none of its cases."""
 
     max_looks: Annotated[Count, about("How many candidates may be tried on one holdout."), Stricter.LOWER]
 
 
-class Policy(Section, frozen=True):
+class Policy(KeySection, frozen=True):
     """What every candidate must show."""
 
     requirements: Requirements = {}

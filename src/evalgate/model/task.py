@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, field, structs
 
 from evalgate.model.audit_settings import AuditSettings
-from evalgate.model.fields import Count, Section, Text, Texts, about
+from evalgate.model.fields import Count, KeySection, Text, Texts, about
 from evalgate.model.metrics import Kind
 from evalgate.model.stricter import Stricter
 
@@ -26,7 +26,7 @@ BlocksOn = Literal["unproven", "failure", "nothing"]
 NOBODY = "nobody"
 
 
-class Thresholds(Section, frozen=True, omit_defaults=True):
+class Thresholds(KeySection, frozen=True, omit_defaults=True):
     """Turns scores into verdicts, with review between the two values."""
 
     fail_below: Annotated[float | None, about("A lower score fails. Goes with pass_from."), Stricter.REQUALIFIED] = None
@@ -48,7 +48,7 @@ Link = Annotated[str, Meta(pattern=LINK)]
 _Threshold = float | Link | None
 
 
-class WrittenThresholds(Section, frozen=True, omit_defaults=True):
+class WrittenThresholds(KeySection, frozen=True, omit_defaults=True):
     """Turns scores into verdicts, with review between the two values. Each is a number or FILE#KEY."""
 
     fail_below: Annotated[_Threshold, about("A lower score fails. Goes with pass_from."), Stricter.REQUALIFIED] = None
@@ -57,7 +57,7 @@ class WrittenThresholds(Section, frozen=True, omit_defaults=True):
     fail_from: Annotated[_Threshold, about("This score or a higher one fails."), Stricter.REQUALIFIED] = None
 
 
-class ResultColumns(Section, frozen=True, omit_defaults=True):
+class ResultColumns(KeySection, frozen=True, omit_defaults=True):
     """The file's own names for evalgate's columns. A name may be a dotted path into nested JSON."""
 
     id: Annotated[
@@ -113,7 +113,7 @@ class Columns(ResultColumns, frozen=True):
     output_length: Annotated[Text | None, about("For audit: the length of the judged output."), Stricter.NEUTRAL] = None
 
 
-class Judge(Section, frozen=True):
+class Judge(KeySection, frozen=True):
     """The active judge, which the gate protects."""
 
     files: Annotated[
@@ -167,7 +167,7 @@ class LinkedJudge(Judge, frozen=True):
         return self.linked_thresholds
 
 
-class Task(Section, frozen=True):
+class Task(KeySection, frozen=True):
     """One question that a judge answers."""
 
     cases: Annotated[Text, about("The table of cases and their references."), Stricter.BY_CONTENTS]
@@ -237,7 +237,7 @@ def labels_path(pool: str) -> str:
     return re.sub(rf"{TABLE_ENDING}$", "", path, flags=re.IGNORECASE) + ".labels.csv"
 
 
-class Stage(Section, frozen=True):
+class Stage(KeySection, frozen=True):
     """A group of people whose approving reviews authorise a change."""
 
     approvers: Annotated[list[Text], Meta(min_length=1), about("GitHub logins."), Stricter.NEVER]
@@ -248,7 +248,7 @@ class Stage(Section, frozen=True):
         return {login.removeprefix("@").lower() for login in self.approvers}
 
 
-class Settings(Section, frozen=True):
+class Settings(KeySection, frozen=True):
     """What is judged, on which cases, under which policy."""
 
     version: Annotated[Literal[1], about("The version of this file's format."), Stricter.NEVER]

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import structs
 
 from evalgate.model.config import Config, KeyPath, Terms
-from evalgate.model.fields import Section, as_list
+from evalgate.model.fields import KeySection, as_list
 from evalgate.model.findings import Finding, Place, finding
 from evalgate.model.policy import Rules, Slice
 from evalgate.model.requirement import Requirement, describe_slice, policy_requirements
@@ -47,7 +47,7 @@ def is_weaker(section: type, key: str, old: Any, new: Any) -> bool:
     return True
 
 
-def weakened_keys(old: Section, new: Section, path: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
+def weakened_keys(old: KeySection, new: KeySection, path: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
     """Each key of a section whose edit loosens, with the edit in words."""
     section = type(old)
     for key in section.__struct_fields__:
