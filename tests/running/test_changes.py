@@ -63,6 +63,26 @@ def test_after_new_labels_the_bases_judge_gets_only_the_new_cases(shop, is_behin
     assert (shop.fresh_clone().run("run").status, shop.calls()) == (0, {})
 
 
+def test_the_bases_judge_has_the_ignored_settings_and_none_of_the_edit(new_shop):
+    shop = new_shop
+    shop.write(".gitignore", ".env\ndist/\n")
+    shop.write(".env", "KEY=1")
+    shop.write("src/grader/__init__.py", "NAME = 'old'")
+    looks = "grader.NAME + str([os.path.exists(name) for name in ('.env', 'dist')])"
+    shop.write("judge/rules.py", shop.read("judge/rules.py") + f"import grader\nSETTINGS['name'] = {looks}\n")
+    shop.configure({"files": ["judge", "src"]})
+    editable = {"PYTHONPATH": str(shop.path / "src")}
+    assert shop.run("run", env=editable).status == 0
+    shop.commit()
+    shop.label(121)
+    shop.commit()
+    shop.calls()
+    shop.write("src/grader/__init__.py", "NAME = 'new'")
+    shop.write("dist/grader.js", "new")
+    assert shop.run("run", env=editable).status == 0
+    assert shop.calls() == {"old[True, False]": ["c120"], "new[True, True]": shop.ids(121)}
+
+
 def test_a_record_from_the_teams_own_runner_stands(new_shop):
     shop = new_shop
     rows = ["Case;Repeat;Grade;Cost"]

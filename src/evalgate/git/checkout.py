@@ -7,6 +7,8 @@ from evalgate.git.command import settings
 from evalgate.git.repo import Repo
 
 _WHOLE = settings("core.sparseCheckout=false", "core.splitIndex=false", "core.fsmonitor=false")
+# Made from the working copy's sources, so they would pass an edited program off as the commit's.
+_BUILT = frozenset({"__pycache__", "bin", "build", "dist", "lib", "out", "target"})
 
 
 def git_path(repo: Repo, option: str) -> Path:
@@ -35,7 +37,7 @@ def link_ignored(repo: Repo, folder: Path) -> None:
     """Lends a checkout what a program needs and Git ignores, such as `.env`, `.venv` and `node_modules`."""
     for path in repo.paths("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"):
         link = folder / path
-        is_bytecode = "__pycache__" in link.parts  # of the working copy's sources, and not the commit's
+        is_built = not _BUILT.isdisjoint(path.split("/"))
         is_inside = link.parent.is_dir() and link.parent.resolve().is_relative_to(folder)
-        if is_inside and not (is_bytecode or link.exists() or link.is_symlink()):
+        if is_inside and not (is_built or link.exists() or link.is_symlink()):
             link.symlink_to(repo.top / path)

@@ -46,7 +46,7 @@ def write_results(path: Path, asker: Asker, questions: Iterable[CaseQuestion], r
 
 def _arm_columns(task: Task, answer: str, names: set[str]) -> dict[str, str]:
     """The rows use the standard names, whatever the task calls those columns in other files."""
-    columns = {key: key for key in ("id", answer, "error") if getattr(task.columns, key)}
+    columns = {key: key for key in ("id", answer, "error") if getattr(task.columns, key) not in (None, key)}
     for key in PER_CRITERION:
         if any(suffixed(key, criterion) in names for criterion in task.criteria):
             columns[key] = suffixed(key, EACH_CRITERION)
