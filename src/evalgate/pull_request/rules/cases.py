@@ -137,6 +137,8 @@ def on_the_bases_cases(tables: TableCache, change: Change, record: Record) -> tu
 
     at = record.origin.at("cases")
     repin = f"run the judges on any new cases, and run {change.command('pin', record.name)}."
+    if change.head.terms(comparison.task).task.can_run:
+        repin = f"and run {change.command('run', comparison.task)}."
     if based and _is_behind(change, path, pinned, based) and (since := _diff(tables, old, pinned, based)):
         if not since.words:
             return record, []
