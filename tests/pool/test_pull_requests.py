@@ -124,6 +124,21 @@ def test_results_with_a_gap_in_the_order_are_refused(proposed, arm):
     assert not named_pool_cases(result.text)
 
 
+def test_one_judge_cannot_answer_the_pool_for_both(proposed):
+    rows = [*proposed.rows("old.csv")[: len(CASES)], *results(equal_judge, POOL, "because-second")]
+    proposed.write("old.csv", rows)
+    proposed.succeed("pin")
+    report = proposed.review()
+    assert codes(report) == {"stale-results"}
+
+    # Judges that really agree so well on the pool can say who answered.
+    for file, role in (("old.csv", "baseline"), ("new.csv", "candidate")):
+        fingerprint = report["comparisons"][0][role]["fingerprint"]
+        proposed.write(file, [row | {"fingerprint": fingerprint} for row in proposed.rows(file)])
+    proposed.succeed("pin")
+    assert proposed.review()["decision"] == "accepted"
+
+
 EASY = [texts(name) for name in POOL if equal_judge(name) == old_judge(name)]
 
 
@@ -131,7 +146,6 @@ EASY = [texts(name) for name in POOL if equal_judge(name) == old_judge(name)]
 def test_a_change_cannot_bring_its_own_pool(proposed, table):
     proposed.write(table, EASY)
     proposed.succeed("pin")
-    assert proposed.check("next")["decision"] == "accepted"
     report = proposed.review()
     assert (report["decision"], codes(report)) == ("invalid_input", {"pool-changed"})
     assert "policy-loosened" in codes(report, "warning")

@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 from evalgate.evidence.arm_table import ArmTable, open_arm
 from evalgate.evidence.cases import Cases
 from evalgate.evidence.cohort import Cohort, population
+from evalgate.evidence.failures import flag_new_zeros
 from evalgate.evidence.identity import Identities
 from evalgate.evidence.mapped_table import MappedTable
 from evalgate.evidence.results import Join, read_runs
@@ -120,6 +121,8 @@ def _join(
         identities=Identities(tables, cases, False, terms.policy.verify_identity),
     )
     runs = {role: found for role, arm in arms.items() if (found := read_runs(arm, record.comparison.arms[role], join))}
+    if len(runs) == 2 and terms.task.scale is None:
+        flag_new_zeros(runs["candidate"], runs["baseline"])
     return structs.replace(
         labelled,
         cases=population(cases, everything),

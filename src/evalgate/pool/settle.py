@@ -11,6 +11,7 @@ from evalgate.pool.needs import OpenRules
 from evalgate.pool.order import in_traces
 from evalgate.pool.route import PoolRoute
 from evalgate.pool.rule import PoolRule, suits_pool
+from evalgate.pool.two_judges import refuse_one_judge_twice
 
 
 class PoolOutcome(Struct, frozen=True):
@@ -37,6 +38,9 @@ def settle_on_pool(route: PoolRoute, evaluation: Evaluation) -> PoolOutcome:
         _combine(report, ruling)
         if report.status == ruling.status == "inconclusive":
             still_open.append((rule, decided.where))
+
+    if any(report.pool for report in evaluation.requirements):
+        refuse_one_judge_twice(route)
 
     judge, criteria = route.terms.task.judge, route.terms.task.criteria
     summary = PoolReport(

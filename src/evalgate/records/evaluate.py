@@ -119,12 +119,13 @@ def _evaluate_under(terms: Terms, record: Record, rules: RecordRules) -> Judgeme
             cohort, objection = _hold_baseline(record, rules, cohort)
         if sources and cohort and not errors(findings):
             route = _open_pool(terms, record, rules, sources, cohort)
-            evaluation = _measure(terms, record, rules, cohort, alpha, route)
+            measured = _measure(terms, record, rules, cohort, alpha, route)
+            if route:
+                pool = settle_on_pool(route, measured)
+                findings += route.answers.warnings
+            evaluation = measured  # only now, since unsound answers on the pool get no figures either
             findings += cohort.warnings + evaluation.findings
             findings += judge_accuracy(rules.tables, rules.project, terms, record)
-            if route:
-                pool = settle_on_pool(route, evaluation)
-                findings += route.answers.warnings
     except InvalidInputError as error:
         findings += error.findings
     if looks and (overspent := spent(looks, record)):
