@@ -1,5 +1,7 @@
 """Several questions about each trace, as one task."""
 
+import re
+
 import pytest
 from scenario import measure, only, set_up
 from support import codes, findings
@@ -262,3 +264,21 @@ def test_dropping_a_criterion_or_its_labels_loosens_and_adding_one_does_not(repo
         report = repo.check("--base", "main")
         assert ("policy-loosened" in {item["code"] for item in report["findings"]}) == loosens
         assert report["exit_code"] == (4 if loosens else 0), report["findings"]
+
+
+def test_calibrate_finds_one_threshold_that_suits_every_criterion(repo):
+    cases = [case | {"partition": "calibration"} for case in CASES]
+    failing = {"accurate": 0.1, "polite": 0.5, "safe": 0.2}
+    rows = [row | {"score": failing[row["criterion"]] if row["verdict"] == "fail" else 0.7} for row in RESULTS]
+    found = set_up(repo, cases, rows, rules=RULES, task=TASK).run("calibrate", "c", "--format", "json").json
+    assert (found["meets_policy"], found["thresholds"]["fail_below"]) == (True, 0.6)
+
+
+def test_a_sealed_holdout_names_no_trace_in_a_wide_table(repo):
+    cases = [row | {"labelled_at": "2020-01-01"} for row in widened(CASES)]
+    task = TASK | {"labelled_by": "human"}
+    set_up(repo, cases, widened(RESULTS), rules=RULES, task=task, policy={"holdout": {"max_looks": 1}})
+    for command in ("check", "audit"):
+        result = repo.run(command, "--format", "json")
+        assert result.status in (0, 1)
+        assert not re.search(r"\bt\d{3}\b", result.text)

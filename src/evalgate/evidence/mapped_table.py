@@ -46,7 +46,10 @@ class MappedTable:
         if self._unfolded:
             self.ids = per_criterion(self.traces, self._unfolded.criteria, self.criteria)
             for item in check_other_criteria(raw, self._unfolded, self.criteria, is_sealed):
-                (findings if item.severity == "error" else self.notes).append(item)
+                if item.severity == "error":
+                    findings.append(item)
+                else:
+                    self.notes.append(item)
             if not len(self.raw):
                 raise InvalidInputError(*findings)
 
