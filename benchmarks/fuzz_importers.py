@@ -22,6 +22,7 @@ from pathlib import Path
 
 from evalgate.commands import import_
 from evalgate.importers.archive import members
+from evalgate.importers.tools import TOOLS
 from evalgate.model.findings import InvalidInputError
 
 FIXTURES = Path(__file__).parent.parent / "tests/importers/fixtures"
@@ -128,7 +129,13 @@ def play(seed, number, sources, folder):
     if "arm" in options:
         options["metric"] = rng.choice(OPTIONS["metric"][:5])
     options |= {name: rng.choice(values) for name, values in OPTIONS.items() if rng.random() < 0.1}
+    if "metric" in options:
+        options["metric"] = [options["metric"], *rng.sample(OPTIONS["metric"], rng.choice([0, 0, 0, 1]))]
     tool = (source if rng.random() < 0.97 else rng.choice(sources)).parent.name
+    if tool not in TOOLS:  # it is read as a plain table
+        tool, options = "table", {}
+    elif TOOLS[tool].read_labels:
+        options["labels"] = rng.random() < 0.4
     signal.alarm(HANG_SECONDS)
     try:
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
@@ -139,7 +146,8 @@ def play(seed, number, sources, folder):
     finally:
         signal.alarm(0)
     text = table.read_text(encoding="utf-8")
-    assert KEY not in text and HOME not in text, "a key or a home folder reached the table"
+    # `import table` keeps single words as they are, and says so.
+    assert tool == "table" or (KEY not in text and HOME not in text), "a key or a home folder reached the table"
     return "imported"
 
 

@@ -91,6 +91,25 @@ def label_studio(path, size):
     path.write_text(json.dumps(copies(load("label-studio/synthetic.json"), size, rename)))
 
 
+def mlflow(path, size):
+    def rename(row, suffix, _):
+        row["info"]["tags"]["id"] += suffix
+
+    traces = list(map(json.loads, (FIXTURES / "mlflow/replay.jsonl").read_bytes().splitlines()))
+    path.write_text("\n".join(map(json.dumps, copies(traces, size, rename))))
+
+
+def langfuse(path, size):
+    def rename(row, suffix, _):
+        row["id"] += suffix
+        row["subject"]["id"] += suffix
+
+    pages = map(json.loads, (FIXTURES / "langfuse/scores.jsonl").read_bytes().splitlines())
+    scores = copies([score for page in pages for score in page["data"]], size, rename)
+    lines = (json.dumps({"data": scores[start : start + 100], "meta": {}}) for start in range(0, len(scores), 100))
+    path.write_text("\n".join(lines))
+
+
 EXPORTS = [
     ("promptfoo", ".json", promptfoo),
     ("inspect", ".json", inspect),
@@ -98,6 +117,8 @@ EXPORTS = [
     ("deepeval", ".json", deepeval),
     ("openai-evals", ".jsonl", openai_evals),
     ("label-studio", ".json", label_studio),
+    ("mlflow", ".jsonl", mlflow),
+    ("langfuse", ".jsonl", langfuse),
 ]
 
 
@@ -115,12 +136,14 @@ def measure(*arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--megabytes", type=int, nargs="+", default=[0, 20, 200], help="unpacked")
-    sizes = parser.parse_args().megabytes
+    parser.add_argument("--tools", nargs="+", help="by default, all")
+    arguments = parser.parse_args()
+    sizes = arguments.megabytes
     print("| Export | MB | Rows | Seconds | Peak MB | `json` alone, seconds | `json` alone, peak MB |")
     print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:
         for tool, ending, write in EXPORTS:
-            for size in sizes:
+            for size in sizes if tool in (arguments.tools or [tool]) else []:
                 path = Path(folder, f"export{ending}")
                 # Apart from this process, whose own peak its children would inherit.
                 writer = multiprocessing.Process(target=write, args=(path, size * 10**6))

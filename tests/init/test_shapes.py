@@ -91,6 +91,20 @@ SHAPES = {
         ),
         50,
     ),
+    "labels and verdicts as maps": (
+        {
+            "cases.json": json.dumps({row["id"]: row["label"] for row in LABELS}),
+            "results.json": json.dumps({row["id"]: row["verdict"] for row in RESULTS}),
+        },
+        200,
+    ),
+    "two files that share only the judged text": (
+        two(
+            lambda row: {"text": f"{'Words ' * 20}{row}", "label": human(row)},
+            lambda row: {"text": f"{'Words ' * 20}{row}", "verdict": judge(row)},
+        ),
+        200,
+    ),
     "labels by id": ({"cases.json": json.dumps({row["id"]: row for row in LABELS}), "results.csv": RESULTS}, 200),
 }
 
@@ -204,3 +218,30 @@ def test_a_holdout_takes_whole_units_whatever_the_order_of_the_rows(team):
     assert splits[0] == splits[1] and len(splits[0]) == 100 and {note for *_, note in splits[0]} == {"-1 + x"}
     assert [each["cohort"]["units"] for each in team.check()["comparisons"]] == [70, 70]
     assert team.run("calibrate", "b").status == 0
+
+
+def test_one_criterion_can_be_picked_and_its_reasons_are_found(team):
+    reasons = wide("judge_reason_{}", lambda row: "It is short.")
+    rows = zip(wide("human_{}", human), wide("judge_{}", judge), reasons, strict=True)
+    checked = team.started("--criterion", "Accurate", **write(team, {"s.csv": [a | b | c for a, b, c in rows]}))
+    assert (team.task["criteria"], counts(checked)) == (["accurate"], (90, 5))
+    assert team.task["columns"]["reason"] == "judge_reason_{criterion}"
+
+
+def test_a_boolean_score_takes_a_threshold(team):
+    files = two(lambda row: LABELS[row], lambda row: {"id": f"c{row}", "score": judge(row, (False, True))}, "run.jsonl")
+    assert counts(team.started("--fail-below", "0.5", **write(team, files))) == (90, 5)
+
+
+def test_labels_that_the_judge_chose_are_refused_with_the_flag_for_a_curated_set(team):
+    labels = [LABELS[row] for row in ROWS if judge(row) == "fail" or row % 3 == 0]
+    assert "add `--chosen-blind`" in team.refused(**write(team, {"cases.csv": labels, "results.csv": RESULTS}))
+    assert team.init("--chosen-blind").status == 0
+
+
+def test_a_negative_score_survives_the_hashing_of_texts(team):
+    files = two(
+        lambda row: {"question": f"Why {row}?", "label": human(row)},
+        lambda row: {"question": f"Why {row}?", "score": judge(row, (-1, 1))},
+    )
+    assert counts(team.started("--texts", "hash", "--scale", "-1", "1", **write(team, files))) == (90, 5)

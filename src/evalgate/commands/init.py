@@ -15,7 +15,7 @@ from evalgate.render.blocks import Bullets, Heading
 from evalgate.render.console import say, show
 
 if TYPE_CHECKING:
-    from evalgate.init.request import Question
+    from evalgate.init.request import OpenChoice
 
 
 def _option(flag: str, metavar: str, about: str) -> Any:
@@ -186,7 +186,7 @@ def _pair(text: str) -> tuple[str, str]:
     return key.strip(), name.strip()
 
 
-def _ask(question: "Question") -> int:
+def _ask(question: "OpenChoice") -> int:
     options = {str(position): one_line(option) for position, option in enumerate(question.options, 1)}
     listed = (f"  {position}) {option}" for position, option in options.items())
     say(question.text, sys.stderr)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
@@ -20,6 +21,7 @@ HEADER_WORDS = ("id", "case_id", "reference", "label", "human_label", "verdict",
 # An id, a number, a date, a model's name or a digest. A sentence and an e-mail address are not.
 _TOKEN = re.compile(r"[\w.,:/+#>=()\[\]{}-]{1,100}", re.ASCII)
 _REASON = re.compile(r"(.+_)?(reason|reasoning|explanation|rationale|justification|critique|notes?|comments?)")
+_DEEPEST = 6
 _LONGEST_LABEL = 60
 _MOST_LABELS = 50
 
@@ -36,7 +38,12 @@ def without_texts(
 ) -> OwnTable:
     """`keep` names columns to copy as they are, and `where` the value that a row must have to be taken."""
     read = read_rows(source, [*HEADER_WORDS, *keep, *(where or ()), *expected])
-    rows = [dict(_flattened(row)) for row in read]
+    try:
+        rows = [dict(_flattened(row)) for row in read]
+    except RecursionError:
+        raise invalid(
+            "unreadable-table", "A row is nested too deeply.", "Export it again.", Place(source.name)
+        ) from None
     if not rows:
         raise invalid("unreadable-table", "The table has no rows.", "Export it again.", Place(source.name))
     present = list(dict.fromkeys(name for row in rows for name in row))
@@ -55,15 +62,19 @@ def without_texts(
     return OwnTable(list(columns), [dict(zip(columns, cells, strict=True)) for cells in by_row], texts)
 
 
-def _flattened(holder: Mapping[Any, Any], path: str = "") -> Iterator[tuple[str, str]]:
+def _flattened(holder: Mapping[Any, Any], path: str = "", depth: int = 1) -> Iterator[tuple[str, str]]:
     """Nested JSON under dotted names, which `columns` finds as it did before."""
     for key, value in holder.items():
         name = f"{path}{key}"
-        is_whole = _is_judged_text(name) or header_key(name) == "error" or names.is_failure_flag(name)
-        if is_whole or not (isinstance(value, dict | list) and value):
+        if depth == _DEEPEST or not (isinstance(value, dict | list) and value) or _stays_whole(name):
             yield name, as_text(value)
         else:
-            yield from _flattened(value if isinstance(value, dict) else dict(enumerate(value)), f"{name}.")
+            yield from _flattened(value if isinstance(value, dict) else dict(enumerate(value)), f"{name}.", depth + 1)
+
+
+@lru_cache(4096)
+def _stays_whole(name: str) -> bool:
+    return _is_judged_text(name) or names.is_failure_flag(name)
 
 
 def _spelling(name: str, present: list[str], flag: str) -> str:
@@ -97,7 +108,7 @@ def _reduced(name: str, cells: list[str]) -> dict[str, list[str]]:
     are_verdicts = are_labels and len(counts) <= 5 and all(map(_TOKEN.fullmatch, counts))
     if _is_judged_text(last_part) and not are_verdicts:
         return {f"{name}_sha256": ["" if cell in BLANKS else digest(cell) for cell in cells]}
-    is_error = header_key(last_part) == "error" or names.is_failure_flag(last_part)
+    is_error = names.is_failure_flag(last_part)
     plain = {text for text in counts if _TOKEN.fullmatch(text)}
     if are_labels and not is_error:
         plain.update(text for text in short if counts[text] > 1 and "@" not in text)

@@ -8,6 +8,7 @@ from msgspec import Struct
 from evalgate.config.checks import OUTCOME_WORDS
 from evalgate.evidence.layout import ROW_NUMBER, spelt_out
 from evalgate.evidence.names import (
+    ANSWER,
     is_failure_flag,
     plain_name,
     says_answer,
@@ -43,13 +44,16 @@ class Answers(Struct, frozen=True):
 
 def possible_answers(results: Survey, key: RowKey) -> list[str]:
     taken = [*key.columns, *results.matching(_OTHER_JOBS), *results.matching(names.RATERS)]
+    taken += results.matching(f"(.+_)?{names.REASON}(_.+)?", without=results.matching(f".*{ANSWER}"))
     free = [name for name in results.names if name not in taken and not (says_person(name) or is_failure_flag(name))]
     return [name for name in free if results.could_be_labels(name) and results.words(name)]
 
 
 def _is_named(name: str) -> bool:
     return (
-        says_answer(name) or says_machine(name) or bool(re.fullmatch("success|(scores|feedback)_.+", plain_name(name)))
+        says_answer(name)
+        or says_machine(name)
+        or bool(re.fullmatch("success|value|(scores|feedback)_.+", plain_name(name)))
     )
 
 
@@ -86,6 +90,8 @@ class AnswerFinder(Struct, frozen=True):
         found = by_role or by_criterion
         if len(found) != 1:
             found = self._likeliest(results, found or current)
+        if not possible:  # the judge may have broken on every case
+            found = results.matching("verdict|score", [taken, *self.references])[:1]
         return which_column(found, possible, results.source.name, whose, flag, self.ask)
 
     def _likeliest(self, results: Survey, possible: list[str]) -> list[str]:
@@ -116,7 +122,7 @@ class AnswerFinder(Struct, frozen=True):
     def _fits(self, results: Survey, name: str) -> bool:
         """Whether the column's values are answers of the sort that the labels are."""
         if self.request.thresholds:
-            return results.is_numeric(name)
+            return results.is_numeric(name) or results.is_boolean(name)
         known = {*self._labels, *OUTCOME_WORDS}
         words = [plain_outcome(word) or word for word in map(word_key, results.samples[name] or results.words(name))]
         if not results.is_numeric(name):

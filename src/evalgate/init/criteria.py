@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 from evalgate.evidence.names import plain_name, says_answer, says_machine, says_person
 from evalgate.init.names import REASON
+from evalgate.init.survey import Survey
 from evalgate.model.task import EACH_CRITERION
-from evalgate.tables.cells import header_key
+from evalgate.tables.cells import BLANKS, header_key
 
 _ROLES = re.compile(f"scores|labels|grades|ratings|verdicts|feedback|assertions|value|old|new|{REASON}")
 
@@ -46,3 +47,9 @@ def families(columns: Iterable[str]) -> dict[str, list[str]]:
 def shared_criteria(criteria: Iterable[str], others: Iterable[str]) -> list[str]:
     keys = set(map(header_key, others))
     return [criterion for criterion in criteria if header_key(criterion) in keys]
+
+
+def named_in_rows(survey: Survey, column: str) -> list[str]:
+    """A long table's criteria."""
+    spellings = {header_key(name): name for name in survey.cells(column).distinct() if name not in BLANKS}
+    return list(spellings.values())

@@ -13,7 +13,7 @@ from evalgate.evidence.names import OUTPUTS, says_person
 from evalgate.evidence.table_cache import TableCache
 from evalgate.importers.own_table import HEADER_WORDS
 from evalgate.init import names
-from evalgate.init.columns import named_in_rows
+from evalgate.init.criteria import named_in_rows
 from evalgate.init.further_columns import text_columns
 from evalgate.init.joining import find_case_key
 from evalgate.init.placing import Placed, Placer, root_of

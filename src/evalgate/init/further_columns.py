@@ -12,7 +12,7 @@ from evalgate.init.answers import Answers
 from evalgate.init.columns import Evidence
 from evalgate.init.criteria import families, shared_criteria
 from evalgate.init.joining import has_repeats, keys_of
-from evalgate.init.request import Ask, Question, Request
+from evalgate.init.request import Ask, OpenChoice, Request
 from evalgate.init.survey import Survey
 from evalgate.model.findings import invalid
 from evalgate.model.task import EACH_CRITERION, Columns
@@ -102,7 +102,7 @@ def _group(evidence: Evidence, inputs: list[str], ask: Ask) -> str | None:
         text = f"{quote(name)} has only {plural(groups, 'value')}. Do the cases that share one belong together?"
         options = ["Yes: count each value as one independent unit", "No: they are independent"]
         flags = f"If so, add {quote(f'--group {name}')}. If not, name another column, or add `--no-group`."
-        if groups and ask(Question(text, options, flags)) == 0:
+        if groups and ask(OpenChoice(text, options, flags)) == 0:
             return name
     return None
 

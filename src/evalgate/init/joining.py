@@ -8,9 +8,9 @@ import numpy as np
 from msgspec import Struct
 
 from evalgate.evidence.layout import ROW_NUMBER
-from evalgate.evidence.names import plain_name, says_answer, says_input, says_person
+from evalgate.evidence.names import plain_name, says_answer, says_input, says_person, says_text
 from evalgate.init import names
-from evalgate.init.request import Ask, Question, Request
+from evalgate.init.request import Ask, OpenChoice, Request
 from evalgate.init.survey import Survey
 from evalgate.model.findings import Place, invalid
 from evalgate.model.text import command, listing, quote
@@ -19,6 +19,7 @@ from evalgate.stats.arrays import Indexes
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 # A few repeats of a plainly named id are mistakes, which the gate then points out.
 _MOST_MISTAKES = 0.1
+_FRACTION = re.compile(r"-?\d*\.\d+(e-\d+)?")
 _MOST_PARTS = 12
 
 
@@ -72,12 +73,17 @@ def _is_input(name: str) -> bool:
     return plain_name(name) == "input" or says_input(name)
 
 
+def _is_text(name: str) -> bool:
+    return _is_input(name) or says_text(name.removesuffix("_sha256"))
+
+
 def possible_ids(survey: Survey) -> list[str]:
     """The likelier come first."""
     found = []
     for name, sample in survey.samples.items():
         could_be = survey.is_short(name) and not says_answer(name) and not says_person(name)
-        if sample and (could_be or _is_called_id(name) or _is_input(name)):
+        could_be = could_be and not all(map(_FRACTION.fullmatch, sample))
+        if sample and (could_be or _is_called_id(name) or _is_text(name)):
             found.append(name)
     return sorted(found, key=_rank)
 
@@ -96,7 +102,9 @@ def find_case_key(request: Request, cases: Survey, results: Survey, ask: Ask) ->
         # Each file may number its rows in its own way. Other ids cannot match by chance.
         named = [key for key in trusted if not cases.is_numeric(key.id[0])]
         return named[0] if named and not _pair_alike(cases, results, trusted[0], named[0]) else trusted[0]
-    for name in filter(_is_input, possible_ids(cases)):
+    # In one sheet, only an input names a case. A reply may be made anew.
+    texts = [name for name in possible_ids(cases) if _is_text(name) and (cases is not results or _is_input(name))]
+    for name in sorted(texts, key=_is_input, reverse=True):
         if (key := _key(cases, [name], request)) and _counterpart(results, cases, [name]):
             return key
     plain = cases.matching("|".join(names.OWN_IDS))
@@ -110,14 +118,14 @@ def find_case_key(request: Request, cases: Survey, results: Survey, ask: Ask) ->
         f"Name it with `--id COLUMN`, which can be repeated: {listing(options, most=20, last='or')}. "
         "A number serves only if it means the same case in both files."
     )
-    chosen = [options[ask(Question(text, options, flags))]]
+    chosen = [options[ask(OpenChoice(text, options, flags))]]
     return _key(cases, chosen, request) or RowKey(chosen)
 
 
 def _tried_as_id(cases: Survey, results: Survey) -> Iterator[list[str]]:
-    columns = [name for name in possible_ids(cases) if not _is_input(name)]
+    columns = [name for name in possible_ids(cases) if not _is_text(name)]
     yield from ([name] for name in columns)
-    reserved = cases.matching(f"{names.CRITERION}|{names.RATER}|{names.JUDGE}")
+    reserved = cases.matching(f"{names.CRITERION}|{names.RATER}|{names.JUDGE}|repeat|attempt|order")
     parts = [name for name in cases.names if name in columns and name not in reserved and results.find(name)]
     # Counters and kinds, such as a turn or a model. Among measurements, any two would tell the rows apart.
     parts = [name for name in parts if _is_called_id(name) or _repeats(cases, [name]) >= 0.5][:_MOST_PARTS]

@@ -10,7 +10,7 @@ from evalgate.config.checks import OUTCOME_WORDS
 from evalgate.evidence.names import NUMBER, plain_name
 from evalgate.init.answers import Answers
 from evalgate.init.columns import Evidence
-from evalgate.init.request import Ask, Question, Request
+from evalgate.init.request import Ask, OpenChoice, Request
 from evalgate.init.survey import Survey
 from evalgate.init.words import plain_outcome
 from evalgate.model.findings import Place, invalid
@@ -34,14 +34,7 @@ class Meaning(Struct, frozen=True):
 
 
 def find_meaning(evidence: Evidence, request: Request, ask: Ask) -> Meaning:
-    for survey, name in [*_reference_columns(evidence), (evidence.candidate.survey, evidence.candidate.column)]:
-        if not survey.words(name):
-            raise invalid(
-                "unreadable-value",
-                f"The column {quote(name)} is empty.",
-                "Fill it, or name another.",
-                Place(survey.source.name),
-            )
+    _refuse_empty_columns(evidence)
     said = _said(request)
     kind = request.kind or _kind(evidence, request, said, ask)
     if kind != "verdict" and (request.thresholds or {"pass", "fail"} & set(said.values())):
@@ -64,6 +57,18 @@ def find_meaning(evidence: Evidence, request: Request, ask: Ask) -> Meaning:
         lows, highs = zip(*(_judges_scale(arm, request, ask) for arm in scored), strict=True)
         scale = min(lows), max(highs)
     return Meaning(kind, values, scale, scored)
+
+
+def _refuse_empty_columns(evidence: Evidence) -> None:
+    cases, new = evidence.cases, evidence.candidate
+    for name in evidence.references:
+        if not cases.words(name):
+            message = f"The column {quote(name)} is empty."
+            raise invalid("unreadable-value", message, "Fill it, or name another.", Place(cases.source.name))
+    if not new.survey.words(new.column):
+        message = f"The column {quote(new.column)} is empty, so the judge answered no case."
+        fix = "If it broke, mend it and run it again. Otherwise name its column with `--column`."
+        raise invalid("unreadable-value", message, fix, Place(new.survey.source.name))
 
 
 def _said(request: Request) -> dict[str, str]:
@@ -105,10 +110,12 @@ def _kind(evidence: Evidence, request: Request, said: dict[str, str], ask: Ask) 
         return "score"
     text = f"Are the numbers in {quote(reference)} scores, where a near miss is better than a far one?"
     flags = "If so, add `--kind score`. If they name classes, add `--kind label`."
-    return "label" if ask(Question(text, ["Yes: scores", "No: they name classes"], flags)) else "score"
+    return "label" if ask(OpenChoice(text, ["Yes: scores", "No: they name classes"], flags)) else "score"
 
 
 def _holds_scores(arm: Answers, evidence: Evidence, request: Request, said: dict[str, str]) -> bool:
+    if request.thresholds and arm.column == evidence.candidate.column and arm.survey.is_boolean(arm.column):
+        return True
     if arm.survey.numbers(arm.column) is None:
         if request.thresholds and arm is evidence.candidate:
             message = f"A threshold needs scores, and {quote(arm.column)} holds words."
@@ -148,7 +155,7 @@ def _verdicts(columns: list[tuple[Survey, str]], references: int, said: dict[str
     return meanings
 
 
-def _about(unknown: list[str], sides: list[str], where: str, outcomes: list[str]) -> Question:
+def _about(unknown: list[str], sides: list[str], where: str, outcomes: list[str]) -> OpenChoice:
     if len(unknown) == len(sides) == 2:
         flags = f"Say which word fails: {command('--fail', unknown[0])} or {command('--fail', unknown[1])}."
     else:
@@ -158,7 +165,7 @@ def _about(unknown: list[str], sides: list[str], where: str, outcomes: list[str]
             flags += " A label that is neither is an empty cell."
     if len(unknown) == len(sides):
         flags += " If no answer is a failure, add `--kind label`."
-    return Question(f"What does {quote(unknown[0])} mean in {where}?", outcomes, flags)
+    return OpenChoice(f"What does {quote(unknown[0])} mean in {where}?", outcomes, flags)
 
 
 def _labels(evidence: Evidence, said: dict[str, str]) -> dict[str, str]:
@@ -178,7 +185,8 @@ def _labels(evidence: Evidence, said: dict[str, str]) -> dict[str, str]:
 def _judges_scale(arm: Answers, request: Request, ask: Ask) -> tuple[float, float]:
     """Without one, the -1 that a judge writes when it breaks would be a failing score."""
     scores = arm.survey.scores(arm.column)
-    assert scores is not None
+    if scores is None:  # true and false
+        return 0, 1
     cuts = request.thresholds.cuts if request.thresholds else []
     # Each scale that could be meant, with the scores that it leaves out.
     outside = {
@@ -199,7 +207,7 @@ def _judges_scale(arm: Answers, request: Request, ask: Ask) -> tuple[float, floa
         "What is the judge's scale? A score outside it counts as an error."
     )
     flags = "Give it with `--scale LOWEST HIGHEST`."
-    return options[ask(Question(text, [f"{low} to {high}" for low, high in options], flags))]
+    return options[ask(OpenChoice(text, [f"{low} to {high}" for low, high in options], flags))]
 
 
 def _scale(evidence: Evidence, ask: Ask) -> tuple[float, float]:
@@ -227,4 +235,4 @@ def _scale(evidence: Evidence, ask: Ask) -> tuple[float, float]:
         f"{number(scores.min())} to {number(scores.max())}. What scale do they share?"
     )
     flags = "Give it with `--scale LOWEST HIGHEST`. If they have two scales, convert one of them first."
-    return options[ask(Question(text, [f"{low} to {high}" for low, high in options], flags))]
+    return options[ask(OpenChoice(text, [f"{low} to {high}" for low, high in options], flags))]

@@ -15,7 +15,7 @@ from evalgate.git.folder import Folder
 from evalgate.importers.own_table import without_texts
 from evalgate.importers.tools import TOOLS, recognise
 from evalgate.init.creation import Creation
-from evalgate.init.request import Ask, Question, Request
+from evalgate.init.request import Ask, OpenChoice, Request
 from evalgate.model.config import SETTINGS_FILE
 from evalgate.model.findings import Place, invalid
 from evalgate.model.source import Source, file_source
@@ -134,8 +134,8 @@ class Placer(Struct, frozen=True):
         return next(path for path in paths if not os.path.lexists(root_of(self.folder) / path))
 
 
-def _about_texts(file: Path, columns: list[str]) -> Question:
-    return Question(
+def _about_texts(file: Path, columns: list[str]) -> OpenChoice:
+    return OpenChoice(
         f"{quote(file, 300)} is outside the repository, and has texts in {listing(columns)}. May they enter Git?",
         ["No: store only ids, labels, numbers and hashes", "Yes: copy the whole file"],
         "Add `--texts hash` to store only ids, labels, numbers and hashes, or `--texts copy` for the whole file.",

@@ -59,7 +59,7 @@ class Request(Struct, frozen=True, kw_only=True):
         return [name for name in named if name]
 
 
-class Question(Struct, frozen=True):
+class OpenChoice(Struct, frozen=True):
     """`flags` says how to give the answer on the command line."""
 
     text: str
@@ -70,10 +70,10 @@ class Question(Struct, frozen=True):
 
 
 # Returns the position of the chosen option.
-Ask = Callable[[Question], int]
+Ask = Callable[[OpenChoice], int]
 
 
-def name_the_flags(question: Question) -> int:
+def name_the_flags(question: OpenChoice) -> int:
     """Stands in for a person where there is no terminal."""
     if question.default is not None:
         return question.default
@@ -89,4 +89,4 @@ def which_column(found: list[str], possible: list[str], file: str, what: str, fl
     if not options:
         raise invalid("missing-column", f"{text} None seems to.", f"Add that column, or name it with `{flag} COLUMN`.")
     flags = f"Name it with `{flag} COLUMN`: {listing(options, most=20, last='or')}. If none does, add one."
-    return options[ask(Question(text, options, flags))]
+    return options[ask(OpenChoice(text, options, flags))]

@@ -6,12 +6,12 @@ import msgspec
 
 from evalgate.config.edit import rewrite
 from evalgate.config.nodes import parse
-from evalgate.init.request import Ask, Question, Request
+from evalgate.init.request import Ask, OpenChoice, Request
 from evalgate.init.texts import render
 from evalgate.model.config import SETTINGS_FILE
 from evalgate.model.task import Task
 
-_WHO_APPROVES = Question(
+_WHO_APPROVES = OpenChoice(
     "A waiver or a looser policy needs another person's approving review. Is there one?",
     ["Yes: someone else can review", "No: I work alone, so write `override_approval_stage: nobody`"],
     "Add `--team-of-one` or `--no-team-of-one`.",

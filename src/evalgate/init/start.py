@@ -140,11 +140,11 @@ def _draft(
         return split.source
 
     try:
-        return draft_task(
-            placer.task, evidence, find_meaning(evidence, request, ask), request, ask, partitioned
-        ), tables
+        meaning = find_meaning(evidence, request, ask)
+        drafted = draft_task(placer.task, evidence, meaning, request, ask, partitioned)
     except InvalidInputError as error:
         raise InvalidInputError(*map(_before_any_yaml, error.findings)) from None
+    return drafted, tables
 
 
 def _before_any_yaml(item: Finding) -> Finding:
@@ -152,15 +152,20 @@ def _before_any_yaml(item: Finding) -> Finding:
     fixes = {
         "missing-result": "Run the judge on them, or give `init` only the cases that it has answered.",
         "identity-mismatch": f"{item.fix} To leave a column out, add `--map input=` or `--map output=`.",
-        "reference-as-outcome": "Name the judge's own column with `--column`.",
+        "reference-as-outcome": (
+            "Name the judge's own column with `--column`. If this one is the judge's, rename it to `judge_label`."
+        ),
         "selected-labels": item.fix.replace("`chosen_blind: true` to the task", "`--chosen-blind`"),
         "duplicate-case": (
             "Remove the copy. If each rater has a row, add `--map rater=COLUMN`, and for criteria "
-            "`--map criterion=COLUMN`. For an id of several columns, repeat `--id`."
+            "`--map criterion=COLUMN`. For an id of several columns, repeat `--id`. "
+            "If the rows are repeated runs of the judge, give the labels in a file of their own."
         ),
     }
     item = structs.replace(item, fix=fixes.get(item.code, item.fix))
-    return item if item.file else structs.replace(item, file=None, line=None, column=None)
+    if not item.file or item.file.startswith("comparisons/"):
+        return structs.replace(item, file=None, line=None, column=None)
+    return item
 
 
 def _write_comparison(creation: Creation, root: Path, task: str, drafted: Draft, paths: list[str]) -> str:
@@ -187,5 +192,5 @@ def _checked(root: Path, comparison: str) -> ComparisonReport:
         report = check_stored(workspace.load(), [comparison], Reviews)
     (checked,) = report.comparisons
     if found := errors(checked.findings):
-        raise InvalidInputError(*found)
+        raise InvalidInputError(*map(_before_any_yaml, found))
     return checked

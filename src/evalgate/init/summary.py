@@ -36,9 +36,8 @@ def _choices(started: Started) -> Iterator[str]:
     combined = ""
     if len(references) > 1 or columns.rater:
         combined = "the mean of " if task.kind == "score" else "the vote of "
-    scale = f" from {number(task.scale[0])} to {number(task.scale[1])}" if task.scale else ""
     answer = quote(columns.verdict or columns.label or columns.score)
-    yield f"Kind `{task.kind}`{scale}: the judge's {answer} against {combined}{listing(references)}."
+    yield f"Kind `{task.kind}`: the judge's {answer} against {combined}{listing(references)}."
     if task.criteria:
         yield f"The criteria are {listing(task.criteria, most=30)}. Each must meet every limit, and counts as a case."
     grouping = {"group": f"grouped by {quote(columns.group)}", "input": "grouped by input", "case": "with no grouping"}
@@ -46,8 +45,8 @@ def _choices(started: Started) -> Iterator[str]:
     units = plural(cohort.units, "independent unit")
     named_by = listing(as_list(columns.id))
     yield f"{plural(cohort.cases, 'case')}{held_out} by {named_by}, {grouping[cohort.unit_rule]}: {units}."
-    if task.scale and task.kind != "score":
-        yield "A score outside that scale counts as an error of the judge."
+    if task.scale:
+        yield f"Scores run from {number(task.scale[0])} to {number(task.scale[1])}. Any other is an error of the judge."
     meanings = [f"{listing(words, last='or')} means `{outcome}`" for outcome, words in task.values.items() if words]
     if meanings:
         yield f"{joined(meanings)}."

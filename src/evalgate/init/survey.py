@@ -102,6 +102,9 @@ class Survey:
         sample = self.samples[name]
         return sum(bool(_NUMBER.fullmatch(text)) for text in sample) > len(sample) / 2
 
+    def is_boolean(self, name: str) -> bool:
+        return set(self.words(name)) <= {"true", "false"}
+
     def could_be_labels(self, name: str) -> bool:
         """Numbers, or words that recur."""
         sample = self.samples[name]
@@ -139,6 +142,8 @@ class Survey:
     def numbers(self, name: str) -> Floats | None:
         """None for a column of words. A stray word among numbers is left for the gate to point out."""
         columns = spelt_out(name, self.criteria)
+        if all(self.samples.get(each) and not any(map(str.isdigit, "".join(self.samples[each]))) for each in columns):
+            return None  # which spares reading the file again
         self.expect(columns, "numbers")
         values = np.concatenate([self.values(each) for each in columns])
         filled = sum(np.count_nonzero(~self.cells(each).is_blank) for each in columns)
