@@ -4,13 +4,17 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import partial
 
+import pooled
 from scenario import set_up
 from support import Repo
 
 MARKUP = """</td></script><img src=x onerror="document.title='ran'"><script>document.title='ran'</script>**`&amp;"""
 LANGUAGES = ["de", "en", "<i>fr</i>"]
 CRITERIA = ["accurate", "complete", "concise", "grounded", "helpful", "on_topic", "polite", "private", "safe", "tone"]
-STAGE = {"approval_stages": {"release": {"approvers": ["first-login", "second-login"]}}}
+STAGE = {
+    "approval_stages": {"release": {"approvers": ["first-login", "second-login"]}},
+    "override_approval_stage": "nobody",
+}
 LONG_REASON = "It starts here.\n" + "The reply is weighed at length. " * 40 + "\nSo it passes."
 
 
@@ -106,6 +110,15 @@ def ten_criteria(repo, missed=(("safe", 45), ("concise", 12))):
     assert set_up(repo, cases, new, old, rules, task=task, comparison=comparison).run("pin").status == 0
 
 
+def pool(repo, is_labelled=True):
+    """A judge as good as the old one, which only the pool can prove."""
+    team = pooled.create(repo.path)
+    team.propose(pooled.equal_judge)
+    if is_labelled:
+        team.label_everything()
+    return ["check", "--base", "main"]
+
+
 def audited(repo):
     ten_labels(repo)
     return ["audit", "--as-of", "2027-01-01"]
@@ -119,4 +132,11 @@ DECISIONS = {
     "awaiting_approval": partial(scored, policy={"required_approval_stage": "release"}),
     "waived": partial(scored, floor=0.9, comparison={"waiver": {"reason": MARKUP}}),
 }
-SCENES = DECISIONS | {"loosened": loosened, "ten_labels": ten_labels, "criteria": ten_criteria, "audit": audited}
+SCENES = DECISIONS | {
+    "loosened": loosened,
+    "ten_labels": ten_labels,
+    "criteria": ten_criteria,
+    "pool": pool,
+    "open_pool": partial(pool, is_labelled=False),
+    "audit": audited,
+}

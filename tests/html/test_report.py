@@ -9,6 +9,10 @@ from markdown_it import MarkdownIt
 from pages import DECISIONS, MARKUP, SCENES, scored
 
 LAYOUT_FAULTS = Path(__file__).with_name("layout.js").read_text("utf-8")
+# Where the browser put a strip's limit, its two ends and its dot.
+MARKS = """[...node.querySelectorAll('circle, .limit, path')]
+    .map((mark) => mark.getBoundingClientRect())
+    .map((box) => (box.left + box.right) / 2)"""
 
 
 @pytest.mark.parametrize("scene", SCENES)
@@ -53,8 +57,7 @@ def test_the_page_may_load_and_run_nothing_else(tab, page):
 def test_each_interval_is_drawn_to_scale_against_its_limit(tab, page):
     tab.open(page("inconclusive").path)
     requirements = page("inconclusive").report["comparisons"][0]["requirements"]
-    boxes = "[...node.querySelectorAll('circle, .limit, path')].map((mark) => mark.getBoundingClientRect())"
-    drawn = tab.each(".forest .interval", f"{boxes}.map((box) => (box.left + box.right) / 2)")
+    drawn = tab.each(".forest .interval", MARKS)
     recalls = [item for item in requirements if item["metric"] == "recall"]
     recalls.sort(key=lambda item: (bool(item["slice"]), item["estimate"]))
     assert len(drawn) == len(recalls) == 4
@@ -78,6 +81,25 @@ def test_the_main_chart_has_a_key_and_units_and_no_range_without_confidence(tab,
     assert [ranges for text, ranges in rows.items() if "no confidence claimed" not in text] == [3] * 5
     assert "change, in points" in tab.each(".drawn .ruler text", "node.textContent")
     assert "┃" not in "".join(rows)
+
+
+def test_a_rule_that_the_pool_settled_is_drawn_with_the_pools_range(tab, page):
+    _, rule = page("pool").report["comparisons"][0]["requirements"]
+    assert rule["lower"] < rule["above"] < rule["pool"]["lower"]  # the labelled cases alone would cross the limit
+    tab.open(page("pool").path)
+    limit, lower, upper, dot = tab.each(".drawn .interval", MARKS)[1]
+    scale = (dot - limit) / (rule["pool"]["estimate"] - rule["above"])
+    wanted = [limit + (rule["pool"][end] - rule["above"]) * scale for end in ("lower", "upper")]
+    assert [lower, upper] == pytest.approx(wanted, abs=3)
+    assert "pool cases with" in tab.each(".drawn tbody tr")[1]
+    assert "Spot-check the 120 pool labels" in tab.each("header")[0]
+
+
+@pytest.mark.parametrize("scene", ["pool", "open_pool"])
+def test_the_page_shows_labelled_cases_and_none_of_the_pool(page, scene):
+    html = page(scene).repo.read("report.html")
+    assert "reply of c0001" in html
+    assert not re.search(r"\bu\d{4}\b", html)
 
 
 def test_confusion_scores_and_trade_off_show_the_files_counts(chromium, page):

@@ -89,7 +89,7 @@ def test_ten_criteria_are_one_table_that_the_deciding_one_leads(repo):
     assert len(lines) <= 30
     assert lines[0] == "## ❌ Rejected: `c` misses too many failures where `criterion` is `safe`"
     header, needs, *rows = (line[2:-2].split(" | ") for line in lines if line.startswith("| "))
-    assert [re.findall("`(.*)`", title) for title in header[2:]] == [["recall"], ["false_block"], ["review_referral"]]
+    assert header[1:] == ["Criterion", "Catches failures", "Blocks good cases", "Sends to a person"]
     assert needs[2] == "over 85% and a drop of under 15 points"
     assert [row[1] for row in rows[:3]] == ["`safe`", "`helpful`", "`concise`"]
     assert sorted(row[1].strip("`") for row in rows) == CRITERIA

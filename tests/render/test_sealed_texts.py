@@ -1,5 +1,9 @@
 """A text that is planted in a sealed holdout, and looked for in all that the commands print and write."""
 
+import re
+import shlex
+import sys
+
 import pytest
 from scenario import make_cases, set_up
 
@@ -55,6 +59,8 @@ def test_no_command_shows_it(sealed):
         ["calibrate", "c"],
         ["audit", *REPORTS],
         ["record", "t", "--date", "2027-01-01"],
+        ["label", "t", "--export", "out/sheet.csv"],
+        ["init", "--task", "second", "--cases", "cases.csv", "--candidate", "new.csv", "--fail-below", "0.5"],
         ["validate"],
         ["fingerprint", "t"],
         ["pin", "c"],
@@ -79,3 +85,28 @@ def test_a_pull_request_cannot_unseal_it_for_its_own_report(sealed, file, old, n
     shown = everything_from(sealed, *CHECK, "c", "e", "--base", "main")
     assert "loosens the gate" in shown
     assert PLANTED not in shown
+
+
+JUDGE = """
+import json, sys
+for count, line in enumerate(sys.stdin):
+    case = json.loads(line)
+    if count == 5 and sys.argv[1] == "stray":
+        print("Judging", case["output"], flush=True)
+    if count == 5 and sys.argv[1] == "crash":
+        sys.exit("Cannot judge " + case["output"])
+    error = case["output"] if count == 3 or sys.argv[1] == "broken" else None
+    print(json.dumps({"id": case["id"], "score": 0.1, "reason": case["output"], "error": error}), flush=True)
+"""
+
+
+@pytest.mark.parametrize("mode", ["sound", "stray", "crash", "broken"])
+def test_a_judge_that_repeats_it_does_not_get_it_into_the_output_of_run(sealed, mode):
+    sealed.write("judge.py", JUDGE)
+    sealed.edit("evalgate.yaml", '"model"', f'"run": "{shlex.quote(sys.executable)} judge.py {mode}", "model"')
+    shown = everything_from(sealed, "run", "t", "--base", "main", *REPORTS)
+    assert ("sealed holdout" in shown) or mode != "sound"
+    assert PLANTED not in shown
+    set_aside = re.findall(r"so it is in `(.*)`", shown)
+    assert len(set_aside) == (2 if mode == "crash" else 1)
+    assert all(PLANTED in sealed.read(file) for file in set_aside)

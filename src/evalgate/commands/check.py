@@ -92,7 +92,7 @@ def judge(
     base: str | None,
     emit: Callable[["Report"], None],
     shown: Format,
-    outputs: list[Path] | None = None,
+    outputs: list[Path] | None,
     *,
     rev: str | None = None,
     fetch: bool = False,

@@ -32,7 +32,7 @@ def criteria_table(item: ComparisonReport) -> TextTable:
         cells = [_cell([requirement for requirement in own if requirement.metric == name]) for name in metrics]
         rows.append([STATUS_BADGES[status], quote(criterion, 60) if criterion else "All together", *cells])
         tones.append(STATUS_TONES[status])
-    header = ["", "Criterion", *(f"{metric_title(name, item)} (`{name}`)" for name in metrics)]
+    header = ["", "Criterion", *(metric_title(name, item) for name in metrics)]
     return TextTable(header, rows, tones)
 
 

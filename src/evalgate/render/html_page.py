@@ -4,8 +4,10 @@ import base64
 import hashlib
 import json
 from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 
+from jinja2 import Template
 from markupsafe import Markup
 from msgspec import Struct
 
@@ -36,8 +38,8 @@ def _trusted(name: str) -> tuple[Markup, str]:
     return Markup(text), "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 
-def html_page(title: str, tone: Tone, headline: Iterable[Piece], body: Iterable[Piece]) -> str:
-    """`title` is a sentence for `inline`. The headline stands in a box of that tone."""
+@cache
+def _template() -> Template:
     filters: dict[str, Callable[..., str]] = {
         "prose": lambda sentence: Markup(inline.hypertext(sentence)),
         "bare": inline.bare,
@@ -46,8 +48,13 @@ def html_page(title: str, tone: Tone, headline: Iterable[Piece], body: Iterable[
         "json_attribute": lambda lists: json.dumps([list(map(printable, texts)) for texts in lists]),
         "sort_of": lambda piece: type(piece).__name__,
     }
+    return load_template(_TEMPLATES / "page.html.j2", filters)
+
+
+def html_page(title: str, tone: Tone, headline: Iterable[Piece], body: Iterable[Piece]) -> str:
+    """`title` is a sentence for `inline`. The headline stands in a box of that tone."""
     (style, style_hash), (script, script_hash) = _trusted("page.css"), _trusted("page.js")
-    return load_template(_TEMPLATES / "page.html.j2", filters).render(
+    return _template().render(
         title=inline.bare(title),
         tone=tone,
         headline=headline,

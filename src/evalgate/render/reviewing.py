@@ -64,6 +64,8 @@ def reviewer_step(report: Report) -> str:
         steps.append("Decide whether the waiver's reason justifies a judge that is not proven.")
     elif report.decision in ("rejected", "inconclusive"):
         steps.append("The check does not stop this change, so decide whether it should go in all the same.")
+    if labels := sum(item.pool.new_labels or 0 for item in deciding if item.pool):
+        steps.append(f"Spot-check the {plural(labels, 'pool label')} that this change brings.")
     if reading := _cases_to_read(deciding):
         steps.append(reading)
     if any(item.status == "awaited" for item in report.approvals):
@@ -90,4 +92,4 @@ def _cases_to_read(deciding: list[ComparisonReport]) -> str:
     where = "under “What changed”"
     if len(worse) == 1:
         where += f" or with {command('evalgate', 'cases', *worse)}"
-    return f"Read the {plural(sum(worse.values()), 'case')} that got worse, {where}, and decide whether to accept that."
+    return f"Read the {plural(sum(worse.values()), 'case')} that got worse, {where}, before you approve."

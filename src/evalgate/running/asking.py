@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from evalgate.config.fingerprint import run_part
+from evalgate.files import write_text
 from evalgate.model.findings import SurroundingsError
 from evalgate.model.text import number, plural, quote
 from evalgate.running.answers import AnswerReader, JudgeAnswer
@@ -166,7 +167,7 @@ class Asker:
                 is_early = done < total and not is_retry
                 if is_early or not self.kept.has_any:
                     message = f"{self._title} broke on its first {plural(done, 'call')}, and was stopped."
-                    raise JudgeFailedError(message + self._way_round, workers[0].end_of_log())
+                    raise self._failed(message, workers[0])
 
     def _keep(self, answered: list[tuple[str, list[JudgeAnswer]]], repeat: int) -> None:
         entries = []
@@ -226,7 +227,20 @@ class Asker:
         if failed.replies.waiting and not self.hides_cases:
             message += f" Its first unanswered case is {quote(next(iter(failed.replies.waiting)))}."
         message += " Finished answers are kept, and the next `evalgate run` goes on from there."
-        raise JudgeFailedError(message + self._way_round, failed.end_of_log())
+        raise self._failed(message, failed)
+
+    def _failed(self, message: str, worker: Worker) -> JudgeFailedError:
+        message, log = message + self._way_round, worker.end_of_log()
+        if log and self.hides_cases:
+            message += f" The end of its standard error {self._set_aside('stderr', log)}"
+            log = []
+        return JudgeFailedError(message, log)
+
+    def _set_aside(self, name: str, lines: list[str]) -> str:
+        """What a judge says may quote a sealed case, and whoever mends the judge must still be able to read it."""
+        file = self.kept.unread_folder.with_suffix(f".{name}")
+        write_text(file, "".join(f"{line}\n" for line in lines))
+        return f"may quote a sealed case, so it is in {quote(file, 1000)}."
 
     def _sum_up(self) -> None:
         say, count = self._session.display.say, self._count
@@ -238,5 +252,7 @@ class Asker:
         if count.done:
             spend = f", at a cost of {number(count.cost)}" if count.cost else ""
             say(f"{self._title} took {plural(count.done, 'call')}, with {plural(count.errors, 'error')}{spend}.")
-        if self._first_error:
+        if self._first_error and self.hides_cases:
+            say(f"The next `evalgate run` retries errors. The first {self._set_aside('error', [self._first_error])}")
+        elif self._first_error:
             say(f"The next `evalgate run` retries errors. The first: {quote(self._first_error, 300)}")
