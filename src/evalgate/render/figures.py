@@ -34,9 +34,13 @@ def amount(metric: Metric, value: float | None, form: Form = "level", precision:
     if value is None:
         return NOT_MEASURED
     if form == "level":
-        return size(metric, value, form, precision) if value >= 0 else "−" + size(metric, value, form, precision)
+        sign = "−" if value < 0 else ""
+        return sign + size(metric, value, form, precision)
     change = value - 1 if form == "ratio" else value
-    return "no change" if change == 0 else ("+" if change > 0 else "−") + size(metric, change, form, precision)
+    if change == 0:
+        return "no change"
+    sign = "+" if change > 0 else "−"
+    return sign + size(metric, change, form, precision)
 
 
 def size(metric: Metric, value: float, form: Form, precision: int = 1) -> str:
@@ -52,11 +56,11 @@ def beside_limit(item: RequirementReport, value: float | None) -> str:
     """With as many digits as it takes not to read as the limit itself."""
     if value is None:
         return "unbounded"
-    metric, edges = (metric_of(item), [edge for edge in (item.above, item.below) if edge not in (None, value)])
+    metric = metric_of(item)
+    limits = [limit for limit in (item.above, item.below) if limit is not None and limit != value]
     for precision in range(1, 7):
-        if (shown := amount(metric, value, item.form, precision)) not in {
-            amount(metric, edge, item.form, precision) for edge in edges
-        }:
+        shown = amount(metric, value, item.form, precision)
+        if all(shown != amount(metric, limit, item.form, precision) for limit in limits):
             break
     return shown
 

@@ -2,13 +2,13 @@
 
 from evalgate.model.report import ComparisonReport, Report
 from evalgate.render.changes_fold import changes_notes, changes_summary
+from evalgate.render.cohort_line import cohort_line
 from evalgate.render.headline import report_headline
 from evalgate.render.html_cases import case_list, longest_text, unchanged_note
 from evalgate.render.html_charts import galleries, requirements_chart
 from evalgate.render.html_page import Fold, Piece, html_page
 from evalgate.render.metrics_fold import metrics_details
 from evalgate.render.page import Section, folded_requirements_summary, sections
-from evalgate.render.tables import cohort_line
 
 
 def render_html(report: Report) -> str:

@@ -1,5 +1,6 @@
 """The charts of one comparison."""
 
+import math
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -114,28 +115,38 @@ def galleries(item: ComparisonReport) -> list[Gallery]:
 
 
 def _forests(item: ComparisonReport) -> Iterator[Drawn]:
-    for name, form in dict.fromkeys((r.metric, r.form) for r in item.requirements if r.slice):
-        alike = [r for r in item.requirements if (r.metric, r.form) == (name, form)]
-        metric = metric_of(alike[0])
-        # All cases first, and then the slices from worst to best.
-        sign = 1 if metric.higher_is_better else -1
-        alike.sort(key=lambda r: (bool(r.slice), r.estimate is not None, sign * (r.estimate or 0)))
-        axis = _axis(alike, 8)
-        needs = {demand(r) for r in alike}
-        is_mixed = len(needs) > 1
-        rows = [
-            [
-                STATUS_BADGES[r.status],
-                slice_words(r).removeprefix(" where ") or "**All cases**",
-                f"{r.units:,}",
-                *([demand(r)] if is_mixed else []),
-                amount(metric, as_settled(r).estimate, form),
-            ]
-            for r in alike
-        ]
-        header = ["", "Slice", "Units", *(["Needs"] if is_mixed else []), "New" if form == "level" else "Change"]
-        title = f"{metric_title(name, item)} (`{name}`)" + ("" if is_mixed else f": needs {needs.pop()}")
-        yield Drawn(header, rows, [_interval(r, axis) for r in alike], shares_axis=True, title=title)
+    sliced = dict.fromkeys((each.metric, each.form) for each in item.requirements if each.slice)
+    for name, form in sliced:
+        alike = [as_settled(each) for each in item.requirements if (each.metric, each.form) == (name, form)]
+        yield _forest(item, sorted(alike, key=_place_in_forest))
+
+
+def _place_in_forest(requirement: RequirementReport) -> tuple[bool, float]:
+    """All cases first, and then the slices from worst to best."""
+    merit = -math.inf
+    if requirement.estimate is not None:
+        merit = requirement.estimate if METRICS[requirement.metric].higher_is_better else -requirement.estimate
+    return bool(requirement.slice), merit
+
+
+def _forest(item: ComparisonReport, alike: list[RequirementReport]) -> Drawn:
+    metric, form = metric_of(alike[0]), alike[0].form
+    title = f"{metric_title(metric.name, item)} (`{metric.name}`)"
+    columns = {
+        "": [STATUS_BADGES[each.status] for each in alike],
+        "Slice": [slice_words(each).removeprefix(" where ") or "**All cases**" for each in alike],
+        "Units": [f"{each.units:,}" for each in alike],
+    }
+    needs = list(map(demand, alike))
+    if len(set(needs)) == 1:
+        title += f": needs {needs[0]}"
+    else:
+        columns["Needs"] = needs
+    columns["New" if form == "level" else "Change"] = [amount(metric, each.estimate, form) for each in alike]
+
+    axis = _axis(alike, most_ticks=8)
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    return Drawn(list(columns), rows, [_interval(each, axis) for each in alike], shares_axis=True, title=title)
 
 
 def _arms(item: ComparisonReport) -> list[tuple[str, ArmReport, ArmFigures]]:

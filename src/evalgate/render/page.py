@@ -9,6 +9,7 @@ from evalgate.model.report import ComparisonReport, Report, RequirementReport
 from evalgate.model.text import plural
 from evalgate.render.blocks import Block, Bullets, Details, Heading, first_few
 from evalgate.render.changes_fold import changes_details
+from evalgate.render.cohort_line import cohort_line
 from evalgate.render.criteria import criteria_table, has_criteria
 from evalgate.render.evidence_fold import evidence_details
 from evalgate.render.headline import (
@@ -22,7 +23,7 @@ from evalgate.render.headline import (
 )
 from evalgate.render.metrics_fold import metrics_details
 from evalgate.render.reviewing import change_line, reviewer_step
-from evalgate.render.tables import cohort_line, finding_line, overview_table, requirements_table, sorted_requirements
+from evalgate.render.tables import finding_line, overview_table, requirements_table, sorted_requirements
 
 _OPEN_REQUIREMENTS = 15
 _LISTED_FINDINGS = 15

@@ -1,9 +1,9 @@
-"""What stands in plain view under the headline: the cohort, the requirements and the findings."""
+"""What stands in plain view under the headline: the requirements and the findings."""
 
 from evalgate.model.findings import Finding
 from evalgate.model.metrics import METRICS
 from evalgate.model.report import ComparisonReport, Report, RequirementReport, Status
-from evalgate.model.text import joined, percent, plural, quote
+from evalgate.model.text import plural, quote
 from evalgate.render.blocks import TextTable, Tone
 from evalgate.render.diagnostics import describe_example, location
 from evalgate.render.figures import (
@@ -18,7 +18,7 @@ from evalgate.render.figures import (
     slice_words,
 )
 from evalgate.render.headline import BADGES, DECISION_TONES, by_urgency
-from evalgate.render.pool import evidence_note, pool_line
+from evalgate.render.pool import evidence_note
 from evalgate.render.reasons import STATUS_ORDER
 
 STATUS_BADGES: dict[Status, str] = {
@@ -28,12 +28,6 @@ STATUS_BADGES: dict[Status, str] = {
     "skipped": "➖ Skipped",
 }
 STATUS_TONES: dict[Status, Tone] = {"met": "good", "failed": "bad", "inconclusive": "unsure", "skipped": "muted"}
-_LABELS = {
-    "human": "human labels",
-    "verifiable": "verifiable labels",
-    "model": "model labels",
-    None: "labels of unstated origin",
-}
 _SOURCES = {"policy": "", "base_policy": " (the base's policy)", "comparison": " (this change's claim)"}
 
 
@@ -42,59 +36,6 @@ def metric_title(name: str, item: ComparisonReport) -> str:
     if item.labelled_by == "model" and METRICS[name].needs_reference:
         return title.replace("the labels", "model labels") if "the labels" in title else f"{title}, by model labels"
     return title
-
-
-def cohort_line(item: ComparisonReport) -> str:
-    cohort = item.cohort
-    if cohort is None:
-        return ""
-    size = plural(cohort.cases, "independent case")
-    if cohort.units < cohort.cases:
-        size = f"{plural(cohort.cases, 'case')} in {plural(cohort.units, 'independent group')}"
-    if cohort.criteria:
-        size = f"{plural(len(cohort.criteria), 'criterion', 'criteria')}, with {plural(cohort.cases, 'answer')}"
-        size += f" in {plural(cohort.units, 'independent unit')}"
-    classes = ", ".join(
-        f"{count:,} {name if item.kind == 'verdict' else quote(name, 30)}" for name, count in cohort.references.items()
-    )
-    parts = [size + (f" ({classes})" if 0 < len(cohort.references) <= 6 else "")]
-    if cohort.units < cohort.cases and item.weight == "unit":
-        parts.append("every group counts the same")
-    elif item.max_unit_weight:
-        parts.append(f"no group counts as more than {plural(item.max_unit_weight, 'case')}")
-    if any(METRICS[name].needs_reference for name in item.metrics):
-        parts.append(_LABELS[item.labelled_by])
-    errors = item.candidate.figures.errors if item.candidate.figures else 0
-    gaps = [
-        f"{cohort.excluded:,} excluded" * bool(cohort.excluded),
-        f"{cohort.unresolved_references:,} unlabelled" * bool(cohort.unresolved_references),
-        plural(errors, "judge error") * bool(errors),
-    ]
-    parts.append(", ".join(filter(None, gaps)) or "none missing or excluded")
-    if item.looks:
-        left = item.looks.allowed - item.looks.at_least
-        parts.append(
-            f"sealed holdout, with at most {plural(left, 'look')} left"
-            if left
-            else "the last look at the sealed holdout"
-        )
-    if item.baseline and item.candidate.fingerprint and item.baseline.fingerprint == item.candidate.fingerprint:
-        if item.baseline.blob == item.candidate.blob:
-            parts.append("**compared with its own results**")
-        elif item.purpose == "evaluator_comparison":
-            parts.append("**compared with another run of the same judge**")
-    if item.candidate.reran or (item.baseline and item.baseline.reran):
-        parts.append("**declared a rerun** that gave the same results")
-    if any(requirement.basis == "estimate" for requirement in item.requirements):
-        parts.append("**no confidence is claimed** where only the observed value is compared")
-    elif item.confidence != 0.95:
-        parts.append(f"{percent(item.confidence, 2)} confidence")
-    unnamed = [name for name, report in item.metrics.items() if METRICS[name].unit == "amount" and not report.unit]
-    if unnamed:
-        parts.append(f"{joined(unnamed)} in the results' own units")
-    if item.pool:
-        parts.append(pool_line(item.pool))
-    return " · ".join(parts)
 
 
 def sorted_requirements(item: ComparisonReport) -> list[RequirementReport]:
