@@ -8,7 +8,7 @@ from evalgate.labelling.choices import Choices
 from evalgate.labelling.sheets import SheetRow
 from evalgate.model.findings import Finding, InvalidInputError, finding
 from evalgate.model.text import quote
-from evalgate.pool.labels import SKIPPED, Labels, Question, Reply
+from evalgate.pool.labels import SKIPPED, LabelRequest, Labels, Reply
 from evalgate.tables.cells import word_key
 
 _SKIPS = ("skip", "skipped")
@@ -73,11 +73,11 @@ class _Asked:
     """Finds a row's questions. A spreadsheet may have changed an id's letter case, or dropped its leading zeros."""
 
     def __init__(self, labels: Labels) -> None:
-        self._by_loose_id: dict[tuple[str, str], list[Question]] = defaultdict(list)
+        self._by_loose_id: dict[tuple[str, str], list[LabelRequest]] = defaultdict(list)
         for question in labels:
             self._by_loose_id[_loose(question.id), word_key(question.criterion)].append(question)
 
-    def find(self, row: SheetRow) -> list[Question]:
+    def find(self, row: SheetRow) -> list[LabelRequest]:
         alike = self._by_loose_id.get((_loose(row.id), word_key(row.criterion)), [])
         if len({question.id for question in alike}) == 1:
             return alike

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from evalgate.model.pool import PoolNeed
-from evalgate.pool.labels import SAMPLE, SKIPPED, Labels, Question, Reply, questions_at, unspent
+from evalgate.pool.labels import SAMPLE, SKIPPED, LabelRequest, Labels, Reply, questions_at, unspent
 from evalgate.pool.needs import OpenRules
 from evalgate.pool.order import Pool
 from evalgate.pool.rule import LOOKAHEAD
@@ -27,7 +27,7 @@ class Queue(ABC):
     @abstractmethod
     def probably_left(self) -> int: ...
 
-    def question(self, position: int) -> Question:
+    def question(self, position: int) -> LabelRequest:
         return questions_at(self.pool, np.array([position]), self.fingerprint)[0]
 
 

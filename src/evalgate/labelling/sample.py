@@ -15,7 +15,7 @@ from evalgate.model.config import Terms
 from evalgate.model.findings import Finding, InvalidInputError, Place, errors, invalid
 from evalgate.model.source import Source
 from evalgate.model.task import EACH_CRITERION
-from evalgate.pool.labels import SAMPLE, Labels, Question, Reply, positions_of, questions_at
+from evalgate.pool.labels import SAMPLE, LabelRequest, Labels, Reply, positions_of, questions_at
 from evalgate.pool.order import Pool
 from evalgate.stats.arrays import Indexes
 from evalgate.tables.append import with_rows
@@ -104,7 +104,7 @@ def _our_cells(cases: Cases, terms: Terms) -> Cells:
     return {name: value for name, value in known.items() if header_key(name) in present}
 
 
-def _label_cells(cases: Cases, question: Question, reference: str) -> Cells:
+def _label_cells(cases: Cases, question: LabelRequest, reference: str) -> Cells:
     names = cases.table.names
     cells: Cells = {names["reference:0"].replace(EACH_CRITERION, question.criterion): reference or None}
     if "criterion" in names:

@@ -17,7 +17,7 @@ from evalgate.model.config import Terms
 from evalgate.model.findings import Place, invalid, missing_extra
 from evalgate.model.source import file_source
 from evalgate.model.text import listing, quote
-from evalgate.pool.labels import Question, Reply, questions_at
+from evalgate.pool.labels import LabelRequest, Reply, questions_at
 from evalgate.pool.store import LabelStore
 from evalgate.tables.cells import as_text, header_key, unguard_formula, word_key
 from evalgate.tables.table import read_table
@@ -64,7 +64,7 @@ def export_sheet(path: Path, queue: Queue, count: int, store: LabelStore, terms:
     return len(positions)
 
 
-def _write_sheet(path: Path, cases: list[tuple[Question, Cells]], choices: Choices) -> None:
+def _write_sheet(path: Path, cases: list[tuple[LabelRequest, Cells]], choices: Choices) -> None:
     ending = path.suffix.lower()
     rows: list[Cells] = []
     for question, texts in cases:

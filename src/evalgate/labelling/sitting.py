@@ -5,7 +5,7 @@ from msgspec import Struct
 from evalgate.labelling.queues import Queue
 from evalgate.labelling.texts import Cells, texts_at
 from evalgate.model.config import Terms
-from evalgate.pool.labels import SKIPPED, Labels, Question, Reply
+from evalgate.pool.labels import SKIPPED, LabelRequest, Labels, Reply
 from evalgate.pool.store import LabelStore
 
 # Far more than anyone labels at once. Their texts are read beforehand, so that no case has to wait for the disk.
@@ -15,7 +15,7 @@ _ANSWERS_BETWEEN_ESTIMATES = 10
 
 
 class ShownCase(Struct, frozen=True):
-    question: Question
+    question: LabelRequest
     texts: Cells
     # The labels of this sitting so far.
     done: int

@@ -22,7 +22,7 @@ SAMPLE = "sample"
 SKIPPED = "skipped"
 
 
-class Question(Struct, frozen=True):
+class LabelRequest(Struct, frozen=True):
     """One case that a labeller was shown or sent."""
 
     id: str
@@ -37,7 +37,7 @@ class Reply(Struct, frozen=True):
     note: str = ""
 
 
-Labels = dict[Question, Reply]
+Labels = dict[LabelRequest, Reply]
 
 
 def read_labels(source: Source | None) -> Labels:
@@ -49,11 +49,13 @@ def read_labels(source: Source | None) -> Labels:
             blank = [""] * len(batch.lines)
             columns = [trimmed_texts(batch.column(name) or blank, batch.separator) for name in COLUMNS]
             for line, name, criterion, reference, fingerprint, note in zip(batch.lines, *columns, strict=True):
-                _add(labels, Question(name, criterion, fingerprint), Reply(reference, note), Place(source.name, line))
+                _add(
+                    labels, LabelRequest(name, criterion, fingerprint), Reply(reference, note), Place(source.name, line)
+                )
     return labels
 
 
-def _add(labels: Labels, question: Question, reply: Reply, at: Place) -> None:
+def _add(labels: Labels, question: LabelRequest, reply: Reply, at: Place) -> None:
     if not (question.id and question.fingerprint):
         fix = "Restore the row as `evalgate label` wrote it. After a merge conflict, keep the rows of both sides."
         raise invalid("unreadable-value", "A pool label needs its `id` and its `fingerprint`.", fix, at)
@@ -64,13 +66,13 @@ def _add(labels: Labels, question: Question, reply: Reply, at: Place) -> None:
         labels[question] = reply
 
 
-def positions_of(pool: Pool, questions: list[Question]) -> Indexes:
+def positions_of(pool: Pool, questions: list[LabelRequest]) -> Indexes:
     """-1 for a case that has left the pool."""
     ids = pool.ids_for([question.id for question in questions], [question.criterion for question in questions])
     return pool.positions_of(ids)
 
 
-def trace_positions(pool: Pool, questions: list[Question]) -> Indexes:
+def trace_positions(pool: Pool, questions: list[LabelRequest]) -> Indexes:
     """A position in each question's unit, or -1. A case stays spent though its criterion is renamed."""
     names = [question.id for question in questions]
     criteria = pool.tables[0].cases.table.criteria or ("",)
@@ -78,10 +80,10 @@ def trace_positions(pool: Pool, questions: list[Question]) -> Indexes:
     return np.asarray(np.max(found, axis=0))
 
 
-def questions_at(pool: Pool, positions: Indexes, fingerprint: str) -> list[Question]:
+def questions_at(pool: Pool, positions: Indexes, fingerprint: str) -> list[LabelRequest]:
     """The positions must ascend."""
     cases = zip(pool.ids_at(positions), pool.criteria_at(positions), strict=True)
-    return [Question(name, criterion, fingerprint) for name, criterion in cases]
+    return [LabelRequest(name, criterion, fingerprint) for name, criterion in cases]
 
 
 def unspent(pool: Pool, labels: Labels, fingerprint: str | None) -> range:
