@@ -7,6 +7,7 @@ import shutil
 import sys
 
 import yaml
+from pooled import CASES, POOL, texts, truth
 from support import PROJECT, Repo
 
 
@@ -41,4 +42,30 @@ def test_from_init_to_a_settled_close_call(tmp_path, monkeypatch):
     rule = second.json["comparisons"][0]["requirements"][1]
     assert (second.status, rule["settled_by"], rule["pool"]["labels"]) == (0, "pool", 39)
     shop.commit()
-    assert shop.clone(tmp_path / "clone").check("--base", "origin/main")["decision"] == "accepted"
+    shop.git("switch", "-q", "main")
+    assert shop.check("--base", "main", "--rev", "smaller")["decision"] == "accepted"
+
+
+def test_new_thresholds_go_on_from_the_pool_rows_on_record(repo):
+    judge = "import json, sys\nfor case in map(json.loads, sys.stdin):\n"
+    judge += "    print(json.dumps({'id': case['id'], 'score': 0.1 if int(case['id'][1:]) % 3 == 0 else 0.9}))\n"
+    repo.write("judge.py", judge)
+    repo.write("cases.csv", [texts(name) | {"reference": truth(name)} for name in CASES[:30]])
+    repo.write("pool.csv", [texts(name) for name in POOL[:900]])
+
+    def change(branch, margin, **keys):
+        """Returns the pool cases that it took."""
+        repo.git("switch", "-qC", branch)
+        keys = {"files": ["judge.py"], "run": f"{shlex.quote(sys.executable)} -S judge.py", **keys}
+        task = {"cases": "cases.csv", "pool": "pool.csv", "policy": "p", "scale": [0, 1], "judge": keys}
+        repo.write("evalgate.yaml", {"version": 1, "tasks": {"t": task}})
+        repo.write("policies/p.yaml", {"requirements": {"accuracy": {"floor": 0.6, "max_regression": margin}}})
+        result = repo.run("run", "--format", "json")
+        assert result.status == 0, result.text
+        repo.commit()
+        repo.git("update-ref", "refs/heads/main", "HEAD")
+        return (result.json["comparisons"][0]["pool"] or {}).get("answered")
+
+    change("main", 0.05, thresholds={"fail_below": 0.5, "pass_from": 0.5})
+    first = change("one", 0.05, thresholds={"fail_below": 0.6, "pass_from": 0.6})
+    assert 0 < first < change("two", 0.01, thresholds={"fail_below": 0.7, "pass_from": 0.7})

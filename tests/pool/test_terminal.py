@@ -106,3 +106,17 @@ def test_a_long_conversation_scrolls_and_a_kill_loses_nothing(team):
     saved = [(row["id"], row["reference"], row["note"]) for row in team.rows("pool.labels.csv")]
     assert saved == [(seen[0], "fail", ""), (seen[1], "", "skipped"), (seen[2], "", "")]
     assert team.export("--count", 1)[0]["id"] == seen[2]
+
+
+def test_a_score_is_typed_and_joins_the_cases_as_they_are_written(repo):
+    repo.write("cases.csv", "id;output;reference\r\nc1;a;1,5\r\nc2;b;3,5\r\n")
+    repo.write("pool.csv", [{"id": "u0001", "output": "=1;2"}])
+    task = {"cases": "cases.csv", "pool": "pool.csv", "policy": "p", "kind": "score", "scale": [0, 100]}
+    repo.write("evalgate.yaml", {"version": 1, "tasks": {"t": task}})
+    repo.write("policies/p.yaml", {"requirements": {"absolute_error": {"ceiling": 5}}})
+    with Terminal(repo, "--sample", "1") as terminal:
+        for key in ("101", "\r", "72.55", "\x7f", "\r"):
+            terminal.press(key)
+        assert terminal.process.wait() == 0
+    assert "Write a number from 0 to 100." in terminal.transcript
+    assert repo.read("cases.csv").endswith("""c2;b;3,5\r\nu0001;"'=1;2";72,5\r\n""")

@@ -12,9 +12,8 @@ import numpy as np
 from msgspec import Struct
 
 from evalgate.audit.answers import JudgedCases, fresh_answers
-from evalgate.audit.appending import with_row
 from evalgate.audit.facts import stored_answers
-from evalgate.audit.history import History, history_source, read_history
+from evalgate.audit.history import SCORES, History, history_source, read_history
 from evalgate.audit.labels import read_labels
 from evalgate.audit.qualification import judge_active_records
 from evalgate.config.fingerprint import digest
@@ -27,6 +26,7 @@ from evalgate.model.findings import Place, invalid
 from evalgate.model.source import Source
 from evalgate.model.text import quote
 from evalgate.records.active import active_fingerprint
+from evalgate.tables.append import with_rows
 
 
 class Recorded(Struct, frozen=True):
@@ -81,7 +81,8 @@ def _refuse_different(name: str, old: HistoryRow, new: HistoryRow) -> None:
 def _extended(name: str, terms: Terms, history: History | None, row: HistoryRow, cases: int) -> bytes:
     """The new file, once it is seen to read as the old rows and the new."""
     cells = {"date": str(row.date), "eval_score": row.eval_score, "human_score": row.human_score, "cases": cases}
-    data = with_row(name, history, cells | {"fingerprint": row.fingerprint, "stored_run": row.stored_run})
+    cells |= {"fingerprint": row.fingerprint, "stored_run": row.stored_run}
+    data = with_rows(history.source if history else None, name, [cells], ["date", *SCORES])
     written = read_history(Source(name, "", len(data), lambda: io.BytesIO(data)), terms.task).rows
     rows = history.rows if history else []
     if sorted(map(_scores, written)) != sorted(map(_scores, [*rows, row])):

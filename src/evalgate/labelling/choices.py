@@ -14,7 +14,7 @@ from evalgate.model.text import number
 _KEYS = "1234567890acdefghilmnoprtvwxyz"
 
 
-class Choice(Struct, frozen=True):
+class AnswerKey(Struct, frozen=True):
     key: str
     reference: str
     # The team's own word for it, if it has one.
@@ -27,14 +27,14 @@ class Choices:
         self._vocabulary = vocabulary
         self.references = _references(task, vocabulary)
         # Empty where there are too many answers for one key each. The answer is then typed.
-        self.keyed: list[Choice] = []
+        self.keyed: list[AnswerKey] = []
         if task.kind == "verdict":
             spellings = {name: next(iter(as_list(task.values.get(name))), "") for name in self.references}
-            self.keyed = [Choice(name[0], name, spellings[name]) for name in self.references]
+            self.keyed = [AnswerKey(name[0], name, spellings[name]) for name in self.references]
         elif all(len(name) == 1 and name in _KEYS for name in self.references):
-            self.keyed = [Choice(name, name) for name in self.references]
+            self.keyed = [AnswerKey(name, name) for name in self.references]
         elif task.kind == "label" and len(self.references) <= len(_KEYS):
-            self.keyed = [Choice(key, name) for key, name in zip(_KEYS, self.references, strict=False)]
+            self.keyed = [AnswerKey(key, name) for key, name in zip(_KEYS, self.references, strict=False)]
 
     def read(self, text: str) -> str | None:
         """The reference as it is stored. It is empty for no answer, and None for one that the task does not know."""

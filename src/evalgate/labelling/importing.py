@@ -15,7 +15,7 @@ _SKIPS = ("skip", "skipped")
 _MOST_FINDINGS = 10
 
 
-class Imported(Struct):
+class SheetOutcome(Struct):
     new: Labels = {}
     # Rows that repeat a stored label, and rows with no answer.
     known: int = 0
@@ -24,10 +24,10 @@ class Imported(Struct):
     warnings: list[Finding] = []
 
 
-def match_sheet(rows: list[SheetRow], labels: Labels, choices: Choices, labels_file: str) -> Imported:
+def match_sheet(rows: list[SheetRow], labels: Labels, choices: Choices, labels_file: str) -> SheetOutcome:
     """Raises if any answer cannot be placed, so that a sheet is taken whole or not at all."""
     asked = _Asked(labels)
-    imported, problems = Imported(), []
+    imported, problems = SheetOutcome(), []
     for row in rows:
         reply = _reply(row.answer, choices)
         questions = asked.find(row)

@@ -53,7 +53,7 @@ def cases_with(pool: Pool, positions: Indexes, labels: Labels, cases: Cases, ter
     for question, cells in zip(questions, _pool_cells(pool, positions, cases), strict=True):
         is_wide = EACH_CRITERION in cases.table.names["reference:0"]
         row = rows.setdefault(question.id if is_wide else question, cells | _our_cells(cases, terms))
-        row |= _label_cells(cases, question, labels.get(question, Reply()).reference)
+        row |= _label_cells(cases, question, _as_cell(labels.get(question, Reply()).reference, terms))
     content = with_rows(source, source.name, [*rows.values()], cases.table.names.values())
 
     findings: list[Finding] = []
@@ -104,9 +104,15 @@ def _our_cells(cases: Cases, terms: Terms) -> Cells:
     return {name: value for name, value in known.items() if header_key(name) in present}
 
 
-def _label_cells(cases: Cases, question: LabelRequest, reference: str) -> Cells:
+def _as_cell(reference: str, terms: Terms) -> str | float | None:
+    if not reference:
+        return None
+    return float(reference) if terms.task.kind == "score" else reference
+
+
+def _label_cells(cases: Cases, question: LabelRequest, reference: object) -> Cells:
     names = cases.table.names
-    cells: Cells = {names["reference:0"].replace(EACH_CRITERION, question.criterion): reference or None}
+    cells: Cells = {names["reference:0"].replace(EACH_CRITERION, question.criterion): reference}
     if "criterion" in names:
         cells[names["criterion"]] = question.criterion
     return cells

@@ -50,7 +50,8 @@ class PoolRun:
             self._say(
                 f"Some rules are still open. Both judges go on to {plural(cases, 'case')} of {quote(route.path)}."
             )
-            self._add(route.pool, range(max(batch.start, self._end), batch.stop))
+            # From the start, since answers that only a record's file holds must go into the new file too.
+            self._add(route.pool, range(max(route.unspent.start, self._end), batch.stop))
             self._run.ask()
             self._run.store()
 

@@ -16,6 +16,8 @@ from evalgate.tables.stream import Stream
 from evalgate.tables.table import batches
 from evalgate.tables.write import Row
 
+_DECIMAL_COMMA = re.compile(r",\d+\s*$")
+
 
 def with_rows(source: Source | None, name: str, rows: list[Row], expected: Iterable[str]) -> bytes:
     """The bytes that are there stay. A delimited file takes only the columns that it has.
@@ -31,15 +33,20 @@ def with_rows(source: Source | None, name: str, rows: list[Row], expected: Itera
     names: list[str] = []
     text, count = "", 0
     separator = "\t" if ending == ".tsv" else ","
+    number_keys = {header_key(key) for row in rows for key, cell in row.items() if isinstance(cell, float)}
+    point = "."
     if source:
         text = b"".join(Stream(source).blocks()).decode()
         with closing(batches(Stream(source), list(map(header_key, expected)))) as parts:
             for batch in parts:
                 names, separator = names or batch.names, batch.separator or separator
                 count += len(batch.lines)
+                numbers = (cell for key in number_keys for cell in batch.column(key) or ())
+                if batch.separator and any(map(_DECIMAL_COMMA.search, numbers)):
+                    point = ","
     newline = found[0] if (found := re.search(r"\r\n|\r|\n", text)) else "\n"
     if "json" not in ending:
-        text = _ended(text, newline) + _delimited(names, rows, separator, newline)
+        text = _ended(text, newline) + _delimited(names, rows, separator, point, newline)
     elif text.lstrip("\ufeff \t\r\n").startswith("[") or (ending == ".json" and not text):
         text = _into_array(text or "[]\n", _objects(names, rows), newline)
     elif count == len(re.findall(r"\S[^\r\n]*", text.lstrip("\ufeff"))):
@@ -72,18 +79,20 @@ def _into_array(text: str, entries: list[str], newline: str) -> str:
     return f"{before}{'' if before.endswith('[') else ','}{added}{newline}]{after}"
 
 
-def _delimited(names: list[str], rows: list[Row], separator: str, newline: str) -> str:
+def _delimited(names: list[str], rows: list[Row], separator: str, point: str, newline: str) -> str:
     """A file with no names yet gets a header."""
     lines = [] if names else [list(rows[0])]
     for row in rows:
         by_key = {header_key(key): value for key, value in row.items()}
         cells = [by_key.get(header_key(name)) for name in names or rows[0]]
-        lines.append([str(guard_formula(cell)) if isinstance(cell, str) else _spelt(cell) for cell in cells])
+        lines.append([_spelt(cell, point) for cell in cells])
     return "".join(_line(cells, separator) + newline for cells in lines)
 
 
-def _spelt(cell: object) -> str:
-    return str(cell) if isinstance(cell, float) else as_text(cell)
+def _spelt(cell: object, point: str) -> str:
+    if isinstance(cell, float):
+        return str(cell).replace(".", point)
+    return as_text(guard_formula(cell))
 
 
 def _line(cells: list[str], separator: str) -> str:
