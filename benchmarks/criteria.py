@@ -1,6 +1,6 @@
 """The first policy with ten criteria: seeded synthetic teams, played through `init`, `new` and `check`.
 
-    python benchmarks/criteria.py [--teams 100]
+    python benchmarks/criteria.py [--teams 40]
 
 Between 10% and 50% of the traces fail each criterion. The judge catches 65% to 95% of those, and blocks 2% to 8% of
 the rest.
@@ -84,5 +84,5 @@ def main(teams):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--teams", type=int, default=100)
+    parser.add_argument("--teams", type=int, default=40)
     main(parser.parse_args().teams)
