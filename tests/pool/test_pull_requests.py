@@ -96,9 +96,15 @@ def test_a_judge_that_memorised_earlier_labels_starts_after_them(memorised):
 
 
 def test_discarding_the_labels_does_not_unspend_them(memorised):
+    assert "would overwrite the pool's labels" in memorised.run("cases", "next", "--output", "pool.labels.csv").err
     (memorised.path / "pool.labels.csv").unlink()
     memorised.propose(memorised.judge, prompt="third")
     assert {row["id"] for row in memorised.rows("pool.labels.csv")} == memorised.seen
+    # Nor does keeping only the new judge's rows.
+    memorised.export("--count", 1)
+    memorised.write("pool.labels.csv", memorised.rows("pool.labels.csv")[-1:])
+    memorised.succeed("pin")
+    assert len(memorised.rows("pool.labels.csv")) == 101
     assert memorised.review()["decision"] == "inconclusive"
 
 

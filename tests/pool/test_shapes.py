@@ -218,3 +218,10 @@ def test_results_must_reach_as_far_as_the_labels():
     assert Bench(CASES, results, results).route(pool, labels=labels).answered == range(50)
     with pytest.raises(InvalidInputError, match="end before pool cases that were labelled"):
         Bench(CASES, AGREEING, results).route(pool, labels=labels)
+
+
+def test_no_label_is_asked_for_where_errors_alone_exceed_the_margin():
+    pool, old = grouped_pool(400, 1)
+    new = [row | {"verdict": "error"} if row["id"].endswith("0-0") else row for row in old]
+    (rule,), outcome = Bench(CASES, new, old).settle(pool)
+    assert (rule.status, outcome.report.errors, outcome.need) == ("inconclusive", 40, None)

@@ -1,11 +1,14 @@
 """`label --export`, `--import` and `--sample`."""
 
 import json
+import zipfile
 
 import pytest
-import python_calamine
 import xlsxwriter
 from pooled import ORDER, OTHER, equal_judge, texts, truth
+
+from evalgate.model.source import file_source
+from evalgate.tables.rows import read_rows
 
 
 def stored(team):
@@ -63,8 +66,11 @@ def test_a_formula_stays_text_in_every_format(team, tmp_path):
     team.succeed("label", "--export", "../sheet.jsonl", "--count", 2)
     assert json.loads(team.read("../sheet.jsonl").splitlines()[0])["output"] == formula
     team.succeed("label", "--export", "../sheet.xlsx", "--count", 2)
-    header, *cells = python_calamine.load_workbook(tmp_path / "sheet.xlsx").get_sheet_by_index(0).to_python()
-    assert cells[0][2] == formula  # a formula would read as its value
+    written = list(read_rows(file_source(tmp_path / "sheet.xlsx"), ["id"]))
+    header, cells = list(written[0]), [list(row.values()) for row in written]
+    assert cells[0][2] == formula
+    with zipfile.ZipFile(tmp_path / "sheet.xlsx") as workbook:
+        assert b"<f>" not in workbook.read("xl/worksheets/sheet1.xml")
 
     with xlsxwriter.Workbook(tmp_path / "back.xlsx", {"strings_to_formulas": False}) as workbook:
         sheet = workbook.add_worksheet()

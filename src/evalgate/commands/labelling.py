@@ -110,7 +110,7 @@ def import_sheet(workspace: Workspace, task: str | None, path: Path, base: str |
     counts = {"skipped": len(imported.new) - given, "known already": imported.known, "left empty": imported.empty}
     others = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
     say(" ".join([f"Imported {plural(given, 'label')}{f' ({others})' if others else ''}.", *notes]))
-    if any(asked.fingerprint == SAMPLE for asked in labels):
+    if imported.has_sample:
         _add_sample(desk)
     if any(asked.fingerprint != SAMPLE for asked in imported.new):
         say(f"Now run {_go_on(desk.terms, base)}.")

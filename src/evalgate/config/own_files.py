@@ -10,6 +10,7 @@ from evalgate.git.folder import OutsideError
 from evalgate.model.config import SETTINGS_FILE
 from evalgate.model.fields import as_list
 from evalgate.model.findings import InvalidInputError, SurroundingsError, invalid
+from evalgate.model.task import labels_path
 from evalgate.model.text import quote
 
 Purpose = Literal["cases", "results", "other"]
@@ -48,6 +49,7 @@ def _named_files(project: Project) -> Iterator[tuple[str, Purpose, str]]:
         yield task.cases, "cases", f"the cases of the task {quote(name)}"
         if task.pool:
             yield task.pool, "other", f"the pool of the task {quote(name)}"
+            yield labels_path(task.pool), "other", f"the pool's labels of the task {quote(name)}"
         if task.audit.history:
             yield task.audit.history, "other", f"the history of the task {quote(name)}"
         entries = [*as_list(task.judge.files), *task.judge.links] if task.judge else []

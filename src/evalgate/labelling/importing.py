@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from evalgate.labelling.choices import Choices
 from evalgate.labelling.sheets import SheetRow
-from evalgate.model.findings import Finding, InvalidInputError, finding
+from evalgate.model.findings import Finding, InvalidInputError, Place, finding, invalid
 from evalgate.model.text import quote
-from evalgate.pool.labels import SKIPPED, LabelRequest, Labels, Reply
+from evalgate.pool.labels import SAMPLE, SKIPPED, LabelRequest, Labels, Reply
 from evalgate.tables.cells import word_key
 
 _SKIPS = ("skip", "skipped")
@@ -22,51 +22,58 @@ class SheetOutcome(Struct):
     empty: int = 0
     # For rows that contradict a stored label, which stands.
     warnings: list[Finding] = []
+    has_sample: bool = False
 
 
 def match_sheet(rows: list[SheetRow], labels: Labels, choices: Choices, labels_file: str) -> SheetOutcome:
     """Raises if any answer cannot be placed, so that a sheet is taken whole or not at all."""
-    asked = _Asked(labels)
-    imported, problems = SheetOutcome(), []
+    asked, outcome = _Asked(labels), SheetOutcome()
+    problems: list[Finding] = []
     for row in rows:
-        reply = _reply(row.answer, choices)
-        questions = asked.find(row)
-        if reply == Reply():
-            imported.empty += 1
-        elif reply is None:
-            problems.append(
-                finding("unreadable-value", f"The label {quote(row.answer)} is not known.", choices.remedy, row.place)
-            )
-        elif not questions:
-            fix = (
-                f"Import it on the branch that exported it, where {quote(labels_file)} lists the case. "
-                "If a spreadsheet has turned the id into a number or a date, restore it, or export `.xlsx`."
-            )
-            problems.append(finding("unplanned-case", "No label was asked for the case in this row.", fix, row.place))
-        for question in questions if reply and reply != Reply() else ():
-            assert reply
-            earlier, stored = imported.new.get(question, Reply()).reference, labels[question].reference
-            if earlier and reply.reference not in ("", earlier):
-                message = f"The sheet has two labels for {quote(question.id)}."
-                problems.append(finding("duplicate-case", message, "Keep the right one.", row.place))
-            elif stored and reply.reference not in ("", choices.read(stored)):
-                message = f"{quote(question.id)} has the label {quote(stored)} already, which stands."
-                fix = f"If the sheet is right, correct it in {quote(labels_file)}."
-                imported.warnings.append(finding("duplicate-case", message, fix, row.place, "warning"))
-            elif stored or earlier or labels[question] == reply:
-                imported.known += 1
-            else:
-                imported.new[question] = reply
+        try:
+            reply = _read_reply(row, choices)
+            if reply == Reply():
+                outcome.empty += 1
+                continue
+            for request in asked.find(row, labels_file):
+                outcome.has_sample |= request.fingerprint == SAMPLE
+                stored = Reply(choices.read(labels[request].reference) or "", labels[request].note)
+                _take(outcome, request, reply, stored, row.place, labels_file)
+        except InvalidInputError as error:
+            problems += error.findings
     if problems:
         raise InvalidInputError(*problems[:_MOST_FINDINGS])
-    return imported
+    return outcome
 
 
-def _reply(answer: str, choices: Choices) -> Reply | None:
-    reference = choices.read(answer)
-    if reference is None:
-        return Reply(note=SKIPPED) if word_key(answer) in _SKIPS else None
-    return Reply(reference)
+def _read_reply(row: SheetRow, choices: Choices) -> Reply:
+    reference = choices.read(row.answer)
+    if reference is not None:
+        return Reply(reference)
+    if word_key(row.answer) in _SKIPS:
+        return Reply(note=SKIPPED)
+    raise invalid("unreadable-value", f"The label {quote(row.answer)} is not known.", choices.remedy, row.place)
+
+
+def _take(
+    outcome: SheetOutcome, request: LabelRequest, reply: Reply, stored: Reply, at: Place, labels_file: str
+) -> None:
+    """Neither a skip nor another answer ever replaces a label."""
+    earlier = outcome.new.get(request, Reply())
+    if _contradict(earlier, reply):
+        raise invalid("duplicate-case", f"The sheet has two labels for {quote(request.id)}.", "Keep the right one.", at)
+    if _contradict(stored, reply):
+        message = f"{quote(request.id)} has the label {quote(stored.reference)} already, which stands."
+        fix = f"If the sheet is right, correct it in {quote(labels_file)}."
+        outcome.warnings.append(finding("duplicate-case", message, fix, at, "warning"))
+    elif stored.reference or earlier.reference or stored == reply:
+        outcome.known += 1
+    else:
+        outcome.new[request] = reply
+
+
+def _contradict(first: Reply, second: Reply) -> bool:
+    return bool(first.reference and second.reference) and first.reference != second.reference
 
 
 class _Asked:
@@ -77,11 +84,17 @@ class _Asked:
         for question in labels:
             self._by_loose_id[_loose(question.id), word_key(question.criterion)].append(question)
 
-    def find(self, row: SheetRow) -> list[LabelRequest]:
-        alike = self._by_loose_id.get((_loose(row.id), word_key(row.criterion)), [])
-        if len({question.id for question in alike}) == 1:
-            return alike
-        return [question for question in alike if question.id == row.id]
+    def find(self, row: SheetRow, labels_file: str) -> list[LabelRequest]:
+        found = self._by_loose_id.get((_loose(row.id), word_key(row.criterion)), [])
+        if len({request.id for request in found}) > 1:
+            found = [request for request in found if request.id == row.id]
+        if not found:
+            fix = (
+                f"Import it on the branch that exported it, where {quote(labels_file)} lists the case. "
+                "If a spreadsheet has turned the id into a number or a date, restore it, or export `.xlsx`."
+            )
+            raise invalid("unplanned-case", "No label was asked for the case in this row.", fix, row.place)
+        return found
 
 
 def _loose(case: str) -> str:

@@ -42,9 +42,9 @@ class PoolNeed(Struct, frozen=True, kw_only=True):
 class PoolReport(Struct, kw_only=True):
     """`cases` leaves out those that are also labelled cases. `spent` went to earlier candidates.
 
-    Both judges answered the next `answered` cases, and differ on `disagreements` of them. `labels` counts this
-    candidate's labels, and `new_labels` all that the change brings, for any candidate. `has_runner` says
-    that `evalgate run` can start the judge.
+    Both judges answered the next `answered` cases, and differ on `disagreements` of them, which include the
+    `errors` where a judge broke. `labels` counts this candidate's labels, and `new_labels` all that the change
+    brings, for any candidate. `has_runner` says that `evalgate run` can start the judge.
     """
 
     path: str
@@ -54,5 +54,6 @@ class PoolReport(Struct, kw_only=True):
     disagreements: int
     labels: int
     skipped: int
+    errors: int = 0
     new_labels: int | None = None
     has_runner: bool = False

@@ -35,6 +35,15 @@ class PoolAnswers(Struct, frozen=True):
     tables: list[AnsweredTable]
     warnings: list[Finding]
 
+    @property
+    def errors(self) -> int:
+        """The cases on which some run of either judge broke."""
+        count = 0
+        for table in self.tables:
+            broke = [runs.broke.any(axis=(1, 2)) for runs in table.cohort.arms.values()]
+            count += int(np.any(broke, axis=0).sum())
+        return count
+
 
 def read_answers(
     tables: TableCache,

@@ -50,6 +50,7 @@ def settle_on_pool(route: PoolRoute, evaluation: Evaluation) -> PoolOutcome:
         answered=in_traces(len(route.answered), criteria),
         disagreements=int(differs.sum()),
         labels=int((~np.isnan(route.references)).sum()),
+        errors=route.answers.errors,
         skipped=int(route.is_skipped.sum()),
         has_runner=bool(judge and judge.run),
     )

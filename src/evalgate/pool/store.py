@@ -1,6 +1,7 @@
 """Writes the pool's label file, and remembers in this clone what was asked, even on a branch that is thrown away."""
 
 from hashlib import sha256
+from itertools import takewhile
 from pathlib import Path
 
 from evalgate.config.workspace import Project
@@ -33,24 +34,22 @@ class LabelStore:
             _write(self._memory, _read(self._memory, str(self._memory)) | replies)
 
     def recall_spent(self, fingerprint: str | None) -> None:
-        """Before a candidate's first question, puts back what this clone has asked and the file has lost.
+        """Puts back what this clone asked before this candidate did, and the file has lost.
 
         An author who discards a branch has still seen its cases.
         """
-        labels = self.read()
-        if self._memory is None or any(asked.fingerprint == fingerprint for asked in labels):
+        if self._memory is None:
             return
+        labels = self.read()
         remembered = _read(self._memory, str(self._memory))
-        lost = {
-            asked: reply for asked, reply in remembered.items() if asked not in labels and asked.fingerprint != SAMPLE
-        }
-        # A candidate that comes back finds its labels, and owes nothing to those that came after it.
-        own = {asked: reply for asked, reply in lost.items() if asked.fingerprint == fingerprint}
-        if own:
-            first = list(remembered).index(next(iter(own)))
-            earlier = set(list(remembered)[:first])
-            lost = {asked: reply for asked, reply in lost.items() if asked in own or asked in earlier}
-        if lost:
+        # A candidate owes nothing to those that came after it.
+        earlier = takewhile(lambda asked: asked.fingerprint != fingerprint, remembered)
+        wanted = [asked for asked in earlier if asked.fingerprint != SAMPLE]
+        if not any(asked.fingerprint == fingerprint for asked in labels):  # one that comes back finds its labels
+            wanted += [asked for asked in remembered if asked.fingerprint == fingerprint]
+        elif not any(asked.fingerprint == fingerprint for asked in remembered):  # it was labelled in another clone
+            return
+        if lost := {asked: remembered[asked] for asked in wanted if asked not in labels}:
             _write(self._path, labels | lost)
 
 

@@ -51,6 +51,8 @@ def pool_line(pool: PoolReport) -> str:
         parts.append(f"{plural(pool.labels, 'pool label')} for this judge")
     if pool.new_labels:
         parts.append(f"**this change brings {plural(pool.new_labels, 'label')}**")
+    if pool.errors:
+        parts.append(f"**a judge broke on {plural(pool.errors, 'pool case')}**")
     if pool.skipped:
         parts.append(f"{pool.skipped:,} skipped")
     if pool.spent:

@@ -191,6 +191,9 @@ def run_command(item: ComparisonReport) -> str:
 def next_step(item: ComparisonReport, requirement: RequirementReport) -> str:
     """What the pool can do comes first, since it takes the fewest labels."""
     own_step = _step_without_pool(item, requirement)
+    if item.pool and item.pool.errors and item.pool_need is None and requirement.status == "inconclusive":
+        broken = plural(item.pool.errors, "pool case")
+        return f"Run the judges again on the {broken} where one broke, since each counts at its worst. {own_step}"
     if item.pool_need is None or item.on_record or _broke_on_everything(item) or requirement.rerun_could_settle:
         return own_step
     is_paired = (

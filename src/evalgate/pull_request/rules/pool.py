@@ -141,7 +141,7 @@ def on_the_bases_pool(change: Change, record: Record) -> list[Finding]:
 
     file = labels_path(new.task.pool or old.task.pool)
     if pin.labels != change.head.folder.blob(file):
-        fix = f"Commit it and, if the base has changed it too, merge the base in. Then run {repin}."
+        fix = f"Run {repin}, and commit that file too. If the base has changed it, merge the base in first."
         return [finding("stale-pin", f"{quote(file)} is not as it was pinned.", fix, at)]
     with suppress(InvalidInputError):  # evaluating the record reports it
         now = read_labels(change.head.folder.source(file))
