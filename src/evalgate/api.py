@@ -2,11 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from evalgate.config.workspace import open_workspace
 from evalgate.model.findings import Finding, InvalidInputError, SurroundingsError
 from evalgate.model.report import Report, invalid_report
 from evalgate.model.reviews import Reviews
+
+if TYPE_CHECKING:
+    from evalgate.evidence.table_cache import TableCache
 
 __all__ = ["Finding", "Report", "Reviews", "SurroundingsError", "check", "validate"]
 
@@ -32,6 +36,7 @@ def check(
     rev: str | None = None,
     reviews: Callable[[], Reviews] = _no_reviews,
     with_texts: bool = False,
+    _tables: "TableCache | None" = None,
 ) -> Report:
     """Judges stored comparisons or, with `base`, a change.
 
@@ -48,11 +53,11 @@ def check(
         with open_workspace(None if root is None else Path(root), rev) as workspace:
             folder = (workspace.find() or workspace.start_folder).root
             if base is None:
-                report = check_stored(workspace.load(), names, reviews, with_texts)
+                report = check_stored(workspace.load(), names, reviews, with_texts, _tables)
             else:
                 change = load_change(workspace, base)
                 folder = change.head.folder.root
-                report = check_change(change, names, reviews, with_texts)
+                report = check_change(change, names, reviews, with_texts, _tables)
     except InvalidInputError as error:
         report = invalid_report(error.findings)
     report.root = folder or "."

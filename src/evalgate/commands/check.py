@@ -8,6 +8,7 @@ import typer
 from evalgate.commands.shared import Format, FormatOption, OutputOption, RootOption, emitter, refuse_overwriting
 
 if TYPE_CHECKING:
+    from evalgate.evidence.table_cache import TableCache
     from evalgate.hosts.host import Host
     from evalgate.model.report import Report
 
@@ -97,6 +98,7 @@ def judge(
     rev: str | None = None,
     fetch: bool = False,
     code_quality: Path | None = None,
+    tables: "TableCache | None" = None,
 ) -> NoReturn:
     """Prints the verdict, and ends with its exit status."""
     from evalgate import api
@@ -112,7 +114,7 @@ def judge(
         # The runner reads both streams, and standard output may be meant for a parser.
         workflow.announce(host, report, sys.stdout if shown == Format.text else sys.stderr)
     else:
-        report = api.check(names, root=root, base=base, rev=rev, with_texts=with_texts)
+        report = api.check(names, root=root, base=base, rev=rev, with_texts=with_texts, _tables=tables)
         emit(report)
     if code_quality:
         _write_code_quality(code_quality, host, report)

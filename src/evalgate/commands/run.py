@@ -95,7 +95,7 @@ def run(
         names, base_commit = _run_tasks(session, request, tasks or [])
         if not shard:
             # Still under the lock, so that the verdict is on this run's files.
-            check.judge(names, root, base or base_commit, emit, shown, outputs)
+            check.judge(names, root, base or base_commit, emit, shown, outputs, tables=session.tables)
 
 
 def _parse_shard(text: str | None) -> tuple[int, int] | None:

@@ -36,17 +36,23 @@ from evalgate.records.resolve import as_run, with_judge_defaults
 
 
 def check_change(
-    change: Change, names: Sequence[str], read_reviews: Callable[[], Reviews], with_texts: bool = False
+    change: Change,
+    names: Sequence[str],
+    read_reviews: Callable[[], Reviews],
+    with_texts: bool = False,
+    tables: TableCache | None = None,
 ) -> Report:
     """`names` adds comparisons to those that the change touches."""
     try:
-        return _check(change, names, read_reviews, with_texts)
+        return _check(change, names, read_reviews, with_texts, tables or TableCache())
     except InvalidInputError as error:
         described = ChangeReport(base=change.base_commit, merge_base=change.merge_base, touches_nothing=False)
         return structs.replace(invalid_report(error.findings), change=described)
 
 
-def _check(change: Change, names: Sequence[str], read_reviews: Callable[[], Reviews], with_texts: bool) -> Report:
+def _check(
+    change: Change, names: Sequence[str], read_reviews: Callable[[], Reviews], with_texts: bool, tables: TableCache
+) -> Report:
     # 1. Which comparisons are in scope, and is their configuration sound?
     in_scope = {record.name: record for record in [*touched_records(change), *map(change.head.record, names)]}
     findings = configuration_findings(change, list(in_scope.values()))
@@ -57,7 +63,6 @@ def _check(change: Change, names: Sequence[str], read_reviews: Callable[[], Revi
     records = [_as_run(change, record) for record in in_scope.values()]
 
     # 2. What does the change do to the tasks, their policies and their cases?
-    tables = TableCache()
     announce_columns(tables, change.head, records)
     tasks = review_tasks(tables, change)
     findings += tasks_stay(change)

@@ -32,7 +32,11 @@ _MOST_JUDGE_EDITS = 100
 
 
 def check_stored(
-    project: Project, names: Sequence[str], read_reviews: Callable[[], Reviews], with_texts: bool = False
+    project: Project,
+    names: Sequence[str],
+    read_reviews: Callable[[], Reviews],
+    with_texts: bool = False,
+    tables: TableCache | None = None,
 ) -> Report:
     config = project.valid().config
     records = [project.record(name) for name in dict.fromkeys(names or config.records)]
@@ -53,7 +57,7 @@ def check_stored(
         raise InvalidInputError(*unnamed)
 
     judgements = []
-    for judgement in evaluate_stored(TableCache(), project, records):
+    for judgement in evaluate_stored(tables or TableCache(), project, records):
         if judgement.record.name in merged and _falls_short_after_revert(project, judgement):
             judgement = structs.replace(judgement, record=judgement.record.with_keys(waiver=FALLS_SHORT))
         judgements.append(judgement)

@@ -1,28 +1,16 @@
 """One task's `run`: the candidate's answers, those that the baseline lacks, and the comparison of the two."""
 
-import shutil
-from typing import Any
-
 from msgspec import Struct, structs
 
-from evalgate.config.document import read_document
-from evalgate.config.edit import rewrite
 from evalgate.config.fingerprint import run_part
-from evalgate.config.pins import pin_keys, with_pins
 from evalgate.config.workspace import Project
 from evalgate.evidence.sources import tree_source
-from evalgate.evidence.table_cache import TableCache
-from evalgate.files import replacing
-from evalgate.model.comparison import Arm, Comparison, Pin
+from evalgate.model.comparison import Arm
 from evalgate.model.config import Record, runs_folder
-from evalgate.model.findings import InvalidInputError, invalid
 from evalgate.model.task import ResultColumns
 from evalgate.model.text import plural, quote
-from evalgate.records.active import active_fingerprint, active_judge, commit_of_record
+from evalgate.records.active import active_fingerprint
 from evalgate.records.baseline import qualification_before_waiver
-from evalgate.records.draft import draft
-from evalgate.records.holdout import look_path
-from evalgate.records.pin import Pinner
 from evalgate.records.resolve import load_arm, pinned_blob
 from evalgate.records.untracked import untracked_notice
 from evalgate.running.answers import AnswerReader
@@ -33,8 +21,9 @@ from evalgate.running.questions import Questions
 from evalgate.running.results import mark_generated, shards_folder, write_results
 from evalgate.running.session import Session
 from evalgate.running.stored import borrow_record, borrow_runs, merged_record
+from evalgate.running.storing import keep_look, write_comparison
 from evalgate.running.worker import JudgeFailedError
-from evalgate.running.workplace import RunRequest, Workplace, candidate_judge, new_name, open_comparison, open_workplace
+from evalgate.running.workplace import RunRequest, Workplace, candidate_judge, earlier_judge, new_name, open_comparison
 
 
 class Side(Struct):
@@ -58,7 +47,7 @@ class TaskRun:
 
     def __init__(self, session: Session, place: Workplace, task: str, request: RunRequest) -> None:
         self._session, self._pinner, self._request = session, place.pinner, request
-        self._tables = TableCache()
+        self._tables = session.tables
         project = place.pinner.project
         self.terms = project.terms(task)
         judge = candidate_judge(place, task)
@@ -106,7 +95,7 @@ class TaskRun:
         if run_part(fingerprint) == run_part(own):
             self.baseline = self.candidate
         elif not (record and self._lacks_nothing(base, record)):
-            judge = self._earlier_judge(base, fingerprint, record)
+            judge = earlier_judge(self._pinner, task, fingerprint, record)
             if judge:
                 self.baseline = self._side(judge, record)
                 self.baseline.asker.fixed_repeats = self.baseline.recorded_repeats or None
@@ -120,18 +109,6 @@ class TaskRun:
             return False
         cohort = load_arm(self._tables, base, record, record.comparison.candidate)
         return cohort is not None and not cohort.arms["candidate"].broke.any()
-
-    def _earlier_judge(self, base: Project, fingerprint: str, record: Record | None) -> RunnableJudge | None:
-        """From the base or, if a waiver has replaced that judge since, from the commit that qualified it."""
-        task = self.terms.name
-        commit = self._pinner.base_commit
-        if record and active_fingerprint(base, task) != fingerprint:
-            commit = commit_of_record(base, record)
-        then = base.at_commit(commit) if commit else None
-        state = active_judge(then, task) if then else None
-        if then and state and state.judge.run and run_part(state.fingerprint) == run_part(fingerprint):
-            return RunnableJudge(then, then.terms(task), state, commit)
-        return None
 
     @property
     def sides(self) -> list[Side]:
@@ -200,7 +177,8 @@ class TaskRun:
         project, runs = self._pinner.project, runs_folder(self.terms.name)
         paths = {"candidate": f"{runs}/{self.name}.jsonl", "baseline": f"{runs}/{self.name}.baseline.jsonl"}
         arms: dict[str, Arm | None] = {"baseline": None}
-        self._keep_earlier_look(paths["candidate"])
+        if self._open and self.terms.policy.holdout and self._request.phase == "qualification":
+            keep_look(project, self._open, paths["candidate"], self.candidate.asker.judge.state.fingerprint)
         if self.candidate.record and self._serves(self.candidate):
             arms["candidate"] = _stored_arm(self.candidate.record)
         else:
@@ -211,62 +189,17 @@ class TaskRun:
         elif self._stored_baseline:
             arms["baseline"] = _stored_arm(self._stored_baseline)
 
-        # Opened anew, since a working copy remembers the files that it has seen.
-        with open_workplace(self._request) as place:
-            if active_fingerprint(place.pinner.project, self.terms.name) != active_fingerprint(
-                project, self.terms.name
-            ):
-                message = "The judge's files are no longer those that ran."
-                raise invalid("usage", message, f"If they include {quote(runs)}, list them without it. Then run again.")
-            content = self._comparison(structs.replace(place.pinner, trusts_results=True), arms)
-        with replacing(project.path(self.file)) as file:
-            file.write(content)
+        write_comparison(self._request, self.candidate.asker.judge, self.name, arms)
         self._tidy([path for role, path in paths.items() if (arms[role] or Arm()).path != path])
 
     @property
     def file(self) -> str:
         return self._open.origin.file if self._open else f"comparisons/{self.name}.yaml"
 
-    def _keep_earlier_look(self, path: str) -> None:
-        """An edited judge takes over the comparison, but the one before it has still seen a sealed holdout."""
-        if self._open is None or self.terms.policy.holdout is None or self._request.phase != "qualification":
-            return
-        earlier = run_part(self._open.comparison.candidate.fingerprint or "")
-        project = self._pinner.project
-        results, look = project.path(path), project.path(look_path(self.terms.name, self.name, earlier))
-        own = run_part(self.candidate.asker.judge.state.fingerprint)
-        if earlier and earlier != own and results.exists() and not look.exists():
-            look.parent.mkdir(exist_ok=True)
-            shutil.copy(results, look)
-        # A return to an earlier judge is no further look.
-        project.path(look_path(self.terms.name, self.name, own)).unlink(missing_ok=True)
-
     def _write(self, path: str, side: Side, repeats: int) -> Arm:
         mark_generated(self._pinner.project, self.terms.name)
         columns = write_results(self._pinner.project.path(path), side.asker, side.questions, repeats)
         return Arm(path=path, columns=ResultColumns(**columns))
-
-    def _comparison(self, pinner: Pinner, arms: dict[str, Arm | None]) -> bytes:
-        request = self._request
-        old = pinner.project.config.records.get(self.name)
-        if old is None:
-            keys: dict[str, Any] = {"task": self.terms.name, "decision": request.decision}
-            keys["phase"] = None if request.phase == "qualification" else request.phase
-            keys |= {role: pin_keys(arm) for role in ("candidate", "baseline") if (arm := arms[role])}
-            return draft(pinner, self.name, keys)
-
-        # What its author has added stays: requirements, exclusions, comments, and what the arms are called.
-        stored = pinner.project.path(self.file).read_bytes()
-        if request.decision is not None:
-            stored = rewrite(stored.decode("utf-8-sig"), {}, {"decision": request.decision}).encode()
-            document = read_document(stored, self.file, Comparison)
-            if document.value is None:
-                raise InvalidInputError(*document.findings)
-            old = Record(old.name, document.value, document.origin)
-        for role, earlier in old.comparison.arms.items():
-            if arm := arms[role]:
-                arms[role] = structs.replace(arm, name=earlier.name)
-        return with_pins(stored, old, pinner.pin(old.with_keys(cases=Pin(), **arms), reran=False))
 
     def _tidy(self, unused: list[str]) -> None:
         """Removes what an earlier run of this comparison wrote and this one does not use, and the gathered shards."""

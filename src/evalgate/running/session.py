@@ -7,9 +7,10 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Protocol
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from evalgate.config.workspace import Project
+from evalgate.evidence.table_cache import TableCache
 from evalgate.git.checkout import git_path
 from evalgate.model.findings import SurroundingsError
 
@@ -48,6 +49,8 @@ class Session(Struct):
     lock: int
     on_close: ExitStack
     calls: int = 0
+    # The verdict at the end takes these over, and so does not read the cases again.
+    tables: TableCache = field(default_factory=TableCache)
 
     @property
     def calls_left(self) -> int:
