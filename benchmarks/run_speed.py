@@ -6,11 +6,13 @@ python benchmarks/run_speed.py [--rounds N]
 import argparse
 import csv
 import json
+import os
 import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -56,21 +58,34 @@ def first_run(folder, *options):
     return evalgate(folder, "run", *options).run()
 
 
-def middle(timings):
-    return median(timing.seconds for timing in timings)
+def measured(job):
+    """The wall time, the processor time of all its processes, and the peak memory."""
+    before = sum(os.times()[2:4])
+    timing = job()
+    return timing.seconds, sum(os.times()[2:4]) - before, timing.megabytes
+
+
+def medians(measurements):
+    return [median(column) for column in zip(*measurements, strict=True)]
 
 
 def overhead(work, rounds):
     rows = []
-    for text_bytes in (200, 5000):
+    for text_bytes in (200, 2000):
         folder = work / f"instant-{text_bytes}"
-        alone = make_project(folder, 100_000, text_bytes, 0)
-        turns = [(alone.run(), first_run(folder), evalgate(folder, "check").run()) for _ in range(rounds)]
-        judge, run, check = map(middle, zip(*turns, strict=True))
-        memory = max(timing.megabytes for _, timing, _ in turns)
-        times = (f"{seconds:.2f} s" for seconds in (judge, check, run))
-        rows.append([f"{text_bytes:,}", *times, f"{run / (2 * judge + check):.2f}", f"{memory:.0f} MB"])
-    table(["Bytes a text", "Judge alone", "`check`", "`run`", "`run` ÷ (2 × judge + `check`)", "Peak memory"], rows)
+        jobs = [
+            make_project(folder, 100_000, text_bytes, 0).run,
+            partial(first_run, folder),
+            evalgate(folder, "check").run,
+        ]
+        turns = [list(map(measured, jobs)) for _ in range(rounds)]
+        judge, run, check = map(medians, zip(*turns, strict=True))
+        for clock, name in enumerate(("wall", "processor")):
+            times = [f"{each[clock]:.1f} s" for each in (judge, check, run)]
+            ratio = run[clock] / (2 * judge[clock] + check[clock])
+            rows.append([f"{text_bytes:,}", name, *times, f"{ratio:.2f}", f"{run[2]:.0f} MB"])
+    header = ["Bytes a text", "Time", "Judge alone", "`check`", "`run`", "`run` ÷ (2 × judge + `check`)", "Peak memory"]
+    table(header, rows)
 
 
 def speed_up(work, rounds):
@@ -78,7 +93,7 @@ def speed_up(work, rounds):
     for cases in (2_000, 20_000):
         folder = work / f"sleeping-{cases}"
         make_project(folder, cases, 200, 0.05)
-        seconds = middle(first_run(folder, "--jobs", "32") for _ in range(rounds))
+        seconds = median(first_run(folder, "--jobs", "32").seconds for _ in range(rounds))
         ideal = cases * 0.05 / 32
         rows.append([f"{cases:,}", f"{ideal:.2f} s", f"{seconds:.2f} s", f"{ideal / seconds:.0%}"])
     table(["Cases at 50 ms", "Ideal at 32 jobs", "`run --jobs 32`", "Share of the ideal speed-up"], rows)
