@@ -5,6 +5,8 @@ from evalgate.model.text import command, listing, plural, quote
 from evalgate.render.blocks import first_few
 from evalgate.render.cases import WORSE_KINDS
 
+_READABLE_CASES = 30
+
 
 def change_line(report: Report, item: ComparisonReport | None) -> list[str]:
     """Of one comparison, or else of the whole change. One paragraph, or none if there is nothing to tell."""
@@ -92,4 +94,6 @@ def _cases_to_read(deciding: list[ComparisonReport]) -> str:
     where = "under “What changed”"
     if len(worse) == 1:
         where += f" or with {command('evalgate', 'cases', *worse)}"
-    return f"Read the {plural(sum(worse.values()), 'case')} that got worse, {where}, before you approve."
+    total = sum(worse.values())
+    which = "the" if total <= _READABLE_CASES else "some of the"
+    return f"Read {which} {plural(total, 'case')} that got worse, {where}, before you approve."
