@@ -49,6 +49,10 @@ SHAPES = {
         50,
     ),
     "one sheet with no id": (sheet(lambda row: {"text": f"t{row}", "human": human(row), "gpt4": judge(row)}), 200),
+    "a good and a bad reply to each question": (
+        sheet(lambda row: {"question_id": row // 2, "human": human(row), "says": judge(row), "ok": row % 2 == 1}),
+        100,
+    ),
     "a row for each rater": ({"cases.csv": raters(lambda row: {"id": f"c{row}"}), "results.csv": RESULTS}, 200),
     "raters and the judge in one sheet": (
         {"sheet.csv": raters(lambda row: {"trace_id": f"c{row}", "judge": judge(row)})},
@@ -121,6 +125,7 @@ def test_no_flag_is_needed(team, shape):
     files, units = SHAPES[shape]
     checked = team.started(**write(team, files))
     assert (counts(checked), checked["cohort"]["units"]) == ((90, 5), units)
+    assert "leaves out" not in team.told.out and "ok" not in team.task["columns"]["id"]
 
 
 def test_a_copy_of_the_labels_is_never_offered(team):
@@ -226,6 +231,13 @@ def test_one_criterion_can_be_picked_and_its_reasons_are_found(team):
     checked = team.started("--criterion", "Accurate", **write(team, {"s.csv": [a | b | c for a, b, c in rows]}))
     assert (team.task["criteria"], counts(checked)) == (["accurate"], (90, 5))
     assert team.task["columns"]["reason"] == "judge_reason_{criterion}"
+
+
+def test_a_criterion_that_only_the_judge_answers_is_named(team):
+    rows = [
+        a | b | {"judge_brief": "pass"} for a, b in zip(wide("human_{}", human), wide("judge_{}", judge), strict=True)
+    ]
+    assert "leaves out `brief`" in team.init(**write(team, {"s.csv": rows})).out
 
 
 def test_a_boolean_score_takes_a_threshold(team):

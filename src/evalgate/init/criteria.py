@@ -49,6 +49,16 @@ def shared_criteria(criteria: Iterable[str], others: Iterable[str]) -> list[str]
     return [criterion for criterion in criteria if header_key(criterion) in keys]
 
 
+def left_out(survey: Survey, column: str) -> list[str]:
+    """The criteria that have a column like this one, and that the task does not cover."""
+    pattern, covered = column, list(survey.criteria)
+    if not covered and (parts := split_name(column)):
+        pattern, covered = parts[0], [parts[1]]
+    if pattern == EACH_CRITERION:  # any column has a bare name
+        return []
+    return [name for name in families(survey.names).get(pattern, []) if not shared_criteria([name], covered)]
+
+
 def named_in_rows(survey: Survey, column: str) -> list[str]:
     """A long table's criteria."""
     spellings = {header_key(name): name for name in survey.cells(column).distinct() if name not in BLANKS}

@@ -11,6 +11,7 @@ from evalgate.evidence.sources import Sources
 from evalgate.evidence.table_cache import TableCache
 from evalgate.init.answers import Answers
 from evalgate.init.columns import Evidence
+from evalgate.init.criteria import left_out
 from evalgate.init.further_columns import beside_answers, further_columns
 from evalgate.init.meaning import Meaning
 from evalgate.init.policy import Limits, find_limits
@@ -51,6 +52,8 @@ class Draft(Struct, frozen=True):
     limits: Limits
     # The cases on which the threshold was chosen, if it was.
     fitted_on: str | None
+    # Criteria that only the labels or only the results have.
+    unmatched: list[str]
 
 
 def draft_task(
@@ -103,7 +106,10 @@ def draft_task(
     cohort = bench.cohort(arms)
     limits = find_limits(cohort, is_fitted=fitted_on == "qualification")
     judge = Judge(model=request.model).with_thresholds(thresholds)
-    return Draft(structs.replace(task, judge=judge), candidate, baseline, cohort, limits, fitted_on)
+    unmatched = []
+    if not (request.reference or request.column or request.criteria or evidence.references[1:]):
+        unmatched = sorted({*left_out(evidence.cases, evidence.references[0]), *left_out(new.survey, new.column)})
+    return Draft(structs.replace(task, judge=judge), candidate, baseline, cohort, limits, fitted_on, unmatched)
 
 
 def _answer_key(arm: Answers, meaning: Meaning) -> str:

@@ -8,18 +8,20 @@ import numpy as np
 from msgspec import Struct
 
 from evalgate.evidence.layout import ROW_NUMBER
-from evalgate.evidence.names import plain_name, says_answer, says_input, says_person, says_text
+from evalgate.evidence.names import plain_name, says_answer, says_input, says_machine, says_person, says_text
 from evalgate.init import names
 from evalgate.init.request import Ask, OpenChoice, Request
 from evalgate.init.survey import Survey
+from evalgate.init.words import plain_outcome
 from evalgate.model.findings import Place, invalid
 from evalgate.model.text import command, listing, quote
 from evalgate.stats.arrays import Indexes
+from evalgate.tables.cells import word_key
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 # A few repeats of a plainly named id are mistakes, which the gate then points out.
 _MOST_MISTAKES = 0.1
-_FRACTION = re.compile(r"-?\d*\.\d+(e-\d+)?")
+_FRACTION = re.compile(r"-?\d*\.\d*[1-9]\d*(e-\d+)?")
 _MOST_PARTS = 12
 
 
@@ -82,7 +84,7 @@ def possible_ids(survey: Survey) -> list[str]:
     found = []
     for name, sample in survey.samples.items():
         could_be = survey.is_short(name) and not says_answer(name) and not says_person(name)
-        could_be = could_be and not all(map(_FRACTION.fullmatch, sample))
+        could_be = could_be and sum(bool(_FRACTION.fullmatch(text)) for text in sample) <= len(sample) / 2
         if sample and (could_be or _is_called_id(name) or _is_text(name)):
             found.append(name)
     return sorted(found, key=_rank)
@@ -127,12 +129,20 @@ def _tried_as_id(cases: Survey, results: Survey) -> Iterator[list[str]]:
     yield from ([name] for name in columns)
     reserved = cases.matching(f"{names.CRITERION}|{names.RATER}|{names.JUDGE}|repeat|attempt|order")
     parts = [name for name in cases.names if name in columns and name not in reserved and results.find(name)]
+    parts = [name for name in parts if not _may_be_answers(cases, name)]
     # Counters and kinds, such as a turn or a model. Among measurements, any two would tell the rows apart.
     parts = [name for name in parts if _is_called_id(name) or _repeats(cases, [name]) >= 0.5][:_MOST_PARTS]
     for size in (2, 3):
         for together in combinations(parts, size):
             if cases is not results or any(map(_is_called_id, together)):
                 yield list(together)
+
+
+def _may_be_answers(cases: Survey, name: str) -> bool:
+    """Where each question has a good and a bad reply, an answer too tells the rows apart. It must not name them."""
+    is_judges = says_machine(name) and not re.fullmatch("model(_name|_id)?", plain_name(name))
+    words = set(map(word_key, cases.samples[name]))
+    return is_judges or all(plain_outcome(word) or word in ("true", "false", "yes", "no") for word in words)
 
 
 def _is_trusted(key: RowKey, cases: Survey, results: Survey) -> bool:

@@ -104,6 +104,8 @@ def _caveats(started: Started) -> Iterator[str]:
         yield "The sheet has no ids, so a case is known by its row. Before you sort it, add a column `id`."
     if "partition" in started.origins.get(started.root / task.cases, ""):
         yield f"The gate reads the labels from {quote(task.cases, 300)}. Correct and add them there from now on."
+    if unmatched := started.draft.unmatched:
+        yield f"The task leaves out {listing(unmatched)}, since the labels and the results do not both have answers."
     if not task.labelled_by:
         yield "Reports say that the labels are of unstated origin, until `labelled_by` is set."
 
