@@ -231,3 +231,30 @@ def test_every_open_rule_gets_a_step_in_cases(team):
     assert re.search(r"[Aa]dd about \*\*[\d,]+ unlabelled cases\*\* to `pool`", next_step())
     team.edit("evalgate.yaml", "    pool: pool\n", "")
     assert re.search(r"Add about \*\*[\d,]+ unlabelled cases\*\* as the task's `pool`", next_step())
+
+
+def test_a_single_table_that_ran_out_becomes_a_folder_and_the_labels_go_on(team):
+    team.git("rm", "-qr", "pool")
+    team.write("pool.csv", [texts(name) for name in ORDER[:200]])
+    team.edit("evalgate.yaml", "pool: pool\n", "pool: pool.csv\n")
+    team.land()
+    team.git("checkout", "-qb", "judge")
+    team.propose(equal_judge, ORDER[:200])
+    first = team.label_everything()
+    assert "move `pool.csv` into that folder" in team.run("check", "--base", "main").out
+    team.commit()
+
+    team.git("checkout", "-q", "change")
+    (team.path / "pool").mkdir()
+    team.git("mv", "pool.csv", "pool/01.csv")
+    team.write("pool/02.csv", [texts(name) for name in ORDER[200:]])
+    team.edit("evalgate.yaml", "pool: pool.csv\n", "pool: pool\n")
+    assert team.review()["decision"] == "accepted"
+    team.land()
+
+    team.git("checkout", "-q", "judge")
+    team.git("merge", "-q", "--no-edit", "main")
+    team.propose(equal_judge)
+    assert set(first).isdisjoint(team.label_everything())
+    report = team.review()
+    assert (report["decision"], report["comparisons"][0]["pool"]["labels"]) == ("accepted", 120)

@@ -21,8 +21,16 @@ def test_a_sheet_is_blind_and_spends_its_cases(proposed):
     assert all(row == texts(row["id"]) | {"reference": ""} for row in rows)
     assert [row["id"] for row in proposed.rows("pool.labels.csv")] == [row["id"] for row in rows]
     assert len(rows) == proposed.check("next")["comparisons"][0]["pool_need"]["labels"]
-    # The sheet may be half filled by now.
-    assert "exists already" in proposed.run("label", "--export", "../sheet.csv").err
+
+
+def test_a_new_sheet_replaces_only_one_that_is_stored(proposed):
+    first, second = proposed.export("--count", 2)
+    for unstored in (first | {"reference": "pass"}, first | {"remark": "unsure"}, texts("other") | {"reference": ""}):
+        proposed.write("../sheet.csv", [unstored, second])
+        assert "exists already" in proposed.run("label", "--export", "../sheet.csv").err
+    proposed.answer([first])
+    proposed.succeed("label", "--export", "../filled.csv", "--count", 1)
+    assert proposed.rows("../filled.csv") == [second]
 
 
 def test_a_sheet_comes_back_through_a_spreadsheet(proposed):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from evalgate.config.workspace import Project, Workspace
 from evalgate.labelling.choices import Choices
-from evalgate.labelling.importing import match_sheet
+from evalgate.labelling.importing import match_sheet, refuse_losing_work
 from evalgate.labelling.opening import Desk, open_rules, tasks_with_pool
 from evalgate.labelling.queues import ComparisonQueue, Queue, SampleQueue
 from evalgate.labelling.sample import add_finished, cases_with, still_open
@@ -133,6 +133,7 @@ def _sit(queue: Queue, store: LabelStore, terms: Terms, choices: Choices) -> Non
 
 
 def _export(path: Path, queue: Queue, count: int, store: LabelStore, terms: Terms, choices: Choices) -> None:
+    refuse_losing_work(path, store.read(), choices, terms)
     written = export_sheet(path, queue, count, store, terms, choices)
     answers = listing([*choices.references, "skip"], most=12, last="or") if choices.references else "a score, or `skip`"
     say(f"Wrote {plural(written, 'case')} to {quote(path)}. Fill in its `reference` column with {answers}.")

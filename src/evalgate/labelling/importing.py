@@ -1,15 +1,22 @@
 """Matches a returned sheet's answers to the questions that are out."""
 
 from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
 
 from msgspec import Struct
 
 from evalgate.labelling.choices import Choices
-from evalgate.labelling.sheets import SheetRow
+from evalgate.labelling.sheets import SheetRow, read_sheet
+from evalgate.model.config import Terms
+from evalgate.model.fields import as_list
 from evalgate.model.findings import Finding, InvalidInputError, Place, finding, invalid
+from evalgate.model.source import file_source
+from evalgate.model.task import IDENTITIES
 from evalgate.model.text import quote
 from evalgate.pool.labels import SAMPLE, SKIPPED, LabelRequest, Labels, Reply
-from evalgate.tables.cells import word_key
+from evalgate.tables.cells import header_key, word_key
+from evalgate.tables.table import read_table
 
 _SKIPS = ("skip", "skipped")
 _MOST_FINDINGS = 10
@@ -44,6 +51,24 @@ def match_sheet(rows: list[SheetRow], labels: Labels, choices: Choices, labels_f
     if problems:
         raise InvalidInputError(*problems[:_MOST_FINDINGS])
     return outcome
+
+
+def refuse_losing_work(path: Path, labels: Labels, choices: Choices, terms: Terms) -> None:
+    """A new sheet may replace only an earlier one, all of whose answers are stored and which has gained no column."""
+    if not path.exists():
+        return
+    fields = as_list(terms.task.judge.fields) if terms.task.judge else []
+    own_columns = set(map(header_key, ["id", "criterion", "reference", *IDENTITIES, *fields]))
+    with suppress(InvalidInputError):
+        rows, _ = read_sheet(path)
+        asked = _Asked(labels)
+        is_earlier_sheet = all(asked.find(row, "") for row in rows)
+        columns = set(map(header_key, read_table(file_source(path), [("id", "words")]).names))
+        outcome = match_sheet(rows, labels, choices, "")
+        if is_earlier_sheet and columns <= own_columns and not (outcome.new or outcome.warnings):
+            return
+    fix = "If it is a sheet, import it first. Otherwise choose another name."
+    raise invalid("usage", f"{quote(path)} exists already, and holds something that is not stored.", fix)
 
 
 def _read_reply(row: SheetRow, choices: Choices) -> Reply:

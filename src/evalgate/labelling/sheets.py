@@ -41,9 +41,6 @@ def check_sheet_path(path: Path) -> None:
         raise invalid(
             "usage", f"A sheet cannot be written as {quote(path)}.", f"End it in {listing(_ENDINGS, last='or')}."
         )
-    if path.exists():
-        fix = "It may hold labels. Import it first and remove it, or choose another name."
-        raise invalid("usage", f"{quote(path)} exists already.", fix)
     if path.suffix.lower() == ".xlsx":
         try:
             import xlsxwriter  # noqa: F401

@@ -231,10 +231,13 @@ class Task(KeySection, frozen=True):
         return self.judge is not None and self.judge.run is not None and self.judged_by is None
 
 
+def without_table_ending(path: str) -> str:
+    return re.sub(rf"{TABLE_ENDING}$", "", path, flags=re.IGNORECASE)
+
+
 def labels_path(pool: str) -> str:
     """Beside the pool. It stays the same when `pool.csv` becomes the folder `pool`, or the task is renamed."""
-    path = posixpath.normpath(pool.replace("\\", "/"))
-    return re.sub(rf"{TABLE_ENDING}$", "", path, flags=re.IGNORECASE) + ".labels.csv"
+    return without_table_ending(posixpath.normpath(pool.replace("\\", "/"))) + ".labels.csv"
 
 
 class Stage(KeySection, frozen=True):

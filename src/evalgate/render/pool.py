@@ -4,9 +4,11 @@ from msgspec import structs
 
 from evalgate.model.pool import OffPool, PoolNeed, PoolReport
 from evalgate.model.report import ComparisonReport, RequirementReport
+from evalgate.model.task import without_table_ending
 from evalgate.model.text import about_as_many, plural, quote
 from evalgate.render.figures import worst_case
 
+_MANY_LABELS = 150
 _OFF_POOL: dict[OffPool, str] = {
     "no_fingerprint": "the pool needs a judge with a fingerprint",
     "no_slice_column": "the pool lacks this slice's column",
@@ -64,25 +66,39 @@ def pool_step(need: PoolNeed, pool: PoolReport, label: str, go_on: str) -> str:
     """`label` and `go_on` are commands. The second is `run` for a judge that evalgate can start, and else `pin`."""
     labels = f"about **{plural(about_as_many(need.labels), 'case')}**"
     then_label = f"Then {labels} will need a label." if need.labels else "No label is likely to be needed."
-    growth = f"about **{plural(about_as_many(need.cases_to_add), 'unlabelled case')}**"
-    add = f"{growth} to {quote(pool.path)}, as a further table in a pull request of its own"
     if need.step == "add":
-        return f"The pool has run out. Add {add}, merge that in, and run {go_on}. {then_label}"
-    if need.step == "label":
-        step = f"Label {labels}: {label}. It stops as soon as the rules are settled. Then run {go_on}."
-        if need.waiting < need.labels:
-            step = (
-                f"Label up to **{plural(need.waiting, 'case')}**: {label}. Then run {go_on}. "
-                f"If those do not settle it, expect about {about_as_many(need.labels):,} in all."
-            )
+        sentences = ["The pool has run out.", _growth(need, pool), f"Merge that in, and run {go_on}.", then_label]
+    elif need.step == "label" and need.waiting < need.labels:
+        further = about_as_many(need.labels - need.waiting)
+        sentences = [
+            f"Label up to **{plural(need.waiting, 'case')}**: {label}. Then run {go_on}.",
+            f"If those do not settle it, expect about {further:,} more.",
+        ]
+    elif need.step == "label":
+        sentences = [f"Label {labels}: {label}. It stops as soon as the rules are settled. Then run {go_on}."]
     elif pool.has_runner:
-        step = f"Run {go_on}, which takes both judges through about {_to_run(need)}. {then_label}"
+        sentences = [f"Run {go_on}, which takes both judges through about {_to_run(need)}.", then_label]
     else:
-        step = (
-            f"Run both judges on about {_to_run(need)}, in the pool's order, or simply on all of {quote(pool.path)}. "
-            f"Add the rows to their results, and run {go_on}. {then_label}"
-        )
-    return f"{step} The pool will probably run out first: add {add}." if need.cases_to_add else step
+        sentences = [
+            f"Run both judges on about {_to_run(need)}, in the pool's order, or simply on all of {quote(pool.path)}.",
+            f"Add the rows to their results, and run {go_on}.",
+            then_label,
+        ]
+    if need.cases_to_add and need.step != "add":
+        sentences += ["The pool will probably run out first.", _growth(need, pool)]
+    if need.labels > _MANY_LABELS:
+        sentences.append("The judge lies close to its limit, so improving it may well be cheaper than proving it.")
+    return " ".join(sentences)
+
+
+def _growth(need: PoolNeed, pool: PoolReport) -> str:
+    """Rows that are added to a table would change its order, so new cases come as a table of their own."""
+    cases = f"about **{plural(about_as_many(need.cases_to_add), 'unlabelled case')}**"
+    folder = without_table_ending(pool.path)
+    step = f"In a pull request of its own, add {cases} to {quote(folder)}, as a table whose name sorts last."
+    if folder != pool.path:
+        step += f" For that, move {quote(pool.path)} into that folder, and name the folder as the task's `pool`."
+    return step
 
 
 def _to_run(need: PoolNeed) -> str:
