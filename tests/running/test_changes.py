@@ -38,6 +38,16 @@ def test_a_regression_gets_no_second_roll(shop):
     assert (shop.fresh_clone().run("run").status, shop.calls()) == (1, {})
 
 
+def test_awkward_texts_arrive_whole_and_other_line_ends_are_the_same_case(new_shop):
+    text = 'Größe\u2028"😀"\nReply 0'
+    new_shop.edit("cases.csv", "Reply 0\n", '"{}"\n'.format(text.replace('"', '""')))
+    assert new_shop.run("run").status == 0
+    assert new_shop.logged()[0]["case"]["output"] == text
+    new_shop.calls()
+    new_shop.edit("cases.csv", "\n", "\r\n")
+    assert (new_shop.run("run").status, new_shop.calls()) == (0, {})
+
+
 def test_a_cheaper_model(shop):
     shop.configure({"model": "small"})
     report = shop.run("run", "--format", "json").json

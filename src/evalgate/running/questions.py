@@ -97,13 +97,15 @@ class Questions:
                 digests.append(_digest_members(name, texts))
 
         lines = [f"{{{members}}}\n".encode() for members in map("".join, zip(*sent, strict=True))]
-        keys = map(_key, map("".join, zip(*keyed, strict=True)))
-        offset = self._file.seek(0, os.SEEK_END)
+        key_texts = map("".join, zip(*keyed, strict=True))
         joined_digests = map("".join, zip(*digests, strict=True))
-        for case, key, id_member, hashes, line in zip(ids, keys, id_members, joined_digests, lines, strict=True):
-            self._items.append(
-                CaseQuestion(case, key, id_member.encode(), hashes.encode(), offset, len(line), rb"\r" in line)
-            )
+        offset = self._file.seek(0, os.SEEK_END)
+        for case, text, id_member, hashes, line in zip(ids, key_texts, id_members, joined_digests, lines, strict=True):
+            has_cr = "\r" in text
+            if has_cr:  # a checkout with Windows line ends holds the same case
+                text = text.replace("\r\n", "\n")
+            key = xxh3_128_hexdigest(text.encode("utf-8", "surrogatepass"))
+            self._items.append(CaseQuestion(case, key, id_member.encode(), hashes.encode(), offset, len(line), has_cr))
             offset += len(line)
         self._file.writelines(lines)
 
@@ -130,11 +132,6 @@ def _reading(task: Task) -> str:
     """Two tasks may share a judge and cases, and read different parts of its answer."""
     own_names = {key: name for key in ANSWER_COLUMNS if (name := getattr(task.columns, key))}
     return json.dumps([task.kind, sorted(task.criteria), own_names], sort_keys=True)
-
-
-def _key(text: str) -> str:
-    # A checkout with Windows line ends holds the same case.
-    return xxh3_128_hexdigest(text.replace("\r\n", "\n").encode("utf-8", "surrogatepass"))
 
 
 def _take(cells: Cells | None, positions: Sequence[int]) -> Cells:
