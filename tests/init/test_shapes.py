@@ -240,6 +240,11 @@ def test_a_criterion_that_only_the_judge_answers_is_named(team):
     assert "leaves out `brief`" in team.init(**write(team, {"s.csv": rows})).out
 
 
+def test_a_pattern_of_columns_does_not_suit_a_long_table(team):
+    files = write(team, {"a.csv": long("criterion", "label", human), "b.csv": wide("judge_{}", judge)})
+    assert "has no column `human_accurate`" in team.refused("--reference", "human_{criterion}", **files)
+
+
 def test_a_boolean_score_takes_a_threshold(team):
     files = two(lambda row: LABELS[row], lambda row: {"id": f"c{row}", "score": judge(row, (False, True))}, "run.jsonl")
     assert counts(team.started("--fail-below", "0.5", **write(team, files))) == (90, 5)

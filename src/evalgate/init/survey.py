@@ -19,7 +19,7 @@ from evalgate.stats.arrays import Floats
 from evalgate.tables.cells import BLANKS, as_text, header_key, word_key
 from evalgate.tables.ids import Ids
 from evalgate.tables.rows import whole_batches
-from evalgate.tables.table import ColumnType, Table
+from evalgate.tables.table import ColumnType, Table, Want
 from evalgate.tables.words import Words
 
 _SAMPLED_ROWS = 200
@@ -88,7 +88,8 @@ class Survey:
         """A column that the user named. It may first appear far down a JSON file, or have been hashed."""
         if own := self.find(name) or self.find(f"{name}_sha256"):
             return own
-        if all(self._read(each, "words").has(each, "words") for each in spelt_out(name, self.criteria)):
+        wanted: list[Want] = [(each, "words") for each in spelt_out(name, self.criteria)]
+        if all(self._tables.table(self.source, wanted).has(*want) for want in wanted):
             return name
         message = f"{quote(self.source.name)} has no column {quote(name)}, given as `{flag}`."
         raise invalid("missing-column", message, suggestion(name, self.names))
@@ -116,7 +117,11 @@ class Survey:
         self._tables.expect(self.source, ((name, column_type) for name in names))
 
     def _read(self, name: str, column_type: ColumnType) -> Table:
-        return self._tables.table(self.source, [(name, column_type)])
+        table = self._tables.table(self.source, [(name, column_type)])
+        if not table.has(name, column_type):
+            message = f"{quote(self.source.name)} has no column {quote(name)}."
+            raise invalid("missing-column", message, suggestion(name, self.names))
+        return table
 
     def cells(self, name: str) -> Words:
         found = self._read(name, "words").words(name)
