@@ -215,6 +215,10 @@ def test_a_judge_that_the_base_has_changed_too_is_not_paid_for(shop):
     shop.set_judge("new")
     result = shop.run("run")
     assert (result.status, shop.calls()) == (2, {}) and "Merge the base" in result.err
+    assert shop.check("--base", "main")["findings"][0]["fix"].startswith("Merge the base into this branch first.")
+    shop.commit()
+    shop.git("merge", "-q", "--no-edit", "main")
+    assert shop.check("--base", "main")["findings"][0]["fix"].startswith("Run `evalgate run t`")
 
 
 def test_the_judge_sees_its_fields_and_no_reference(new_shop):

@@ -125,7 +125,7 @@ def _run_tasks(session: "Session", request: "RunRequest", tasks: list[str]) -> t
             task_run = TaskRun(session, place, task, request)
             pool_run = PoolRun(session, task_run, request) if task_run.can_use_pool else None
             if pool_run:
-                pool_run.add_asked_cases(place.pinner.project)
+                pool_run.add_asked_cases(place.pinner)
             task_run.ask()
             if session.options.shard:
                 say(f"Wrote {listing(task_run.store_shard())}. A plain `evalgate run` gathers the shards' files.")

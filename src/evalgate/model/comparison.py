@@ -73,6 +73,10 @@ class Waiver(KeySection, frozen=True):
     expires: Annotated[date | None, about("After this day, `audit` reports a high finding.")] = None
 
 
+# No file holds this one. A revert gets it where the restored judge's record is not enough.
+FALLS_SHORT = Waiver("This restores an earlier judge, and its record falls short of today's rules.")
+
+
 class Comparison(KeySection, frozen=True):
     """One decision and its evidence."""
 

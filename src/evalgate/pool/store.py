@@ -33,6 +33,12 @@ class LabelStore:
         if self._memory:
             _write(self._memory, _read(self._memory, str(self._memory)) | replies)
 
+    def restore(self, merged: Labels) -> None:
+        """Puts back the base's rows that the file lacks, as it does after `git revert`. Their cases stay spent."""
+        labels = self.read()
+        if merged.keys() - labels.keys():
+            _write(self._path, merged | labels)
+
     def recall_spent(self, fingerprint: str | None) -> None:
         """Puts back what this clone asked before this candidate did, and the file has lost.
 

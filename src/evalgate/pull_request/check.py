@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from msgspec import structs
 
 from evalgate.evidence.table_cache import TableCache
+from evalgate.model.comparison import FALLS_SHORT
 from evalgate.model.config import Record
 from evalgate.model.findings import Finding, InvalidInputError, errors
 from evalgate.model.report import ChangeReport, Report, invalid_report
@@ -24,7 +25,7 @@ from evalgate.pull_request.rules.records import (
     stored_records_stay,
     waiver_names_its_judge,
 )
-from evalgate.pull_request.rules.revert import FALLS_SHORT, restored_record, reverted_records
+from evalgate.pull_request.rules.revert import restored_record, reverted_records
 from evalgate.pull_request.rules.seal import under_the_bases_seal
 from evalgate.pull_request.rules.tasks import review_tasks, tasks_stay
 from evalgate.pull_request.scope import configuration_findings, is_edited, touched_records
@@ -80,11 +81,13 @@ def _check(
         offered = [
             record for record in records if record.comparison.task == edit.successor and is_edited(change, record)
         ]
+        restored = restored_record(change, edit)
+        if restored:
+            reverted |= reverted_records(change, edit)
         if any(objection(change, edit, record) is None for record in offered):
             continue
-        if restored := restored_record(change, edit):
+        if restored:
             judgements.append(_evaluate_revert(tables, change, restored))
-            reverted |= reverted_records(change, edit)
         else:
             findings.append(unqualified(change, edit, offered))
             asked.append(questions.of_unqualified_judge(change, edit))
@@ -163,7 +166,8 @@ def _known_runs(tables: TableCache, change: Change, records: list[Record]) -> Kn
 
 
 def _evaluate_revert(tables: TableCache, change: Change, record: Record) -> Judgement:
-    judgement = evaluate(record, _rules(tables, change, record))
+    """If this falls short, the author can still take the judge into the pool. So the pool keeps its half of alpha."""
+    judgement = evaluate(record, structs.replace(_rules(tables, change, record), pool_may_follow=True))
     if judgement.measured == "accepted":
         return judgement
     return structs.replace(judgement, record=judgement.record.with_keys(waiver=FALLS_SHORT))

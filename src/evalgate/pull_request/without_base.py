@@ -8,6 +8,7 @@ from evalgate.config.workspace import Project
 from evalgate.evidence.table_cache import TableCache
 from evalgate.git.history import default_base
 from evalgate.git.versions import own_line
+from evalgate.model.comparison import FALLS_SHORT
 from evalgate.model.config import SETTINGS_FILE, Record, Terms
 from evalgate.model.findings import Finding, InvalidInputError, finding, invalid
 from evalgate.model.report import Report
@@ -22,7 +23,6 @@ from evalgate.pull_request.decide import (
     with_waiver,
 )
 from evalgate.pull_request.rules.records import waiver_names_its_judge
-from evalgate.pull_request.rules.revert import FALLS_SHORT
 from evalgate.records.active import active_fingerprint, active_judge, commit_of_record, merged_names
 from evalgate.records.evaluate import Judgement
 from evalgate.records.report import comparison_report, may_quote_cases

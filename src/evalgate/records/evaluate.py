@@ -17,8 +17,9 @@ from evalgate.model.config import Record, Terms
 from evalgate.model.decision import Decision, badness
 from evalgate.model.findings import Finding, InvalidInputError, errors, finding
 from evalgate.model.report import Looks, RequirementReport
-from evalgate.model.requirement import all_requirements, policy_requirements
+from evalgate.model.requirement import Requirement, Where, all_requirements, policy_requirements
 from evalgate.pool.route import PoolRoute
+from evalgate.pool.rule import suits_pool
 from evalgate.pool.settle import PoolOutcome, settle_on_pool
 from evalgate.records.active import active_fingerprint, active_judge, follows_another_judge
 from evalgate.records.baseline import with_recorded_answers
@@ -46,6 +47,8 @@ class RecordRules(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     # False where only the decision is wanted.
     with_metrics: bool = True
+    # The record reads no pool, but a comparison of the same two judges could.
+    pool_may_follow: bool = False
 
 
 class Judgement(Struct, frozen=True, kw_only=True):
@@ -204,6 +207,11 @@ def _open_pool(terms: Terms, record: Record, rules: RecordRules, sources: Source
 def _measure(
     terms: Terms, record: Record, rules: RecordRules, cohort: Cohort, alpha: float, route: PoolRoute | None
 ) -> gate.Evaluation:
+    def has_second_route(requirement: Requirement, where: Where) -> bool:
+        if route:
+            return route.serves(requirement, where)
+        return rules.pool_may_follow and terms.task.pool is not None and suits_pool(requirement)
+
     evaluation = gate.evaluate(
         all_requirements(terms, record),
         cohort,
@@ -212,7 +220,7 @@ def _measure(
         record.origin.at("exclusions"),
         with_metrics=rules.with_metrics,
         is_first_judge=_is_first_judge(terms, record, rules),
-        has_second_route=route.serves if route else lambda *_: False,
+        has_second_route=has_second_route,
     )
     if rules.base and rules.base_terms and record.comparison.can_qualify and evaluation.decision != "rejected":
         failures = failures_on_earlier_cases(rules.tables, rules.base, rules.base_terms, cohort, alpha)

@@ -1,6 +1,7 @@
 """Works out a comparison's pins and fingerprints."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TypeVar
 
 from msgspec import Struct, structs
@@ -11,9 +12,10 @@ from evalgate.evidence.sources import tree_source
 from evalgate.evidence.table_cache import TableCache
 from evalgate.git.history import default_base, is_ancestor, named_commit
 from evalgate.model.comparison import Arm, Pin, PoolPin
-from evalgate.model.config import Record
+from evalgate.model.config import Record, Terms
 from evalgate.model.findings import InvalidInputError, Place
 from evalgate.pool.files import can_use_pool, current_pin
+from evalgate.pool.labels import Labels, read_labels
 from evalgate.pool.store import LabelStore
 from evalgate.records.active import active_judge, tip_of
 from evalgate.records.baseline import judged_by, qualification_before_waiver, stored_baseline
@@ -72,12 +74,21 @@ class Pinner(Struct, frozen=True):
         return pinned.with_keys(pool=self._pin_pool(pinned))
 
     def _pin_pool(self, record: Record) -> PoolPin | None:
-        """First puts back into the label file whatever this clone has asked for and a discarded branch took along."""
         terms = self.project.terms(record.comparison.task)
         if terms.task.pool is None or not can_use_pool(record.comparison):
             return None
-        LabelStore(self.project, terms).recall_spent(record.comparison.candidate.fingerprint)
+        self.restore_labels(terms, record.comparison.candidate.fingerprint)
         return current_pin(self.project.folder, terms)
+
+    def restore_labels(self, terms: Terms, fingerprint: str | None) -> LabelStore:
+        """Puts back into the pool's label file whatever a revert or a discarded branch took along."""
+        store = LabelStore(self.project, terms)
+        merged: Labels = {}
+        with suppress(InvalidInputError):  # a broken file must not block its own repair
+            merged = read_labels(self.base.folder.source(store.file)) if self.base else {}
+        store.restore(merged)
+        store.recall_spent(fingerprint)
+        return store
 
     def _pin_baseline(self, record: Record, arm: Arm, judge: JudgeState | None, cases: Pin) -> Arm:
         task = record.comparison.task

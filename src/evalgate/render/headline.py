@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from evalgate.model.comparison import FALLS_SHORT
 from evalgate.model.decision import Decision, badness
 from evalgate.model.findings import Finding, errors
 from evalgate.model.report import ApprovalReport, ComparisonReport, Report
@@ -148,8 +149,15 @@ def _waiver_headline(item: ComparisonReport, report: Report) -> Headline:
     step = approval_step(report)
     if not step:
         step = f"Qualify this judge with {qualify}. `evalgate audit` reports a judge that has no qualification."
+    elif item.waiver == FALLS_SHORT and _more_answers_could_qualify(item):
+        step = f"To qualify it with no waiver, run {qualify}. Or, if it cannot wait: {step}"
     subject = f"{quote(item.name, 60)} goes in unqualified"
     return Headline(item.decision, subject, _edits(report) + _measurement(item), step, item)
+
+
+def _more_answers_could_qualify(item: ComparisonReport) -> bool:
+    """The record of a restored judge has no answers on cases that came later, nor on the pool."""
+    return item.measured == "invalid_input" or (item.measured == "inconclusive" and item.can_run)
 
 
 def _measurement(item: ComparisonReport) -> str:

@@ -61,6 +61,7 @@ class TaskRun:
         base = place.pinner.base
         own_record = merged_record(base, task, judge.state.fingerprint, with_waivers=False) if base else None
         self.candidate = self._side(judge, own_record)
+        self._labelled_cases = len(self.candidate.asker.own_share(self.candidate.questions))
         self.baseline: Side | None = None
         # The record's results, where they serve as they are or where its judge cannot be started.
         self._stored_baseline: Record | None = None
@@ -126,15 +127,17 @@ class TaskRun:
         is_changed = active_fingerprint(base, self.terms.name) != self.candidate.asker.judge.state.fingerprint
         return is_changed and bool(self.baseline or self._stored_baseline)
 
-    def ask(self) -> None:
+    def ask(self, is_further_batch: bool = False) -> None:
+        """A further batch comes from the pool."""
         again = self._request.again and not self._has_called
-        plans = []
+        plans, total = [], 0
         for side in self.sides:
             calls = side.asker.plan(side.questions, again and side is self.candidate)
             plans.append(f"{plural(calls, 'call')} to {side.asker.judge.title}")
-            self._has_called |= calls > 0
-        cases = plural(len(self.candidate.asker.own_share(self.candidate.questions)), "case")
-        self._session.display.say(f"{quote(self.terms.name)} has {cases}, and needs {' and '.join(plans[::-1])}.")
+            total += calls
+        self._has_called |= total > 0
+        if total or not is_further_batch:
+            self._announce(" and ".join(reversed(plans)), is_further_batch)
         for side in self.sides:
             try:
                 side.asker.ask(side.questions)
@@ -142,6 +145,17 @@ class TaskRun:
                 if side is self.candidate or not side.is_on_record:
                     raise
                 self._session.display.say("The base's judge no longer runs, so the errors in its record stand.")
+
+    def _announce(self, calls: str, is_further_batch: bool) -> None:
+        say, pool = self._session.display.say, quote(self.terms.task.pool or "")
+        cases = plural(self._labelled_cases, "case")
+        pool_cases = len(self.candidate.asker.own_share(self.candidate.questions)) - self._labelled_cases
+        if is_further_batch:
+            say(f"Some rules are still open. Going on to {plural(pool_cases, 'case')} of {pool} needs {calls}.")
+            return
+        if pool_cases:
+            cases += f" and {pool_cases:,} from {pool}"
+        say(f"{quote(self.terms.name)} has {cases}, and needs {calls}.")
 
     def store_shard(self) -> list[str]:
         """Returns the files that a plain `run` gathers."""

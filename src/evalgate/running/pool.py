@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from evalgate.config.workspace import Project, open_workspace
+from evalgate.config.workspace import open_workspace
 from evalgate.evidence.table_cache import TableCache
-from evalgate.model.text import plural, quote
 from evalgate.pool.files import read_current_pool
 from evalgate.pool.labels import end_of_own_questions, unspent
-from evalgate.pool.order import Pool, in_traces
+from evalgate.pool.order import Pool
 from evalgate.pool.settle import PoolOutcome
-from evalgate.pool.store import LabelStore
 from evalgate.pull_request.preview import evaluate_as_proposed
+from evalgate.records.pin import Pinner
 from evalgate.running.comparing import TaskRun
 from evalgate.running.session import Session
 from evalgate.running.workplace import RunRequest
@@ -23,14 +22,12 @@ class PoolRun:
         # The position up to which both sides have the pool's questions.
         self._end = 0
 
-    def add_asked_cases(self, project: Project) -> None:
+    def add_asked_cases(self, pinner: Pinner) -> None:
         """The results must reach as far as this candidate's labels do, whatever else is settled by now."""
         terms, fingerprint = self._run.terms, self._run.candidate.asker.judge.state.fingerprint
-        store = LabelStore(project, terms)
-        store.recall_spent(fingerprint)
-        labels = store.read()
+        labels = pinner.restore_labels(terms, fingerprint).read()
         if any(asked.fingerprint == fingerprint for asked in labels):
-            pool = read_current_pool(self._tables, project.folder, terms)
+            pool = read_current_pool(self._tables, pinner.project.folder, terms)
             self._add(
                 pool, range(unspent(pool, labels, fingerprint).start, end_of_own_questions(pool, labels, fingerprint))
             )
@@ -46,13 +43,9 @@ class PoolRun:
                     "Merge its `run` first, or add the pool's rows to a copy of its results and use `evalgate pin`."
                 )
                 return
-            cases = in_traces(len(batch), route.terms.task.criteria)
-            self._say(
-                f"Some rules are still open. Both judges go on to {plural(cases, 'case')} of {quote(route.path)}."
-            )
             # From the start, since answers that only a record's file holds must go into the new file too.
             self._add(route.pool, range(max(route.unspent.start, self._end), batch.stop))
-            self._run.ask()
+            self._run.ask(is_further_batch=True)
             self._run.store()
 
     def _add(self, pool: Pool, positions: range) -> None:

@@ -120,14 +120,15 @@ def unqualified(change: Change, edit: JudgeEdit, offered: list[Record]) -> Findi
         message += f" {quote(record.name)} {objection(change, edit, record)}."
     near = [record for record in offered if record.comparison.can_qualify]
     if near:
-        # On a branch that is behind, `pin` would name a judge that will never exist.
-        first = "If the base has changed this judge too, merge it in first. "
         qualify = change.command("pin", near[0].name)
     else:
-        first = ""
         qualify = change.command("new", edit.successor, "--candidate", "RESULTS")
+    first = ""
+    if _base_changed_it_too(change, edit):
+        message += " The base has changed this judge too since the branch began, so what would merge has both edits."
+        first = "Merge the base into this branch first. "
     if edit.new.judge.run:
-        first, step = "", f"Run {change.command('run', edit.successor)}"
+        step = f"Run {change.command('run', edit.successor)}"
     elif run_part(edit.old.fingerprint) == run_part(edit.new.fingerprint):
         step = f"The stored scores still serve: run {qualify}"
     else:
@@ -135,6 +136,13 @@ def unqualified(change: Change, edit: JudgeEdit, offered: list[Record]) -> Findi
     waive = change.command("new", edit.successor, "--waive", "REASON")
     fix = f"{first}{step}, and commit. For a judge that cannot wait for that, run {waive}."
     return finding("unqualified-change", message, fix, origin.at("tasks", edit.successor, "judge"))
+
+
+def _base_changed_it_too(change: Change, edit: JudgeEdit) -> bool:
+    if change.merge_base == change.base_commit:
+        return False
+    at_fork = change.base.at_commit(change.merge_base)
+    return at_fork is None or active_fingerprint(at_fork, edit.task) != edit.old.fingerprint
 
 
 def adoptions(change: Change, judgements: list[Judgement]) -> Iterator[Finding]:

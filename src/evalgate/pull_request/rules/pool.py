@@ -14,7 +14,7 @@ from evalgate.model.comparison import PoolPin
 from evalgate.model.config import Record, Terms
 from evalgate.model.findings import Finding, InvalidInputError, Place, finding
 from evalgate.model.task import labels_path
-from evalgate.model.text import plural, quote
+from evalgate.model.text import command, plural, quote
 from evalgate.pool.files import can_use_pool, read_current_pool, table_blobs
 from evalgate.pool.labels import SAMPLE, Labels, positions_of, read_labels
 from evalgate.pull_request.change import Change
@@ -83,7 +83,11 @@ def _labels_stay(change: Change, old: Terms, new: Terms) -> Iterator[Finding]:
     ]
     if edited:
         words = f"task {quote(new.name)}: {plural(len(edited), 'merged label')} of its pool edited or removed"
-        yield loosened(words, Place(labels_path(new.task.pool)))
+        file = labels_path(new.task.pool)
+        if not any(asked in now for asked in edited):
+            restore = command("git", "checkout", change.base_revision, "--", file)
+            words += f". If a revert took them along, put them back with {restore}"
+        yield loosened(words, Place(file))
 
 
 def count_new_labels(change: Change, task: str) -> int:

@@ -1,6 +1,6 @@
 """A return to an earlier judge brings that judge's own record, which is judged again by today's rules."""
 
-from evalgate.model.comparison import Pin, Waiver
+from evalgate.model.comparison import Pin
 from evalgate.model.config import Record
 from evalgate.pull_request.change import Change
 from evalgate.pull_request.rules.judge import JudgeEdit
@@ -12,8 +12,6 @@ from evalgate.records.active import (
     records_of_judge,
 )
 from evalgate.records.baseline import stored_baseline
-
-FALLS_SHORT = Waiver("This restores an earlier judge, and its record falls short of today's rules.")
 
 
 def restored_record(change: Change, edit: JudgeEdit) -> Record | None:
