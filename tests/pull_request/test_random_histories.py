@@ -76,6 +76,17 @@ class Play:
         self.team.write(file, rows)
         return file, self.team.run("new", "t", "--candidate", file, *options).status
 
+    def run_and_record(self, file, *words):
+        """An honest run may give another judge's very answers. The refusal then says to write the fingerprint."""
+        rows = self.rows_from(self.team.read(PROMPT))
+        self.team.write(file, rows)
+        result = self.team.run(*words)
+        if result.status:
+            assert "write the judge's fingerprint into each row" in result.err
+            fingerprint = self.team.succeed("fingerprint", "t").out.strip()
+            self.team.write(file, with_column(rows, "fingerprint", lambda _: fingerprint))
+            self.team.succeed(*words)
+
     def commit(self):
         self.team.commit()
         for path in sorted((self.team.path / "comparisons").glob("*.yaml")):
@@ -94,7 +105,9 @@ class Play:
         self.team.write(PROMPT, f"{self.fresh('Prompt ')} misses {self.random.choice([0, 1, 2, 3, 12, 30])}")
 
     def run(self):
-        self.offer(self.rows_from(self.team.read(PROMPT)))
+        file = self.fresh("results") + ".csv"
+        self.run_and_record(file, "new", "t", "--candidate", file)
+        return file
 
     def copy(self):
         rows = self.model.runs[self.random.choice(self.on_main + self.on_branch)].rows
@@ -109,7 +122,7 @@ class Play:
         if status:  # written by hand, then
             arm = {"path": file, "blob": self.team.git("hash-object", file)}
             arm["fingerprint"] = self.team.succeed("fingerprint", "t").out.strip()
-            file, _ = self.offer(self.rows_from(self.team.read(PROMPT)))
+            file = self.run()
             name = f"comparisons/{file.removesuffix('.csv')}.yaml"
             self.team.write(name, yaml.safe_load(self.team.read(name)) | {"candidate": arm})
 
@@ -145,7 +158,7 @@ class Play:
 
     def pull_request(self):
         report = self.review()
-        for _ in range(8):
+        for _ in range(3 * len(report["comparisons"]) + 3):
             if not findings(report):
                 break
             self.follow(findings(report)[0], report)
@@ -205,21 +218,22 @@ class Play:
         assert advised or "pin again" in fix
         if words[0] == "new":
             file = self.fresh("results") + ".csv"
-            self.team.write(file, self.rows_from(self.team.read(PROMPT)))
-            self.team.succeed(*(file if word == "RESULTS" else word for word in words))
+            self.run_and_record(file, *(file if word == "RESULTS" else word for word in words))
             return
         name = f"comparisons/{words[1]}.yaml"
         record = yaml.safe_load(self.team.read(name))
         if re.search("old judge|the judges", fix):
+            old_judge = record["baseline"]["fingerprint"]
             old_rows = self.table(record["baseline"]["blob"])
             new_rows = self.rows_from(self.model.judge_of(old_rows))
             record["baseline"] = {"path": self.fresh("baseline") + ".csv"}
-            self.team.write(record["baseline"]["path"], new_rows)
+            self.team.write(record["baseline"]["path"], [row | {"fingerprint": old_judge} for row in new_rows])
             self.team.write(name, record)
         if "old judge" not in fix and record["candidate"].get("path"):
             assert re.search("[Rr]un the (new |edited )?judge", fix)
-            self.team.write(record["candidate"]["path"], self.rows_from(self.team.read(PROMPT)))
-        self.team.succeed(*words)
+            self.run_and_record(record["candidate"]["path"], *words)
+        else:
+            self.team.succeed(*words)
 
 
 WEIGHTS = {
@@ -235,7 +249,7 @@ WEIGHTS = {
 }
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("EVALGATE_HISTORIES", 4))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("EVALGATE_HISTORIES", 6))))
 def test_the_two_laws(team, seed):
     play = Play(team, seed)
     moves = play.random.choices(list(WEIGHTS), list(WEIGHTS.values()), k=STEPS)
