@@ -71,6 +71,12 @@ def time_judgegate(python, temp):
     return installing, seconds(temp / "venv/bin/judgegate", "--help")
 
 
+def cpu_seconds():
+    """Of all the processes that have ended. A busy machine changes this far less than the time on the clock."""
+    used = os.times()
+    return used.children_user + used.children_system
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5)
@@ -86,19 +92,22 @@ def main():
             "judgegate 0.1.0, `--help`": lambda temp: time_judgegate(options.python, temp),
         }
         timings = {name: [] for name in jobs}
+        cpu = {name: [] for name in jobs}
         for _ in range(options.rounds):  # in turns, so that a noisy machine slows all alike
             for name, job in jobs.items():
                 with tempfile.TemporaryDirectory() as temp:
+                    before = cpu_seconds()
                     timings[name].append(job(Path(temp)))
+                    cpu[name].append(cpu_seconds() - before)
 
     rival = [sum(parts) for parts in list(timings.values())[-1]]
     rows = []
     for name, runs in timings.items():
         totals = [sum(parts) for parts in runs]
         ratios = [theirs / ours for theirs, ours in zip(rival, totals, strict=True)]
-        times = [f"{median(seconds):.1f} s" for seconds in (*zip(*runs, strict=True), totals)]
+        times = [f"{median(seconds):.1f} s" for seconds in (*zip(*runs, strict=True), totals, cpu[name])]
         rows.append([name, *times, f"{median(ratios):.1f} ({min(ratios):.1f} to {max(ratios):.1f})"])
-    table(["Job", "Install", "Run", "In all", "Times as fast as judgegate"], rows)
+    table(["Job", "Install", "Run", "In all", "CPU", "Times as fast as judgegate"], rows)
 
 
 if __name__ == "__main__":
