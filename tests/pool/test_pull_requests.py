@@ -258,3 +258,14 @@ def test_a_single_table_that_ran_out_becomes_a_folder_and_the_labels_go_on(team)
     assert set(first).isdisjoint(team.label_everything())
     report = team.review()
     assert (report["decision"], report["comparisons"][0]["pool"]["labels"]) == ("accepted", 120)
+
+
+def test_two_branches_that_both_label_merge_without_a_conflict(proposed):
+    asked = proposed.export("--count", 5)
+    proposed.commit()
+    proposed.git("switch", "-qc", "other", "main")
+    sampled = proposed.export("--sample", 5)
+    proposed.commit()
+    proposed.git("merge", "-q", "--no-edit", "change")
+    merged = [row["id"] for row in proposed.rows("pool.labels.csv")]
+    assert sorted(merged) == sorted(row["id"] for row in asked + sampled)

@@ -5,12 +5,14 @@ from itertools import takewhile
 from pathlib import Path
 
 from evalgate.config.workspace import Project
-from evalgate.files import write_text
+from evalgate.files import replacing, write_text
 from evalgate.model.config import Terms
 from evalgate.model.source import file_source
 from evalgate.model.task import labels_path
 from evalgate.pool.labels import COLUMNS, SAMPLE, Labels, Reply, read_labels
 from evalgate.tables.write import csv_text
+
+_KEEP_BOTH = b"*.labels.csv merge=union"
 
 
 class LabelStore:
@@ -29,15 +31,24 @@ class LabelStore:
 
     def update(self, replies: Labels) -> None:
         """Reads each file afresh, since an import may have run meanwhile. A kill leaves the old file or the new."""
-        _write(self._path, self.read() | replies)
+        self._save(self.read() | replies)
         if self._memory:
             _write(self._memory, _read(self._memory, str(self._memory)) | replies)
+
+    def _save(self, labels: Labels) -> None:
+        _write(self._path, labels)
+        # Two branches both add rows at the file's end. With this attribute, Git keeps the rows of both.
+        file = self._path.with_name(".gitattributes")
+        lines = file.read_bytes() if file.exists() else b""
+        if _KEEP_BOTH not in lines:
+            with replacing(file) as attributes:
+                attributes.write(b"\n".join([*lines.splitlines(), _KEEP_BOTH, b""]))
 
     def restore(self, merged: Labels) -> None:
         """Puts back the base's rows that the file lacks, as it does after `git revert`. Their cases stay spent."""
         labels = self.read()
         if merged.keys() - labels.keys():
-            _write(self._path, merged | labels)
+            self._save(merged | labels)
 
     def recall_spent(self, fingerprint: str | None) -> None:
         """Puts back what this clone asked before this candidate did, and the file has lost.
@@ -56,7 +67,7 @@ class LabelStore:
         elif not any(asked.fingerprint == fingerprint for asked in remembered):  # it was labelled in another clone
             return
         if lost := {asked: remembered[asked] for asked in wanted if asked not in labels}:
-            _write(self._path, labels | lost)
+            self._save(labels | lost)
 
 
 def _read(path: Path, name: str) -> Labels:

@@ -133,7 +133,11 @@ def on_the_bases_pool(change: Change, record: Record) -> list[Finding]:
         return []
     if not is_edited(change, record):
         return []
-    at, repin = record.origin.at("pool"), change.command("pin", record.name)
+    at = record.origin.at("pool")
+    repin = change.command("run", new.name) if new.task.can_run else change.command("pin", record.name)
+    merge_first = ""
+    if change.merge_base != change.base_commit:
+        merge_first = "Merge the base into this branch first, and keep the rows of both sides. "
     pin = comparison.pool or PoolPin()
     pinned = [blob for _, blob in sorted(pin.tables.items())]
     if not pinned and new.task.pool:
@@ -145,14 +149,14 @@ def on_the_bases_pool(change: Change, record: Record) -> list[Finding]:
 
     file = labels_path(new.task.pool or old.task.pool)
     if pin.labels != change.head.folder.blob(file):
-        fix = f"Run {repin}, and commit that file too. If the base has changed it, merge the base in first."
+        fix = f"{merge_first}Run {repin}, and commit that file too."
         return [finding("stale-pin", f"{quote(file)} is not as it was pinned.", fix, at)]
     with suppress(InvalidInputError):  # evaluating the record reports it
         now = read_labels(change.head.folder.source(file))
         if lost := sum(asked not in now and asked.fingerprint != SAMPLE for asked in _ever_asked(change, old, file)):
             message = f"{quote(file)} has lost {plural(lost, 'case')} that the base or this branch asked about."
             fix = f"Restore those rows with their fingerprints, since a case that was seen is spent. Then run {repin}."
-            return [finding("pool-changed", message, fix, Place(file))]
+            return [finding("pool-changed", message, merge_first + fix, Place(file))]
     return []
 
 
