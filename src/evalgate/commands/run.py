@@ -11,6 +11,7 @@ from evalgate.model.findings import invalid
 from evalgate.model.text import listing, quote
 
 if TYPE_CHECKING:
+    from evalgate.model.comparison import Role
     from evalgate.model.report import Report
     from evalgate.running.session import Session
     from evalgate.running.workplace import RunRequest
@@ -54,6 +55,12 @@ def run(
         list[str] | None,
         typer.Option(metavar="RULE", help="A canary's limit, such as 'pass_rate: {max_shift: 5%}'. Repeatable."),
     ] = None,
+    candidate_outputs: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Compare applications: have the judge grade these outputs.")
+    ] = None,
+    baseline_outputs: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The outputs of the application that it would replace.")
+    ] = None,
     root: RootOption = None,
     shown: FormatOption = Format.text,
     outputs: OutputOption = None,
@@ -75,6 +82,7 @@ def run(
         name=name,
         decision=decision,
         phase=(phase or default_phase).value,
+        purpose="system_comparison" if candidate_outputs else "evaluator_comparison",
         again=again,
         has_baseline=not no_baseline,
     )
@@ -83,6 +91,13 @@ def run(
     if canary and (len(tasks or []) != 1 or any([base, name, decision, again, shard, phase, no_baseline, fresh])):
         message = "`--canary` takes one task, and chooses the cases and the baseline itself."
         raise invalid("usage", message, "Write `evalgate run TASK --canary`.")
+    if baseline_outputs and not candidate_outputs:
+        raise invalid(
+            "usage", "`--baseline-outputs` has nothing to be compared with.", "Add `--candidate-outputs FILE`."
+        )
+    if candidate_outputs and (len(tasks or []) != 1 or any([shard, no_baseline, fresh, canary])):
+        message = "Outputs are judged for one task, with no `--shard`, `--no-baseline`, `--fresh` or `--canary`."
+        raise invalid("usage", message, "Write `evalgate run TASK --candidate-outputs NEW --baseline-outputs OLD`.")
     emit = check.report_emitter(shown, outputs, root)
     with open_workspace(root) as workspace, open_session(workspace.load(), options, RunDisplay()) as session:
         if canary and tasks:
@@ -92,7 +107,10 @@ def run(
         if fresh:
             _run_afresh(session, request, tasks or [], fresh)
             return
-        names, base_commit = _run_tasks(session, request, tasks or [])
+        if candidate_outputs and tasks:
+            names, base_commit = _run_outputs(session, request, tasks[0], candidate_outputs, baseline_outputs)
+        else:
+            names, base_commit = _run_tasks(session, request, tasks or [])
         if not shard:
             # Still under the lock, so that the verdict is on this run's files.
             check.judge(names, root, base or base_commit, emit, shown, outputs, tables=session.tables)
@@ -138,6 +156,21 @@ def _run_tasks(session: "Session", request: "RunRequest", tasks: list[str]) -> t
                 names.append(task_run.name)
                 say(f"Wrote {quote(task_run.file)}. Commit it with the results.")
         return names, place.pinner.base_commit
+
+
+def _run_outputs(
+    session: "Session", request: "RunRequest", task: str, new: Path, old: Path | None
+) -> tuple[list[str], str | None]:
+    from evalgate.running.systems import compare_outputs
+    from evalgate.running.workplace import open_workplace
+
+    outputs: dict[Role, Path] = {"candidate": new}
+    if old:
+        outputs["baseline"] = old
+    with open_workplace(request) as place:
+        name = compare_outputs(session, place, task, request, outputs)
+        session.display.say(f"Wrote the comparison {quote(name)}. Commit it with the results.")
+        return [name], place.pinner.base_commit
 
 
 def _run_canary(session: "Session", root: Path | None, task: str, requirements: list[str]) -> "Report":

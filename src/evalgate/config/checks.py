@@ -76,7 +76,7 @@ def check_task(folder: Folder, name: str, task: Task, origin: Origin) -> Iterato
         yield from _check_path(folder, labels_path(task.pool), origin.at("pool"))
     if task.audit.history:
         yield from _check_path(folder, task.audit.history, origin.at("audit", "history"))
-    if task.kind == "score" and (*origin.prefix, "scale") not in origin.positions:
+    if task.kind == "score" and task.scale is None and (*origin.prefix, "scale") not in origin.positions:
         fix = "Add `scale: [LOWEST, HIGHEST]`, such as `scale: [1, 5]`."
         yield finding("missing-key", "A task of kind `score` needs a scale.", fix, origin.at("kind"))
     if task.scale and task.scale[0] >= task.scale[1]:
@@ -208,9 +208,14 @@ def check_terms(terms: Terms) -> Iterator[Finding]:
         yield finding("invalid-value", message, fix, terms.task_origin.at("labelled_by"))
 
 
+def tests_applications(task: Task, records: list[Record]) -> bool:
+    """Whether the task, with these comparisons, qualifies no judge."""
+    return task.judged_by is not None or {record.comparison.purpose for record in records} == {"system_comparison"}
+
+
 def check_strength(terms: Terms, records: list[Record]) -> Iterator[Finding]:
-    if {record.comparison.purpose for record in records} == {"system_comparison"}:
-        return  # the task tests applications, not a judge
+    if tests_applications(terms.task, records):
+        return
     requirements = compile_policy(terms.policy, terms.policy_origin)
     if useless := useless_judges(terms.task, [item for item in requirements if terms.task.kind in item.metric.kinds]):
         behaviours, remedies = (list(column) for column in zip(*useless, strict=True))

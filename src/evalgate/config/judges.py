@@ -16,6 +16,20 @@ from evalgate.model.task import EACH_CRITERION, IDENTITIES, Judge, LinkedJudge, 
 from evalgate.model.text import quote
 from evalgate.tables.cells import header_key
 
+# How a judge's answers are read: keys of the task, and of its `columns`.
+_READING = ("kind", "criteria", "scale", "values")
+_ANSWER_COLUMNS = ("criterion", "verdict", "label", "score", "error", "reason", "cost", "latency")
+
+
+def with_borrowed_reading(settings: Settings, task: Task, origin: Origin) -> Task:
+    """A task that is `judged_by` another reads the answers as that one does, except where it says otherwise."""
+    other = settings.tasks.get(task.judged_by or "")
+    if other is None:
+        return task
+    keys = {key: getattr(other, key) for key in _READING if (*origin.prefix, key) not in origin.positions}
+    names = {key: getattr(task.columns, key) or getattr(other.columns, key) for key in _ANSWER_COLUMNS}
+    return structs.replace(task, columns=structs.replace(task.columns, **names), **keys)
+
 
 def with_borrowed_judges(settings: Settings) -> Settings:
     """Gives each task that is `judged_by` another that task's judge."""

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from evalgate.config import checks
 from evalgate.config.document import Document, read_document
-from evalgate.config.judges import with_borrowed_judges, with_linked_thresholds
+from evalgate.config.judges import with_borrowed_judges, with_borrowed_reading, with_linked_thresholds
 from evalgate.config.rule_checks import check_policy
 from evalgate.git.folder import Folder, OutsideError
 from evalgate.model import limits
@@ -63,10 +63,11 @@ def load_config(folder: Folder) -> Config:
     settings = _read(folder, SETTINGS_FILE, folder.file(SETTINGS_FILE), Settings)
     config = Config(settings.value or Settings(1, {}), settings.origin)
     findings = list(settings.findings)
-    tasks = {
-        name: with_linked_thresholds(folder, task, config.origin.within("tasks", name), findings)
-        for name, task in config.settings.tasks.items()
-    }
+    tasks = {}
+    for name, task in config.settings.tasks.items():
+        origin = config.origin.within("tasks", name)
+        task = with_borrowed_reading(config.settings, task, origin)
+        tasks[name] = with_linked_thresholds(folder, task, origin, findings)
     config.settings = structs.replace(config.settings, tasks=tasks)
 
     policies = _read_all(folder, "policies", Policy, findings)

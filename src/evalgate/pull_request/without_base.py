@@ -113,9 +113,12 @@ def _names_a_judge(record: Record) -> bool:
 
 def _is_of_another_judge(project: Project, record: Record) -> bool:
     """Today's policy was never meant for the record of a judge that has been replaced."""
-    if not _names_a_judge(record):
+    task, fingerprint = record.comparison.task, record.comparison.candidate.fingerprint
+    # An application's results are read by the criteria of its borrowed judge, which may have changed with that judge.
+    has_borrowed_judge = fingerprint is not None and project.terms(task).task.judged_by is not None
+    if not (_names_a_judge(record) or has_borrowed_judge):
         return False
-    return active_fingerprint(project, record.comparison.task) not in (None, record.comparison.candidate.fingerprint)
+    return active_fingerprint(project, task) not in (None, fingerprint)
 
 
 def _left_out(names: list[str]) -> Iterator[Finding]:

@@ -29,12 +29,28 @@ def judge_accuracy(tables: TableCache, project: Project, terms: Terms, record: R
     own = [item for item in records_of_judge(project, task, fingerprint) if item.comparison.is_qualification]
     measured = latest(project, own)
     cohort = load_arm(tables, project, measured, measured.comparison.candidate) if measured else None
-    if measured and cohort and (words := _how_it_did(_metrics(cohort, qualifying))):
+    if measured and cohort and (words := _at_its_weakest(cohort, qualifying)):
         message = f"These results come from the judge of {quote(task)}, which in {quote(measured.name)} {words}."
         return [finding("judged-by", message, "", at, "note")]
     message = f"Nothing in {quote(task)} measures the judge of these results, so its miss rate is not known."
     fix = f"Qualify it there, with {command('evalgate', 'run', task)} or {command('evalgate', 'new', task)}."
     return [finding("judged-by", message, fix, at, "warning")]
+
+
+def _at_its_weakest(cohort: Cohort, terms: Terms) -> str | None:
+    """An average over the criteria would hide the one on which the judge misses most."""
+    if cohort.cases.criteria:
+        of_criteria = {name: _metrics(own, terms) for name, own in cohort.by_criterion().items()}
+        bounds = {name: _least_recall(metrics) for name, metrics in of_criteria.items()}
+        if known := {name: bound for name, bound in bounds.items() if bound is not None}:
+            weakest = min(known, key=known.__getitem__)
+            return f"{_how_it_did(of_criteria[weakest])}, on its weakest criterion, {quote(weakest)}"
+    return _how_it_did(_metrics(cohort, terms))
+
+
+def _least_recall(metrics: dict[str, MetricReport]) -> float | None:
+    recall = metrics["recall"].candidate if "recall" in metrics else None
+    return recall.lower if recall and recall.estimate is not None else None
 
 
 def _metrics(cohort: Cohort, terms: Terms) -> dict[str, MetricReport]:

@@ -42,6 +42,8 @@ def write_comparison(request: RunRequest, judge: RunnableJudge, name: str, arms:
 
 def _drafted(pinner: Pinner, task: str, name: str, request: RunRequest, arms: Arms) -> bytes:
     keys: dict[str, Any] = {"task": task, "decision": request.decision}
+    if request.purpose != "evaluator_comparison":
+        keys["purpose"] = request.purpose
     if request.phase != "qualification":
         keys["phase"] = request.phase
     for role in ("candidate", "baseline"):

@@ -10,7 +10,7 @@ from evalgate.config.fingerprint import run_part
 from evalgate.config.workspace import Project, open_workspace
 from evalgate.git.history import merge_base
 from evalgate.git.versions import current_branch
-from evalgate.model.comparison import Phase
+from evalgate.model.comparison import Phase, Purpose
 from evalgate.model.config import Record, runs_folder
 from evalgate.model.findings import invalid
 from evalgate.model.text import command, quote
@@ -28,6 +28,7 @@ class RunRequest(Struct, frozen=True, kw_only=True):
     name: str | None = None
     decision: str | None = None
     phase: Phase = "qualification"
+    purpose: Purpose = "evaluator_comparison"
     again: bool = False
     has_baseline: bool = True
 
@@ -72,8 +73,15 @@ def working_judge(project: Project, task: str) -> RunnableJudge:
 
 def candidate_judge(place: Workplace, task: str) -> RunnableJudge:
     if other := place.working.terms(task).task.judged_by:
-        fix = f"Run {command('evalgate', 'run', other)}. To compare two applications, use `evalgate new --systems`."
+        compare = command("evalgate", "run", task, "--candidate-outputs", "NEW", "--baseline-outputs", "OLD")
+        qualify = command("evalgate", "run", other)
+        fix = f"To compare two applications, run {compare}. To qualify the judge, run {qualify}."
         raise invalid("usage", f"The judge of {quote(task)} is qualified in {quote(other)}.", fix)
+    return judge_as_merged(place, task)
+
+
+def judge_as_merged(place: Workplace, task: str) -> RunnableJudge:
+    """The working copy's judge, provided that it is the one that would merge."""
     judge = working_judge(place.working, task)
     if run_part(active_fingerprint(place.pinner.project, task) or "") != run_part(judge.state.fingerprint):
         message = (
@@ -116,7 +124,7 @@ def open_comparison(pinner: Pinner, task: str, request: RunRequest) -> Record | 
     merged = pinner.base.config.records if pinner.base else {}
     for record in pinner.project.config.records_of(task):
         comparison = record.comparison
-        if record.name in merged or comparison.phase != request.phase or comparison.purpose != "evaluator_comparison":
+        if record.name in merged or comparison.phase != request.phase or comparison.purpose != request.purpose:
             continue
         if request.name is not None:
             is_meant = record.name == request.name

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from msgspec import Struct, structs
 
+from evalgate.config.checks import tests_applications
 from evalgate.config.workspace import Project
 from evalgate.evidence.cases import Cases, read_cases
 from evalgate.evidence.layout import slice_column
@@ -89,8 +90,7 @@ def _last_sound_cases(tables: TableCache, change: Change, task: str) -> Cases | 
 
 
 def _obstacles(project: Project, terms: Terms, cases: Cases) -> list[Finding]:
-    purposes = {record.comparison.purpose for record in project.config.records_of(terms.name)}
-    return check_readiness(terms, cases, only_compares_systems=purposes == {"system_comparison"})
+    return check_readiness(terms, cases, tests_applications(terms.task, project.config.records_of(terms.name)))
 
 
 def _new_obstacles(change: Change, old: Terms, before: Cases | None, new: Terms, after: Cases) -> list[Finding]:
