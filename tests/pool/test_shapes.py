@@ -225,3 +225,40 @@ def test_no_label_is_asked_for_where_errors_alone_exceed_the_margin():
     new = [row | {"verdict": "error"} if row["id"].endswith("0-0") else row for row in old]
     (rule,), outcome = Bench(CASES, new, old).settle(pool)
     assert (rule.status, outcome.report.errors, outcome.need) == ("inconclusive", 40, None)
+
+
+FIXED = np.array([0.8, 0.4, 0.2, 0.1, 0.05])
+
+
+def test_the_pool_meets_a_rule_at_half_of_alpha():
+    fixed, matched, count = np.ones(5), 1.0, 0
+    while (fixed.mean() + matched) / 2 < 2 / 0.05:
+        fixed *= 1 + FIXED * 0.02 / 0.98
+        # It starts as if it had seen one disagreement in 25 cases.
+        matched *= 1 + min(0.98 * 0.02 * (25 + count), 0.8) * 0.02 / 0.98
+        count += 1
+    pool, results = grouped_pool(400, 1)
+    (rule,), _ = Bench(CASES, results, results).settle(pool)
+    assert (rule.pool.status, rule.pool.cases) == ("met", count)
+
+
+def test_the_pool_fails_a_rule_at_half_of_alpha_shared_among_the_limits():
+    count = next(count for count in range(99) if ((1 + FIXED * 0.98 / 1.02) ** count).mean() >= 2 * 3 / 0.05)
+    pool, old = grouped_pool(30, 1)
+    new = AGREEING + [{"id": row["id"], "verdict": "pass"} for row in pool]
+    rules = {"accuracy": Rules(max_regression=0.02, floor=0.5), "recall": Rules(floor=0.5)}
+    labels = [{"id": row["id"], "reference": "fail"} for row in pool]
+    (_, rule, _), _ = Bench(CASES, new, old, rules).settle(pool, labels=labels)
+    assert (rule.status, rule.pool.cases) == ("failed", count)
+
+
+def test_where_the_judges_agree_only_anchors_are_labelled_and_each_stands_for_twenty():
+    pool, results = grouped_pool(400, 1)
+    names = [row["id"] for row in pool]
+    anchors = {name for name in names if int(sha256(f"anchor:{name}".encode()).hexdigest(), 16) < 2**256 / 20}
+    bench = Bench(CASES, results, results, {"recall": Rules(max_regression=0.02)})
+    _, outcome = bench.settle(pool)
+    route, ((rule, _),) = outcome.open_rules.route, outcome.open_rules.rules
+    assert set(route.pool.ids_at(outcome.open_rules.unlabelled(route.references))) == anchors
+    assert rule.losses(route.references).excess(0.02).tolist() == [0] * 400
+    assert rule.losses(np.full(400, FAIL)).excess(0.02).sum() == pytest.approx(-len(anchors) * 20 * 0.02 / 0.98)
