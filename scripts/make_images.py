@@ -38,7 +38,7 @@ def as_comment(markdown):
 def main():
     if not browsers.find("chromium"):
         sys.exit("Chromium was not found. Put it on the PATH, or name it in CHROMIUM.")
-    report = api.check(root=PROJECT)
+    report = api.check(root=PROJECT, with_texts=True)
     pages = {"verdict": (as_comment(render_markdown(report)), 1012), "report": (render_html(report), 1200)}
     with browsers.launch("chromium") as tab, tempfile.TemporaryDirectory() as folder:
         for name, (html, width) in pages.items():
