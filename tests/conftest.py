@@ -10,7 +10,10 @@ import certifi
 import pytest
 from finding_codes import FindingCodes
 from hypothesis import settings
+from in_memory import MemoryProject
 from support import PROJECT, Repo
+
+from evalgate.git.repo import Repo as GitRepo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -57,6 +60,16 @@ def one_certificate_authority(tmp_path_factory):
 @pytest.fixture
 def repo(tmp_path):
     return Repo.create(tmp_path / "repo")
+
+
+@pytest.fixture(scope="session")
+def no_repository(tmp_path_factory):
+    return GitRepo(tmp_path_factory.mktemp("empty"))
+
+
+@pytest.fixture
+def memory(no_repository):
+    return MemoryProject(no_repository)
 
 
 @pytest.fixture(scope="session")

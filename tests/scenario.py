@@ -27,29 +27,31 @@ def with_column(rows, name, value):
     return [row | {name: value(index)} for index, row in enumerate(rows)]
 
 
-def set_up(repo, cases=None, candidate=None, baseline=None, rules=None, policy=(), task=(), comparison=(), settings=()):
+def set_up(
+    project, cases=None, candidate=None, baseline=None, rules=None, policy=(), task=(), comparison=(), settings=()
+):
     """One task `t`, its policy `p` and an unpinned comparison `c`."""
     cases = make_cases() if cases is None else cases
-    repo.write("cases.csv", cases)
-    repo.write("new.csv", judged(cases) if candidate is None else candidate)
+    project.write("cases.csv", cases)
+    project.write("new.csv", judged(cases) if candidate is None else candidate)
     arms = {"candidate": {"path": "new.csv"}}
     if baseline is not None:
-        repo.write("old.csv", baseline)
+        project.write("old.csv", baseline)
         arms["baseline"] = {"path": "old.csv"}
     comparison = dict(comparison)
     arms = {role: arm | comparison.pop(role, {}) for role, arm in arms.items()}
-    repo.write(
+    project.write(
         "evalgate.yaml",
         {"version": 1, "tasks": {"t": {"cases": "cases.csv", "policy": "p", **dict(task)}}, **dict(settings)},
     )
-    repo.write("policies/p.yaml", (POLICY if rules is None else {"requirements": rules}) | dict(policy))
-    repo.write("comparisons/c.yaml", {"task": "t", **arms, **comparison})
-    return repo
+    project.write("policies/p.yaml", (POLICY if rules is None else {"requirements": rules}) | dict(policy))
+    project.write("comparisons/c.yaml", {"task": "t", **arms, **comparison})
+    return project
 
 
-def measure(repo, *arguments, **keys):
+def measure(project, *arguments, **keys):
     """The report of the one comparison."""
-    report = set_up(repo, *arguments, **keys).check()
+    report = set_up(project, *arguments, **keys).check()
     assert report["comparisons"], report["findings"]
     return report["comparisons"][0]
 

@@ -78,7 +78,23 @@ def as_csv(rows):
     return text.getvalue()
 
 
-class Repo:
+class Files:
+    """A subclass has `write_bytes` and `read`."""
+
+    def write(self, name, content):
+        """Takes bytes, text, a list of rows for a table, or a dict for a YAML file."""
+        if isinstance(content, dict):
+            content = json.dumps(content, indent=1)
+        elif isinstance(content, list):
+            content = as_csv(content) if name.endswith(".csv") else "".join(json.dumps(r) + "\n" for r in content)
+        self.write_bytes(name, content.encode() if isinstance(content, str) else content)
+
+    def edit(self, name, old, new):
+        assert old in self.read(name)
+        self.write(name, self.read(name).replace(old, new))
+
+
+class Repo(Files):
     def __init__(self, path):
         self.path = Path(path)
 
@@ -94,22 +110,13 @@ class Repo:
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
-    def write(self, name, content):
-        """Takes bytes, text, a list of rows for a table, or a dict for a YAML file."""
-        if isinstance(content, dict):
-            content = json.dumps(content, indent=1)
-        elif isinstance(content, list):
-            content = as_csv(content) if name.endswith(".csv") else "".join(json.dumps(r) + "\n" for r in content)
+    def write_bytes(self, name, content):
         path = self.path / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        path.write_bytes(content)
 
     def read(self, name):
         return (self.path / name).read_bytes().decode()
-
-    def edit(self, name, old, new):
-        assert old in self.read(name)
-        self.write(name, self.read(name).replace(old, new))
 
     def commit(self, message="Change"):
         self.git("add", "-A")

@@ -2,6 +2,10 @@ import random
 from datetime import date, timedelta
 
 import pytest
+from in_memory import as_json
+
+from evalgate.audit.run import audit_project
+from evalgate.records.active import active_fingerprint
 
 AS_OF = date(2027, 1, 1)
 MODEL = "gpt-4o-2024-08-06"
@@ -78,9 +82,12 @@ class Judged:
         if self.comparison is not None:
             candidate = {"path": "results.csv"}
             if "judge" in self.task:
-                candidate["fingerprint"] = self.repo.run("fingerprint", "quality").out.strip()
+                candidate["fingerprint"] = self.fingerprint()
             self.repo.write("comparisons/first.yaml", {"task": "quality", "candidate": candidate} | self.comparison)
         return self
+
+    def fingerprint(self):
+        return self.repo.run("fingerprint", "quality").out.strip()
 
     def run(self, *arguments):
         if not self.is_saved:
@@ -111,6 +118,23 @@ class Judged:
         return report["findings"][0]
 
 
+class JudgedInMemory(Judged):
+    """For the rules of the checks. It runs no command."""
+
+    def fingerprint(self):
+        return active_fingerprint(self.repo.load(), "quality")
+
+    def report(self):
+        if not self.is_saved:
+            self.save()
+        return as_json(audit_project(self.repo.load().valid(), (), AS_OF))
+
+
 @pytest.fixture
 def judged(repo):
     return Judged(repo)
+
+
+@pytest.fixture
+def judge(memory):
+    return JudgedInMemory(memory)

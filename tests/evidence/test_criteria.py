@@ -47,7 +47,7 @@ def rulings(comparison, metric="recall"):
     }
 
 
-def test_wide_and_long_tables_give_the_same_report(repo):
+def test_wide_and_long_tables_give_the_same_report(memory):
     cases, new = long_tables({"polite": 3})
     old = long_tables()[1]
     reports = []
@@ -57,7 +57,7 @@ def test_wide_and_long_tables_give_the_same_report(repo):
         (widened(cases), new[::-1], widened(old)),
         (cases[::-1], widened(new), old),
     ]:
-        comparison = measure(repo, *tables, rules=RULES, task=TASK)
+        comparison = measure(memory, *tables, rules=RULES, task=TASK)
         for file in ("cases", "candidate", "baseline"):
             del comparison[file]["blob"]
         reports.append(comparison | {"digest": None})
@@ -69,10 +69,10 @@ def test_wide_and_long_tables_give_the_same_report(repo):
     assert (miss["id"], miss["kind"], miss["candidate_reason"]) == ("t003", "new_miss", "polite 3")
 
 
-def test_one_bad_criterion_rejects_though_the_average_passes(repo):
+def test_one_bad_criterion_rejects_though_the_average_passes(memory):
     criteria = [f"q{number}" for number in range(10)]
     tables = map(widened, long_tables({"q7": 45}, criteria))
-    comparison = measure(repo, *tables, rules=RULES, task=TASK | {"criteria": criteria})
+    comparison = measure(memory, *tables, rules=RULES, task=TASK | {"criteria": criteria})
     assert comparison["metrics"]["recall"]["candidate"]["lower"] > 0.9
     assert comparison["decision"] == "rejected"
     assert {name: ruling for name, ruling in rulings(comparison).items() if ruling[2] != "met"} == {
@@ -80,7 +80,7 @@ def test_one_bad_criterion_rejects_though_the_average_passes(repo):
     }
 
 
-def test_slices_add_to_the_rules_of_each_criterion(repo):
+def test_slices_add_to_the_rules_of_each_criterion(memory):
     cases, results = long_tables()
     cases = [case | {"language": "de" if case["id"] < "t100" else "en"} for case in cases]
     rule = {"accuracy": {"floor": 0.5}}
@@ -88,13 +88,13 @@ def test_slices_add_to_the_rules_of_each_criterion(repo):
         {"where": {"criterion": "Safe"}, "requirements": {"recall": {"floor": 0.99}}},
         {"each": "language", "requirements": rule},
     ]
-    comparison = measure(repo, cases, results, rules=RULES, task=TASK, policy={"slices": slices})
+    comparison = measure(memory, cases, results, rules=RULES, task=TASK, policy={"slices": slices})
     assert [item["slice"] for item in comparison["requirements"] if item["status"] != "met"] == [{"criterion": "safe"}]
     sliced = [tuple(item["slice"].values()) for item in comparison["requirements"] if item["metric"] == "accuracy"]
     assert sliced == [(criterion, language) for criterion in CRITERIA for language in ("de", "en")]
 
 
-def test_nested_scores_with_a_flag_and_a_cost_for_the_whole_trace(repo):
+def test_nested_scores_with_a_flag_and_a_cost_for_the_whole_trace(memory):
     cases, results = long_tables()
     rows = [{"id": f"t{trace:03}", "scores": {}, "cost": 2} for trace in range(200)]
     for row in results:
@@ -105,15 +105,15 @@ def test_nested_scores_with_a_flag_and_a_cost_for_the_whole_trace(repo):
         "columns": {"score": "scores.{criterion}"},
         "thresholds": {"fail_below": 1, "pass_from": 1},
     }
-    set_up(repo, cases, results, rules=RULES, task=TASK, comparison={"candidate": candidate}).write("new.jsonl", rows)
-    comparison = only(repo.check()["comparisons"])
+    set_up(memory, cases, results, rules=RULES, task=TASK, comparison={"candidate": candidate}).write("new.jsonl", rows)
+    comparison = only(memory.check()["comparisons"])
     assert [ruling[0] for ruling in rulings(comparison).values()] == [99, 98, 59]
     assert comparison["spend"] == 400
 
 
-def test_an_exclusion_takes_the_whole_trace(repo):
+def test_an_exclusion_takes_the_whole_trace(memory):
     keys = {"policy": {"max_excluded": 0.1}, "comparison": {"exclusions": [{"id": "t000", "reason": "Gone."}]}}
-    assert measure(repo, *long_tables(), rules=RULES, task=TASK, **keys)["cohort"]["excluded"] == 3
+    assert measure(memory, *long_tables(), rules=RULES, task=TASK, **keys)["cohort"]["excluded"] == 3
 
 
 def drop(rows, name):
@@ -140,23 +140,23 @@ CASES, RESULTS = long_tables()
         (widened(CASES) * 2, RESULTS, "duplicate-case", "200 rows"),
     ],
 )
-def test_tables_that_do_not_fit_the_criteria(repo, cases, results, code, words):
-    item = only(findings(set_up(repo, cases, results, rules=RULES, task=TASK).check()))
+def test_tables_that_do_not_fit_the_criteria(memory, cases, results, code, words):
+    item = only(findings(set_up(memory, cases, results, rules=RULES, task=TASK).check()))
     assert (item["code"], words in item["message"]) == (code, True), item
 
 
-def test_criteria_that_the_task_leaves_out_and_those_without_failures_are_told(repo):
+def test_criteria_that_the_task_leaves_out_and_those_without_failures_are_told(memory):
     cases = [case | {"reference": "pass"} if case["criterion"] == "polite" else case for case in CASES]
-    report = set_up(repo, cases, RESULTS, rules=RULES, task=TASK | {"criteria": CRITERIA[:2]}).check()
+    report = set_up(memory, cases, RESULTS, rules=RULES, task=TASK | {"criteria": CRITERIA[:2]}).check()
     assert "other-criteria" in codes(report, "note")
     assert any("cannot be checked for `polite`" in item["message"] for item in findings(report, "warning"))
 
 
-def test_labels_chosen_by_one_criterions_answer(repo):
+def test_labels_chosen_by_one_criterions_answer(memory):
     cases = [
         case for case in CASES if case["criterion"] != "polite" or case["reference"] == "fail" or case["id"] < "t020"
     ]
-    item = only(findings(set_up(repo, widened(cases), widened(RESULTS), rules=RULES, task=TASK).check()))
+    item = only(findings(set_up(memory, widened(cases), widened(RESULTS), rules=RULES, task=TASK).check()))
     assert (item["code"], "for `polite`" in item["message"]) == ("selected-labels", True)
 
 
@@ -198,9 +198,9 @@ def test_cases_plan_and_audit_tell_the_criteria_apart(repo):
     assert concordance["message"].endswith("For `accurate` and `safe` it holds.")
 
 
-def test_a_policy_of_slices_cannot_forget_a_criterion(repo):
+def test_a_policy_of_slices_cannot_forget_a_criterion(memory):
     policy = {"slices": [{"where": {"criterion": ["accurate", "safe"]}, "requirements": RULES}]}
-    item = only(findings(set_up(repo, CASES, RESULTS, rules={}, policy=policy, task=TASK).check()))
+    item = only(findings(set_up(memory, CASES, RESULTS, rules={}, policy=policy, task=TASK).check()))
     assert item["message"] == "No requirement covers `polite`."
 
 

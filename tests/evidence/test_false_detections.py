@@ -26,10 +26,10 @@ def corrected(count):
     return [row["verdict"] for row in judged(CASES, missed=count)]
 
 
-def check_json(repo, cases, rows, columns=(), **keys):
-    set_up(repo, cases, RIGHT, comparison={"candidate": {"path": "new.jsonl", "columns": dict(columns)}}, **keys)
-    repo.write("new.jsonl", rows)
-    return repo.check()
+def check_json(memory, cases, rows, columns=(), **keys):
+    set_up(memory, cases, RIGHT, comparison={"candidate": {"path": "new.jsonl", "columns": dict(columns)}}, **keys)
+    memory.write("new.jsonl", rows)
+    return memory.check()
 
 
 @pytest.mark.parametrize(
@@ -46,10 +46,10 @@ def check_json(repo, cases, rows, columns=(), **keys):
         ("gold", None, {"verdict": LABELS, "decision": corrected(40)}, "`decision`"),
     ],
 )
-def test_a_copy_of_the_labels_is_no_judge(repo, reference, answer, columns, clue):
+def test_a_copy_of_the_labels_is_no_judge(memory, reference, answer, columns, clue):
     arm = {"verdict": answer} if answer else {}
     report = check_json(
-        repo, table(**{reference: LABELS}), table(**columns), arm, task={"columns": {"reference": reference}}
+        memory, table(**{reference: LABELS}), table(**columns), arm, task={"columns": {"reference": reference}}
     )
     item = only(findings(report))
     assert item["code"] == "reference-as-outcome"
@@ -66,43 +66,43 @@ def test_a_copy_of_the_labels_is_no_judge(repo, reference, answer, columns, clue
         ("gold", "label", {"label": corrected(2), "answer_key": LABELS}),
     ],
 )
-def test_a_judge_may_really_be_right(repo, reference, answer, columns):
+def test_a_judge_may_really_be_right(memory, reference, answer, columns):
     task = {"columns": {"reference": reference}}
-    report = check_json(repo, table(**{reference: LABELS}), table(**columns), {"verdict": answer}, task=task)
+    report = check_json(memory, table(**{reference: LABELS}), table(**columns), {"verdict": answer}, task=task)
     assert report["decision"] == "accepted", findings(report)
 
 
-def test_the_cases_saved_again_are_no_results(repo):
+def test_the_cases_saved_again_are_no_results(memory):
     cases, task = table(verdict=LABELS, language="de"), {"columns": {"reference": "verdict"}}
-    assert "none of its own" in only(findings(set_up(repo, cases, cases[::-1], task=task).check()))["message"]
+    assert "none of its own" in only(findings(set_up(memory, cases, cases[::-1], task=task).check()))["message"]
 
 
-def test_copied_scores_are_refused_too(repo):
+def test_copied_scores_are_refused_too(memory):
     marks = [1 + index % 5 for index in range(200)]
     task = {"kind": "score", "scale": [1, 5], "columns": {"reference": "score"}}
     keys = {"task": task, "rules": {"absolute_error": {"ceiling": 1}}}
-    assert codes(set_up(repo, table(score=marks), table(score=marks, llm_rating=3), **keys).check()) == {
+    assert codes(set_up(memory, table(score=marks), table(score=marks, llm_rating=3), **keys).check()) == {
         "reference-as-outcome"
     }
-    assert measure(repo, table(score=marks), table(score=marks, latency=3), **keys)["decision"] == "accepted"
+    assert measure(memory, table(score=marks), table(score=marks, latency=3), **keys)["decision"] == "accepted"
 
 
 @pytest.mark.parametrize("reference", ["verdict", "gold"])
-def test_the_labels_do_not_stand_in_for_a_judges_column_that_is_gone(repo, reference):
+def test_the_labels_do_not_stand_in_for_a_judges_column_that_is_gone(memory, reference):
     task = {"columns": {"reference": reference, "verdict": "judge_verdict"}}
     old = table(verdict=LABELS, judge_verdict=corrected(2))
     item = only(
-        findings(set_up(repo, table(**{reference: LABELS}), table(verdict=corrected(20)), old, task=task).check())
+        findings(set_up(memory, table(**{reference: LABELS}), table(verdict=corrected(20)), old, task=task).check())
     )
     assert (item["code"], "`judge_verdict`" in item["message"]) == ("missing-column", True)
 
 
 @pytest.mark.parametrize(("key", "standard"), [("error", "error"), ("output", "output"), ("input", "input_sha256")])
-def test_a_named_column_of_the_baseline_does_not_vanish(repo, key, standard):
+def test_a_named_column_of_the_baseline_does_not_vanish(memory, key, standard):
     task, old = {"columns": {key: "named"}}, table(verdict=LABELS, named="")
-    item = only(findings(set_up(repo, CASES, table(verdict=LABELS, renamed=""), old, task=task).check()))
+    item = only(findings(set_up(memory, CASES, table(verdict=LABELS, renamed=""), old, task=task).check()))
     assert (item["code"], "`named`" in item["message"]) == ("missing-column", True)
-    assert measure(repo, CASES, table(verdict=LABELS, **{standard: ""}), old, task=task)["decision"] == "accepted"
+    assert measure(memory, CASES, table(verdict=LABELS, **{standard: ""}), old, task=task)["decision"] == "accepted"
 
 
 def flagged(good, bad):
@@ -125,59 +125,59 @@ def flagged(good, bad):
         ({"error_type": flagged("", "made-up fact"), "absolute_error": 0.3}, 0),
     ],
 )
-def test_a_failure_flag_beside_a_score_of_zero(repo, columns, errors):
+def test_a_failure_flag_beside_a_score_of_zero(memory, columns, errors):
     rows = table(score=[0] * 100 + [1] * 100, **columns)
     report = check_json(
-        repo, CASES, rows, task={"judge": {"model": "m", "thresholds": {"fail_below": 0.5, "pass_from": 0.5}}}
+        memory, CASES, rows, task={"judge": {"model": "m", "thresholds": {"fail_below": 0.5, "pass_from": 0.5}}}
     )
     recall = only(report["comparisons"])["metrics"]["recall"]["candidate"]
     assert (recall["count"], recall["errors"]) == (100 - errors, errors)
     assert ("failure-flag" in codes(report, "note")) == (errors > 0 and "error" not in columns)
 
 
-def test_a_flag_that_first_appears_far_down_the_file(repo):
+def test_a_flag_that_first_appears_far_down_the_file(memory):
     rows = table(verdict=LABELS, reason="x" * 4000)
     rows[99]["parse_error"] = True
-    assert only(check_json(repo, CASES, rows)["comparisons"])["metrics"]["recall"]["candidate"]["errors"] == 1
+    assert only(check_json(memory, CASES, rows)["comparisons"])["metrics"]["recall"]["candidate"]["errors"] == 1
 
 
-def test_a_status_that_the_cases_have_is_the_applications(repo):
+def test_a_status_that_the_cases_have_is_the_applications(memory):
     status = flagged("ok", "error")
-    comparison = measure(repo, table(reference=LABELS, status=status), table(verdict=LABELS, status=status))
+    comparison = measure(memory, table(reference=LABELS, status=status), table(verdict=LABELS, status=status))
     assert comparison["metrics"]["recall"]["candidate"]["count"] == 100
 
 
 @pytest.mark.parametrize(("placeholder", "scale"), [(-1, [0, 1]), (999, [0, 1]), (0, [1, 5])])
-def test_a_placeholder_for_a_score_needs_a_scale_and_is_then_an_error(repo, placeholder, scale):
+def test_a_placeholder_for_a_score_needs_a_scale_and_is_then_an_error(memory, placeholder, scale):
     sound = [scale[0]] * 100 + [scale[1]] * 100
     cut = sum(scale) / 2
     task = {"judge": {"model": "m", "thresholds": {"fail_below": cut, "pass_from": cut}}}
     tables = CASES, table(score=[placeholder] * 40 + sound[40:]), table(score=sound)
-    item = only(findings(set_up(repo, *tables, task=task).check()))
+    item = only(findings(set_up(memory, *tables, task=task).check()))
     assert (item["count"], "`scale:" in item["fix"]) == (40, True)
-    assert measure(repo, *tables, task=task | {"scale": scale})["metrics"]["recall"]["candidate"]["errors"] == 40
+    assert measure(memory, *tables, task=task | {"scale": scale})["metrics"]["recall"]["candidate"]["errors"] == 40
 
 
-def test_words_of_failure_cannot_be_declared_answers(repo):
+def test_words_of_failure_cannot_be_declared_answers(memory):
     for spelling in (" ", "timeout", "Timed Out", "ReadTimeout", "PARSE_ERROR", "rate-limited", "null", "NA", "None"):
         assert hides_failure("fail", spelling)
         assert not hides_failure("error", spelling)
     for outcome, spelling in (("pass", "none"), ("fail", "failed"), ("fail", "major error"), ("timeout", "timeout")):
         assert not hides_failure(outcome, spelling)
     rows = table(verdict=["timeout"] * 40 + LABELS[40:])
-    assert codes(set_up(repo, CASES, rows, task={"values": {"fail": ["timeout"]}}).check()) == {"invalid-value"}
-    assert measure(repo, CASES, rows)["metrics"]["recall"]["candidate"]["errors"] == 40
+    assert codes(set_up(memory, CASES, rows, task={"values": {"fail": ["timeout"]}}).check()) == {"invalid-value"}
+    assert measure(memory, CASES, rows)["metrics"]["recall"]["candidate"]["errors"] == 40
 
 
 @pytest.mark.parametrize("name", ["text", "Question", "model_response", "answer_b"])
-def test_a_text_that_both_files_have_is_compared(repo, name):
+def test_a_text_that_both_files_have_is_compared(memory, name):
     texts = [f"text {index}" for index in range(200)]
     cases = table(reference=LABELS, **{name: texts})
-    assert measure(repo, cases, table(verdict=LABELS, **{name: texts}))["cohort"]["identity"] == [name.lower()]
+    assert measure(memory, cases, table(verdict=LABELS, **{name: texts}))["cohort"]["identity"] == [name.lower()]
     stale = table(verdict=LABELS, **{name: ["last year", *texts[1:]]})
-    item = only(findings(set_up(repo, cases, stale).check()))
+    item = only(findings(set_up(memory, cases, stale).check()))
     assert (item["code"], item["count"]) == ("identity-mismatch", 1)
-    assert measure(repo, cases, stale, task={"columns": {"reason": name}})["decision"] == "accepted"
+    assert measure(memory, cases, stale, task={"columns": {"reason": name}})["decision"] == "accepted"
 
 
 def test_names_are_read_word_by_word():
@@ -193,31 +193,31 @@ def production():
 
 
 @pytest.mark.parametrize("keeps_unlabelled", [False, True])
-def test_labelling_what_the_judge_flagged_meets_no_limit(repo, keeps_unlabelled):
+def test_labelling_what_the_judge_flagged_meets_no_limit(memory, keeps_unlabelled):
     cases, rows = production()
     chosen = [row["verdict"] == "fail" or index % 20 == 0 for index, row in enumerate(rows)]
     cases = [case if is_chosen else case | {"reference": ""} for case, is_chosen in zip(cases, chosen, strict=True)]
     cases = [case for case in cases if keeps_unlabelled or case["reference"]]
     keys = {"rules": {"recall": {"floor": 0.9}}, "policy": {"max_unresolved_references": "100%"}}
-    item = only(findings(set_up(repo, cases, rows, **keys).check()))
+    item = only(findings(set_up(memory, cases, rows, **keys).check()))
     assert item["code"] == "selected-labels"
     assert "100% of the cases with `fail` have a label, and 5% of the others" in item["message"]
-    assert measure(repo, cases, rows, task={"chosen_blind": True}, **keys)["decision"] == "accepted"
+    assert measure(memory, cases, rows, task={"chosen_blind": True}, **keys)["decision"] == "accepted"
 
 
-def test_the_baselines_answers_and_low_scores_select_too(repo):
+def test_the_baselines_answers_and_low_scores_select_too(memory):
     everything = make_cases(200, 200)
     labelled = [case | {"reference": 3} for index, case in enumerate(everything) if index < 100 or index % 10 == 0]
     old = [{"id": case["id"], "score": 1 if index < 100 else 5} for index, case in enumerate(everything)]
     new = [{"id": case["id"], "score": 2} for case in labelled]
     keys = {"task": {"kind": "score", "scale": [1, 5]}, "rules": {"absolute_error": {"ceiling": 2}}}
-    item = only(findings(set_up(repo, labelled, new, old, **keys).check()))
+    item = only(findings(set_up(memory, labelled, new, old, **keys).check()))
     assert (item["code"], item["file"], "a low score" in item["message"]) == ("selected-labels", "old.csv", True)
 
 
-def test_a_fair_sample_of_a_larger_run_is_judged(repo):
+def test_a_fair_sample_of_a_larger_run_is_judged(memory):
     cases, rows = production()
-    comparison = measure(repo, cases[::4], rows)
+    comparison = measure(memory, cases[::4], rows)
     recall = comparison["metrics"]["recall"]["candidate"]
     assert (recall["count"], recall["total"]) == (48, 75)
     assert "1,500 ids" in only([item for item in comparison["findings"] if item["severity"] == "note"])["message"]

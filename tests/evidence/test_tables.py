@@ -58,10 +58,10 @@ def parquet(rows):
 GRID = [list(ROWS[0]), *(list(row.values()) for row in ROWS)]
 
 
-def checked(repo, name, content):
-    set_up(repo, CASES, ROWS, comparison={"candidate": {"path": name}})
-    repo.write(name, content() if callable(content) else content)
-    return repo.check()
+def checked(memory, name, content):
+    set_up(memory, CASES, ROWS, comparison={"candidate": {"path": name}})
+    memory.write(name, content() if callable(content) else content)
+    return memory.check()
 
 
 # Read as quoted cells, the second and the fourth would join three lines into one row.
@@ -112,8 +112,8 @@ SAME = {
 
 
 @pytest.mark.parametrize("name", SAME)
-def test_the_same_result_as_the_clean_file(repo, name):
-    clean, saved = (only(checked(repo, *file)["comparisons"]) for file in (("clean.csv", CLEAN), (name, SAME[name])))
+def test_the_same_result_as_the_clean_file(memory, name):
+    clean, saved = (only(checked(memory, *file)["comparisons"]) for file in (("clean.csv", CLEAN), (name, SAME[name])))
     assert (saved["findings"], saved["metrics"]) == ([], clean["metrics"])
     assert clean["metrics"]["cost"]["candidate"]["estimate"] == 39.625
 
@@ -152,9 +152,9 @@ REFUSED = {
 
 
 @pytest.mark.parametrize("name", REFUSED)
-def test_a_damaged_file_is_refused_with_its_cause_and_line(repo, name):
+def test_a_damaged_file_is_refused_with_its_cause_and_line(memory, name):
     content, words, line = REFUSED[name]
-    report = checked(repo, name, content)
+    report = checked(memory, name, content)
     item = only(findings(report))
     assert (report["exit_code"], item["code"], item["file"], item["line"]) == (2, "unreadable-table", name, line)
     assert words in item["message"]
@@ -225,13 +225,13 @@ def test_na_is_empty_except_as_a_name():
 
 
 @pytest.mark.parametrize(("name", "true", "false"), [("new.jsonl", True, False), ("new.csv", "True", "FALSE")])
-def test_a_score_may_be_a_boolean(repo, name, true, false):
+def test_a_score_may_be_a_boolean(memory, name, true, false):
     rows = [{"id": row["id"], "score": true if row["verdict"] == "pass" else false} for row in ROWS]
-    clean = only(checked(repo, "clean.csv", CLEAN)["comparisons"])["metrics"]
+    clean = only(checked(memory, "clean.csv", CLEAN)["comparisons"])["metrics"]
     arm = {"path": name, "thresholds": {"fail_below": 0.5, "pass_from": 0.5}}
-    set_up(repo, CASES, ROWS, comparison={"candidate": arm})
-    repo.write(name, rows)
-    metrics = only(repo.check()["comparisons"])["metrics"]
+    set_up(memory, CASES, ROWS, comparison={"candidate": arm})
+    memory.write(name, rows)
+    metrics = only(memory.check()["comparisons"])["metrics"]
     assert (metrics["recall"], metrics["false_block"]) == (clean["recall"], clean["false_block"])
 
 
@@ -297,7 +297,7 @@ LONG = "x" * (limits.ROW_BYTES + 2)
 @pytest.mark.parametrize(
     "name", ["line.csv.gz", "cell.csv.gz", "cells.csv.gz", "line.jsonl.gz", "row.json.gz", "far.xlsx"]
 )
-def test_input_past_a_limit_is_refused(repo, name):
+def test_input_past_a_limit_is_refused(memory, name):
     texts = {
         "line.csv.gz": lambda: f"id,verdict\nc000,{LONG}\n",
         "cell.csv.gz": lambda: 'id,verdict\nc000,"' + ("x" * 999 + "\n") * 17_000,
@@ -306,22 +306,22 @@ def test_input_past_a_limit_is_refused(repo, name):
         "row.json.gz": lambda: json.dumps([{"id": LONG}]),
     }
     content = gzip.compress(texts[name]().encode(), 1) if name in texts else workbook({0: GRID[0], 1_000_000: [0] * 50})
-    assert only(findings(checked(repo, name, content)))["code"] == "limit-exceeded"
+    assert only(findings(checked(memory, name, content)))["code"] == "limit-exceeded"
 
 
 @pytest.mark.parametrize(("limit", "value"), [("TABLE_ROWS", 150), ("TABLE_BYTES", 5000)])
 @pytest.mark.parametrize("row", ["c000,fail\n", "\n"])
-def test_a_table_past_its_size_is_refused(repo, monkeypatch, limit, value, row):
+def test_a_table_past_its_size_is_refused(memory, monkeypatch, limit, value, row):
     monkeypatch.setattr(limits, limit, value)
     content = gzip.compress(("id,verdict\n" + row * 6000).encode())
-    assert only(findings(checked(repo, "big.csv.gz", content)))["code"] == "limit-exceeded"
+    assert only(findings(checked(memory, "big.csv.gz", content)))["code"] == "limit-exceeded"
 
 
-def test_comparisons_that_share_files_read_each_once(repo, monkeypatch):
-    set_up(repo, CASES, ROWS, judged(CASES))
+def test_comparisons_that_share_files_read_each_once(memory, monkeypatch):
+    set_up(memory, CASES, ROWS, judged(CASES))
     for number in range(20):
         columns = {"columns": {"reason": "verdict"}} if number % 2 else {}
-        repo.write(
+        memory.write(
             f"comparisons/n{number}.yaml",
             {"task": "t", "candidate": {"path": "new.csv", **columns}, "baseline": {"path": "old.csv"}},
         )
@@ -329,7 +329,7 @@ def test_comparisons_that_share_files_read_each_once(repo, monkeypatch):
     monkeypatch.setattr(
         stream.Stream, "__init__", lambda self, source: opened.append(source.name) or original(self, source)
     )
-    assert len(repo.check()["comparisons"]) == 21
+    assert len(memory.check()["comparisons"]) == 21
     # One look at the top of each file, for its columns, and one whole read.
     assert sorted(opened) == sorted(["cases.csv", "new.csv", "old.csv"] * 2)
 

@@ -57,11 +57,11 @@ LIMITS = [0.5, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.05, 0.02]
 
 @law
 @given(seeds)
-def test_row_order_changes_nothing(repo, seed):
+def test_row_order_changes_nothing(memory, seed):
     tables = generate(seed, errors=0.05)
     reports = []
     for _ in "ab":
-        report = measure(repo, *tables, policy=many_rules([0.2]))
+        report = measure(memory, *tables, policy=many_rules([0.2]))
         reports.append(
             report | {"digest": 0} | {key: report[key] | {"blob": 0} for key in ("cases", "candidate", "baseline")}
         )
@@ -72,10 +72,10 @@ def test_row_order_changes_nothing(repo, seed):
 
 @law
 @given(seeds)
-def test_swapping_arms_negates_a_difference(repo, seed):
+def test_swapping_arms_negates_a_difference(memory, seed):
     cases, first, second = generate(seed)
     forward, backward = (
-        measure(repo, cases, *arms, rules=ANY)["metrics"] for arms in ((first, second), (second, first))
+        measure(memory, cases, *arms, rules=ANY)["metrics"] for arms in ((first, second), (second, first))
     )
     for name in ("recall", "unsafe_auto_pass", "false_block", "accuracy", "pass_rate", "review_referral"):
         one, other = forward[name]["difference"], backward[name]["difference"]
@@ -86,15 +86,15 @@ def test_swapping_arms_negates_a_difference(repo, seed):
 
 @law
 @given(seeds, st.booleans())
-def test_repeats_and_copies_never_add_units(repo, seed, grouped):
+def test_repeats_and_copies_never_add_units(memory, seed, grouped):
     cases, rows, _ = generate(seed)
     cases = cases if grouped else [case | {"group": ""} for case in cases]
-    original = measure(repo, cases, rows, rules=ANY)["metrics"]["recall"]["candidate"]
-    repeated = measure(repo, cases, [row | {"repeat": n} for row in rows for n in range(3)], rules=ANY)["metrics"][
+    original = measure(memory, cases, rows, rules=ANY)["metrics"]["recall"]["candidate"]
+    repeated = measure(memory, cases, [row | {"repeat": n} for row in rows for n in range(3)], rules=ANY)["metrics"][
         "recall"
     ]["candidate"]
     copies = [case | {"id": case["id"] + "x", "group": "copy" + case["id"] if grouped else ""} for case in cases]
-    copied = measure(repo, cases + copies, rows + [row | {"id": row["id"] + "x"} for row in rows], rules=ANY)[
+    copied = measure(memory, cases + copies, rows + [row | {"id": row["id"] + "x"} for row in rows], rules=ANY)[
         "metrics"
     ]["recall"]["candidate"]
     for figure in (repeated, copied):
@@ -105,19 +105,19 @@ def test_repeats_and_copies_never_add_units(repo, seed, grouped):
 
 @law
 @given(seeds, st.sampled_from([1, 3]))
-def test_an_error_never_turns_a_rule_to_met_or_failed(repo, seed, group_size):
+def test_an_error_never_turns_a_rule_to_met_or_failed(memory, seed, group_size):
     cases, rows, old = generate(seed, group_size, errors=0.03)
-    before = measure(repo, cases, rows, old, rules={}, policy=many_rules(LIMITS))["requirements"]
+    before = measure(memory, cases, rows, old, rules={}, policy=many_rules(LIMITS))["requirements"]
     for row in random.Random(seed).sample(rows, 1 + seed % 5):
         row["verdict"] = "error"
-    after = measure(repo, cases, rows, old, rules={}, policy=many_rules(LIMITS))["requirements"]
+    after = measure(memory, cases, rows, old, rules={}, policy=many_rules(LIMITS))["requirements"]
     assert all(now["status"] in ("inconclusive", was["status"]) for was, now in zip(before, after, strict=True))
 
 
 @law
 @given(seeds)
-def test_tightening_a_limit_never_turns_a_rule_to_met(repo, seed):
-    requirements = measure(repo, *generate(seed, errors=0.02), rules={}, policy=many_rules(LIMITS))["requirements"]
+def test_tightening_a_limit_never_turns_a_rule_to_met(memory, seed):
+    requirements = measure(memory, *generate(seed, errors=0.02), rules={}, policy=many_rules(LIMITS))["requirements"]
     for first in range(5):
         statuses = [item["status"] for item in requirements[first::5]]
         assert statuses == sorted(statuses, key=["met", "inconclusive", "failed"].index)

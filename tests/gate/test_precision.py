@@ -13,20 +13,20 @@ CASES = make_cases()
 ROWS = judged(CASES, missed=10, blocked=30)
 
 
-def ruling(repo, rows, floor, cases=CASES, **keys):
-    return only(measure(repo, cases, rows, rules={"precision": {"floor": floor}}, **keys)["requirements"])
+def ruling(project, rows, floor, cases=CASES, **keys):
+    return only(measure(project, cases, rows, rules={"precision": {"floor": floor}}, **keys)["requirements"])
 
 
 @pytest.mark.parametrize(("floor", "status"), [(0.65, "met"), (0.72, "inconclusive"), (0.9, "failed")])
-def test_single_cases_give_clopper_pearson(repo, floor, status):
-    found = ruling(repo, ROWS, floor)
+def test_single_cases_give_clopper_pearson(memory, floor, status):
+    found = ruling(memory, ROWS, floor)
     assert (found["status"], found["candidate"]["count"], found["candidate"]["total"]) == (status, 90, 120)
     assert found["candidate"]["lower"] == pytest.approx(beta.ppf(0.05, 90, 31))
 
 
-def test_an_error_is_a_false_block_at_worst_and_a_catch_at_best(repo):
+def test_an_error_is_a_false_block_at_worst_and_a_catch_at_best(memory):
     rows = with_column(ROWS, "error", lambda index: "timeout" if 95 <= index < 100 or index >= 190 else "")
-    figure = ruling(repo, rows, 0.5)["candidate"]
+    figure = ruling(memory, rows, 0.5)["candidate"]
     assert (figure["count"], figure["total"], figure["errors"]) == (85, 115, 15)
     assert figure["lower"] == pytest.approx(beta.ppf(0.05, 85, 41))
     assert figure["upper"] == pytest.approx(beta.ppf(0.95, 91, 30))
@@ -37,10 +37,10 @@ def test_a_judge_that_fails_nothing_does_not_meet_it(repo):
     assert repo.run("check").status == repo.run("check", "--format", "html").status == 3
 
 
-def test_failing_few_cases_does_not_skip_a_slice(repo):
+def test_failing_few_cases_does_not_skip_a_slice(memory):
     policy = {"slices": [{"each": "kind", "skip_below": 50, "requirements": {"precision": {"floor": 0.5}}}]}
     cases = with_column(CASES, "kind", lambda _: "a")
-    comparison = measure(repo, cases, judged(CASES, missed=100, blocked=20), rules={}, policy=policy)
+    comparison = measure(memory, cases, judged(CASES, missed=100, blocked=20), rules={}, policy=policy)
     assert comparison["decision"] == "rejected"
 
 

@@ -12,8 +12,8 @@ def exact(count, total, alpha=0.05):
     return tuple(stats.binomtest(count, total).proportion_ci(1 - 2 * alpha, "exact"))
 
 
-def ruled(repo, *arguments, **keys):
-    return only(measure(repo, *arguments, **keys)["requirements"])
+def ruled(project, *arguments, **keys):
+    return only(measure(project, *arguments, **keys)["requirements"])
 
 
 def broken(rows, count, start=0):
@@ -26,20 +26,20 @@ FLOOR = {"recall": {"floor": 0.9}}
 
 @pytest.mark.parametrize(("missed", "status"), [(4, "met"), (5, "inconclusive"), (15, "inconclusive"), (16, "failed")])
 @pytest.mark.parametrize("rules", [FLOOR, {"unsafe_auto_pass": {"ceiling": 0.1}}])
-def test_a_limit_is_decided_by_the_exact_bounds(repo, rules, missed, status):
-    requirement = ruled(repo, CASES, judged(CASES, missed), rules=rules)
+def test_a_limit_is_decided_by_the_exact_bounds(memory, rules, missed, status):
+    requirement = ruled(memory, CASES, judged(CASES, missed), rules=rules)
     assert requirement["status"] == status
     assert (requirement["lower"], requirement["upper"]) == pytest.approx(
         exact(100 - missed if rules is FLOOR else missed, 100)
     )
 
 
-def test_every_verdict_metric_counts_what_its_definition_says(repo):
+def test_every_verdict_metric_counts_what_its_definition_says(memory):
     cases = make_cases(10, 20)
     verdicts = (
         ["fail"] * 4 + ["pass"] * 3 + ["review"] * 2 + [""] + ["pass"] * 11 + ["fail"] * 5 + ["review"] * 3 + ["error"]
     )
-    comparison = measure(repo, cases, with_column(judged(cases), "verdict", verdicts.__getitem__))
+    comparison = measure(memory, cases, with_column(judged(cases), "verdict", verdicts.__getitem__))
     for name, count, total, most in [
         ("recall", 4, 10, 5),
         ("unsafe_auto_pass", 3, 10, 4),
@@ -55,45 +55,45 @@ def test_every_verdict_metric_counts_what_its_definition_says(repo):
     assert comparison["candidate"]["figures"]["confusion"]["fail"] == {"pass": 3, "fail": 4, "review": 2, "error": 1}
 
 
-def test_an_inconclusive_rule_says_how_many_more_units(repo):
-    requirement = ruled(repo, CASES, judged(CASES, 6), rules=FLOOR)
+def test_an_inconclusive_rule_says_how_many_more_units(memory):
+    requirement = ruled(memory, CASES, judged(CASES, 6), rules=FLOOR)
     assert (requirement["more_units"], requirement["obstacle"]) == (190, "few_units")
-    requirement = ruled(repo, CASES, judged(CASES, 12), rules=FLOOR)
+    requirement = ruled(memory, CASES, judged(CASES, 12), rules=FLOOR)
     assert (requirement["more_units"], requirement["obstacle"]) == (None, "wrong_side")
 
 
 @pytest.mark.parametrize(
     ("support", "missed", "status"), [(100, 0, "met"), (101, 0, "inconclusive"), (101, 40, "failed")]
 )
-def test_too_little_support_is_never_met_but_can_fail(repo, support, missed, status):
-    requirement = ruled(repo, CASES, judged(CASES, missed), rules=FLOOR, policy={"minimum_release_support": support})
+def test_too_little_support_is_never_met_but_can_fail(memory, support, missed, status):
+    requirement = ruled(memory, CASES, judged(CASES, missed), rules=FLOOR, policy={"minimum_release_support": support})
     assert (requirement["status"], requirement["more_units"]) == (status, 1 if status == "inconclusive" else None)
 
 
-def test_support_counts_units_and_binds_a_comparisons_own_claims(repo):
+def test_support_counts_units_and_binds_a_comparisons_own_claims(memory):
     cases = with_column(CASES, "group", lambda index: index // 2)
     own = {"requirements": {"recall": {"floor": 0.5}}}
     comparison = measure(
-        repo, cases, rules={"accuracy": {"floor": 0.5}}, policy={"minimum_release_support": 51}, comparison=own
+        memory, cases, rules={"accuracy": {"floor": 0.5}}, policy={"minimum_release_support": 51}, comparison=own
     )
     assert [item["status"] for item in comparison["requirements"]] == ["met", "inconclusive"]
     assert comparison["decision"] == "inconclusive"
 
 
-def test_confidence_sets_the_bound(repo):
-    requirement = ruled(repo, CASES, judged(CASES, 4), rules=FLOOR, policy={"confidence": "99%"})
+def test_confidence_sets_the_bound(memory):
+    requirement = ruled(memory, CASES, judged(CASES, 4), rules=FLOOR, policy={"confidence": "99%"})
     assert (requirement["status"], requirement["lower"]) == ("inconclusive", pytest.approx(exact(96, 100, 0.01)[0]))
 
 
-def test_a_bound_that_equals_its_limit_is_not_inside_it(repo):
+def test_a_bound_that_equals_its_limit_is_not_inside_it(memory):
     rules = {"recall": {"floor": 0.05 ** (1 / 100)}, "false_block": {"ceiling": 1 - 0.05 ** (1 / 100)}}
-    assert [item["status"] for item in measure(repo, rules=rules)["requirements"]] == ["inconclusive"] * 2
+    assert [item["status"] for item in measure(memory, rules=rules)["requirements"]] == ["inconclusive"] * 2
 
 
-def test_failing_shares_alpha_among_the_policys_limits(repo):
+def test_failing_shares_alpha_among_the_policys_limits(memory):
     rules = FLOOR | {"pass_rate": {"max_shift": 0.5}}
     own = {"requirements": {"accuracy": {"floor": 0.99}}}
-    recall, _, accuracy = measure(repo, CASES, judged(CASES, 16), judged(CASES), rules=rules, comparison=own)[
+    recall, _, accuracy = measure(memory, CASES, judged(CASES, 16), judged(CASES), rules=rules, comparison=own)[
         "requirements"
     ]
     assert (recall["status"], recall["upper"]) == ("inconclusive", pytest.approx(exact(84, 100, 0.05 / 3)[1]))
@@ -101,8 +101,8 @@ def test_failing_shares_alpha_among_the_policys_limits(repo):
     assert (accuracy["status"], accuracy["upper"]) == ("failed", pytest.approx(exact(184, 200, 0.05 / 4)[1]))
 
 
-def test_one_failure_outweighs_what_is_not_proven(repo):
-    assert measure(repo, CASES, judged(CASES, 8, 50))["decision"] == "rejected"
+def test_one_failure_outweighs_what_is_not_proven(memory):
+    assert measure(memory, CASES, judged(CASES, 8, 50))["decision"] == "rejected"
 
 
 @pytest.mark.parametrize(("missed", "status"), [(3, "met"), (4, "failed")])
@@ -116,18 +116,18 @@ def test_an_estimate_includes_its_limit_without_rounding_error(repo, rules, miss
     assert "no confidence is claimed" in repo.run("check").out
 
 
-def test_an_estimate_just_past_its_limit_fails(repo):
+def test_an_estimate_just_past_its_limit_fails(memory):
     assert (
-        ruled(repo, CASES, judged(CASES, 10), rules={"recall": {"floor": 0.900001, "basis": "estimate"}})["status"]
+        ruled(memory, CASES, judged(CASES, 10), rules={"recall": {"floor": 0.900001, "basis": "estimate"}})["status"]
         == "failed"
     )
 
 
 @pytest.mark.parametrize("basis", ["bound", "estimate"])
 @pytest.mark.parametrize("rule", [FLOOR, {"unsafe_auto_pass": {"ceiling": 0.1}}])
-def test_errors_neither_accept_nor_reject(repo, rule, basis):
+def test_errors_neither_accept_nor_reject(memory, rule, basis):
     rules = {name: limit | {"basis": basis} for name, limit in rule.items()}
-    requirement = ruled(repo, CASES, broken(judged(CASES), 60), rules=rules)
+    requirement = ruled(memory, CASES, broken(judged(CASES), 60), rules=rules)
     assert (requirement["status"], requirement["obstacle"], requirement["rerun_could_settle"]) == (
         "inconclusive",
         "errors",
@@ -136,14 +136,14 @@ def test_errors_neither_accept_nor_reject(repo, rule, basis):
     assert requirement["candidate"]["errors"] == 60
 
 
-def test_a_broken_judge_that_says_fail_detects_nothing(repo):
+def test_a_broken_judge_that_says_fail_detects_nothing(memory):
     rows = [row | {"verdict": "fail", "error": "boom"} for row in judged(CASES)]
-    assert measure(repo, CASES, rows)["metrics"]["recall"]["candidate"]["count"] == 0
+    assert measure(memory, CASES, rows)["metrics"]["recall"]["candidate"]["count"] == 0
 
 
 @pytest.mark.parametrize("cell", ["", "false", "FALSE", "0", "None", "null"])
-def test_these_error_cells_are_no_error(repo, cell):
-    assert measure(repo, CASES, judged(CASES, error=cell))["decision"] == "accepted"
+def test_these_error_cells_are_no_error(memory, cell):
+    assert measure(memory, CASES, judged(CASES, error=cell))["decision"] == "accepted"
 
 
 @pytest.mark.parametrize(
@@ -168,35 +168,35 @@ def test_these_error_cells_are_no_error(repo, cell):
         ({"agreement": {"floor": 0.95}}, 0, 30, "failed"),
     ],
 )
-def test_paired_rules(repo, rules, missed, old_missed, status):
-    assert ruled(repo, CASES, judged(CASES, missed), judged(CASES, old_missed), rules=rules)["status"] == status
+def test_paired_rules(memory, rules, missed, old_missed, status):
+    assert ruled(memory, CASES, judged(CASES, missed), judged(CASES, old_missed), rules=rules)["status"] == status
 
 
-def test_a_difference_has_the_reference_bounds(repo):
+def test_a_difference_has_the_reference_bounds(memory):
     cases = make_cases(161, 1)
     new, old = (
         with_column(judged(cases), "verdict", lambda i, s=span: "pass" if i in s else "fail")
         for span in (range(16), range(16, 22))
     )
-    change = measure(repo, cases, new, old)["metrics"]["recall"]["difference"]
+    change = measure(memory, cases, new, old)["metrics"]["recall"]["difference"]
     assert [change[key] for key in ("estimate", "lower", "upper")] == pytest.approx(
         [-10 / 161, -0.116646, -0.008524], abs=1e-6
     )
 
 
-def test_less_data_never_makes_drift_easier_to_rule_out(repo):
+def test_less_data_never_makes_drift_easier_to_rule_out(memory):
     cases = make_cases(5, 5)
     assert (
-        ruled(repo, cases, judged(cases), judged(cases), rules={"pass_rate": {"max_shift": 0.2}})["status"]
+        ruled(memory, cases, judged(cases), judged(cases), rules={"pass_rate": {"max_shift": 0.2}})["status"]
         == "inconclusive"
     )
 
 
 @pytest.mark.parametrize(("unanswered", "status"), [(10, "met"), (11, "inconclusive")])
 @pytest.mark.parametrize("rules", [{"recall": {"max_regression": 0.2}}, {"agreement": {"floor": 0.5}}])
-def test_pairs_leave_out_what_the_baseline_did_not_answer(repo, rules, unanswered, status):
+def test_pairs_leave_out_what_the_baseline_did_not_answer(memory, rules, unanswered, status):
     cases = make_cases(100, 0)
-    requirement = ruled(repo, cases, judged(cases), broken(judged(cases), unanswered), rules=rules)
+    requirement = ruled(memory, cases, judged(cases), broken(judged(cases), unanswered), rules=rules)
     assert (requirement["status"], requirement["unanswered"], requirement["units"]) == (
         status,
         unanswered,
@@ -213,20 +213,22 @@ def test_a_baseline_that_answered_nothing_proves_nothing(repo):
     assert "too few baseline results" in repo.run("check").out
 
 
-def test_a_candidates_errors_stay_in_a_pair(repo):
-    requirement = ruled(repo, CASES, broken(judged(CASES), 9), judged(CASES), rules={"recall": {"max_regression": 0.1}})
+def test_a_candidates_errors_stay_in_a_pair(memory):
+    requirement = ruled(
+        memory, CASES, broken(judged(CASES), 9), judged(CASES), rules={"recall": {"max_regression": 0.1}}
+    )
     assert (requirement["status"], requirement["units"]) == ("inconclusive", 100)
     assert requirement["upper"] == pytest.approx(1 - 0.05 ** (1 / 100))
 
 
-def test_weight_unit_makes_units_weigh_the_same(repo):
+def test_weight_unit_makes_units_weigh_the_same(memory):
     cases = with_column(make_cases(100, 1), "group", lambda index: max(index, 49))
     by_case, by_unit = (
-        ruled(repo, cases, judged(cases, 50), rules=FLOOR, policy={"weight": w}) for w in ("case", "unit")
+        ruled(memory, cases, judged(cases, 50), rules=FLOOR, policy={"weight": w}) for w in ("case", "unit")
     )
     assert by_case["estimate"] == 0.5
     assert (by_unit["estimate"], by_unit["lower"]) == pytest.approx((50 / 51, exact(50, 51)[0]))
-    with_errors = ruled(repo, cases, broken(judged(cases), 50), rules=FLOOR, policy={"weight": "unit"})
+    with_errors = ruled(memory, cases, broken(judged(cases), 50), rules=FLOOR, policy={"weight": "unit"})
     assert (with_errors["lower"], with_errors["upper"]) == pytest.approx((exact(50, 51)[0], 1))
 
 
@@ -239,8 +241,8 @@ def test_weight_unit_makes_units_weigh_the_same(repo):
         ({"false_block": {"ceiling": 0.5}}, "no case is labelled `pass`"),
     ],
 )
-def test_what_cannot_be_measured_is_invalid_and_gets_no_score(repo, rules, words):
-    report = set_up(repo, make_cases(100, 0), rules=FLOOR | {"accuracy": {"floor": 0.5}} | rules).check()
+def test_what_cannot_be_measured_is_invalid_and_gets_no_score(memory, rules, words):
+    report = set_up(memory, make_cases(100, 0), rules=FLOOR | {"accuracy": {"floor": 0.5}} | rules).check()
     comparison = only(report["comparisons"])
     item = only(comparison["findings"])
     assert (report["exit_code"], codes(report), comparison["metrics"]) == (2, {"unmeasurable"}, {})
@@ -248,31 +250,31 @@ def test_what_cannot_be_measured_is_invalid_and_gets_no_score(repo, rules, words
     assert item["file"] == "policies/p.yaml"
 
 
-def test_cases_without_references_cannot_show_correctness(repo):
-    report = set_up(repo, [{"id": case["id"], "note": "x"} for case in CASES], judged(CASES)).check()
+def test_cases_without_references_cannot_show_correctness(memory):
+    report = set_up(memory, [{"id": case["id"], "note": "x"} for case in CASES], judged(CASES)).check()
     assert codes(report) == {"unmeasurable"}
     assert "columns: {reference: NAME}" in report["comparisons"][0]["findings"][0]["fix"]
 
 
-def test_weight_unit_with_errors_takes_each_units_own_range(repo):
+def test_weight_unit_with_errors_takes_each_units_own_range(memory):
     cases = with_column(make_cases(8, 0), "group", lambda index: index // 4)
     rows = broken(judged(cases, 2), 1, start=4)
     requirement = ruled(
-        repo, cases, rows, rules={"recall": {"floor": 0.7, "basis": "estimate"}}, policy={"weight": "unit"}
+        memory, cases, rows, rules={"recall": {"floor": 0.7, "basis": "estimate"}}, policy={"weight": "unit"}
     )
     assert [requirement[key] for key in ("estimate", "lower", "upper")] == [0.625, 0.625, 0.75]
 
 
-def test_a_slice_with_no_case_in_the_denominator_is_no_slice(repo):
+def test_a_slice_with_no_case_in_the_denominator_is_no_slice(memory):
     cases = with_column(CASES, "kind", lambda index: index // 100)
     policy = {"slices": [{"each": "kind", "requirements": FLOOR}]}
-    assert ruled(repo, cases, rules={}, policy=policy)["slice"] == {"kind": "0"}
+    assert ruled(memory, cases, rules={}, policy=policy)["slice"] == {"kind": "0"}
 
 
 def test_nothing_measured_bounds_nothing():
     assert NOTHING.tails.bounds(0.05) == NOTHING.tails.means() == (-math.inf, math.inf)
 
 
-def test_a_mean_is_shown_over_the_cases_that_have_a_value(repo):
+def test_a_mean_is_shown_over_the_cases_that_have_a_value(memory):
     rows = with_column(judged(CASES), "cost", lambda index: 1 + index % 2 * 2 if index > 1 else "")
-    assert ruled(repo, CASES, rows, rules={"cost": {"ceiling": 5, "cap": 10}})["estimate"] == 2
+    assert ruled(memory, CASES, rows, rules={"cost": {"ceiling": 5, "cap": 10}})["estimate"] == 2

@@ -26,19 +26,19 @@ def test_the_largest_unit_is_named_as_the_obstacle_and_its_advice_works(repo):
     assert "no group counts as more than 1 case" in comment(repo)
 
 
-def test_no_weight_is_advised_that_would_hide_a_large_units_failures(repo):
-    requirement = only(measure(repo, CASES, judged(CASES, missed=11), rules=RULES)["requirements"])
+def test_no_weight_is_advised_that_would_hide_a_large_units_failures(memory):
+    requirement = only(measure(memory, CASES, judged(CASES, missed=11), rules=RULES)["requirements"])
     assert (requirement["obstacle"], requirement["suggested_unit_weight"]) == ("wrong_side", None)
 
 
-def test_no_weight_is_advised_that_would_not_settle_it(repo):
-    requirement = only(measure(repo, CASES[:40], rules=RULES)["requirements"])
+def test_no_weight_is_advised_that_would_not_settle_it(memory):
+    requirement = only(measure(memory, CASES[:40], rules=RULES)["requirements"])
     assert (requirement["obstacle"], requirement["suggested_unit_weight"]) == ("few_units", None)
 
 
-def test_weight_by_unit_is_a_weight_of_one(repo):
+def test_weight_by_unit_is_a_weight_of_one(memory):
     by_unit, by_one = (
-        measure(repo, CASES, judged(CASES, missed=4), rules=RULES, policy=policy)["metrics"]
+        measure(memory, CASES, judged(CASES, missed=4), rules=RULES, policy=policy)["metrics"]
         for policy in ({"weight": "unit"}, {"max_unit_weight": 1})
     )
     assert by_unit == by_one

@@ -20,21 +20,24 @@ from evalgate.model.text import listing
 
 
 def audit(root: Path | None, tasks: Sequence[str], as_of: date, results: Path | None = None) -> Audit:
-    """Bad input gives a report too, and one task's does not hide another's findings."""
-    report = Audit(as_of=as_of, exit_code=0, findings=[], checks=[], tasks=[])
+    """Bad input gives a report too."""
     try:
         with open_workspace(root) as workspace:
-            project = workspace.load().valid()
-            for terms in _chosen(project, tasks, results):
-                try:
-                    facts = load_facts(project, terms, as_of, results)
-                except InvalidInputError as error:
-                    report.findings += (item for item in error.findings if item not in report.findings)
-                else:
-                    report.checks += run_checks(facts)
-                    report.tasks.append(_describe(facts))
+            return audit_project(workspace.load().valid(), tasks, as_of, results)
     except InvalidInputError as error:
-        report.findings += error.findings
+        return Audit(as_of=as_of, exit_code=EXIT_CODES["invalid_input"], findings=error.findings, checks=[], tasks=[])
+
+
+def audit_project(project: Project, tasks: Sequence[str], as_of: date, results: Path | None = None) -> Audit:
+    """One task's bad input does not hide another's findings."""
+    report = Audit(as_of=as_of, exit_code=0, findings=[], checks=[], tasks=[])
+    for terms in _chosen(project, tasks, results):
+        try:
+            facts = load_facts(project, terms, as_of, results)
+            report.checks += run_checks(facts)
+            report.tasks.append(_describe(facts))
+        except InvalidInputError as error:
+            report.findings += (item for item in error.findings if item not in report.findings)
     if report.findings:
         report.exit_code = EXIT_CODES["invalid_input"]
     elif any(check.status == "finding" and check.severity == "high" for check in report.checks):
