@@ -92,7 +92,7 @@ class PoolTeam(Repo):
 
 
 def create(path):
-    team = PoolTeam.create(path, "--template=")
+    team = PoolTeam.create(path)
     team.write("evalgate.yaml", SETTINGS)
     team.write("policies/p.yaml", "requirements:\n  accuracy: {floor: 60%, max_regression: 2%}\n")
     team.write("judge/prompt.md", "first")

@@ -8,7 +8,9 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
@@ -78,6 +80,13 @@ def as_csv(rows):
     return text.getvalue()
 
 
+@cache
+def _new_config():
+    """What `git init` finds out about this file system. With it, a new repository needs no process."""
+    with tempfile.TemporaryDirectory() as folder:
+        return Repo.create(folder, "--template=").read(".git/config")
+
+
 class Files:
     """A subclass has `write_bytes` and `read`."""
 
@@ -100,9 +109,15 @@ class Repo(Files):
 
     @classmethod
     def create(cls, path, *options):
-        Path(path).mkdir(parents=True, exist_ok=True)
         repo = cls(path)
-        repo.git("init", "-q", "-b", "main", *options)
+        repo.path.mkdir(parents=True, exist_ok=True)
+        if options:
+            repo.git("init", "-q", "-b", "main", *options)
+            return repo
+        for folder in ("objects/info", "objects/pack", "refs/heads", "refs/tags"):
+            (repo.path / ".git" / folder).mkdir(parents=True)
+        repo.write(".git/HEAD", "ref: refs/heads/main\n")
+        repo.write(".git/config", _new_config())
         return repo
 
     def git(self, *arguments):

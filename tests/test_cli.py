@@ -74,15 +74,14 @@ def test_a_kill_during_a_write_leaves_the_old_file_whole(repo, arguments, file):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
-def test_a_long_read_shows_progress_only_on_a_terminal(repo):
+def test_a_long_read_shows_progress_only_on_a_terminal(repo, quick_evalgate):
     import pty
 
-    set_up(repo, candidate=judged(make_cases(), padding="x" * 200_000))
+    set_up(repo, candidate=judged(make_cases(), padding="PADDING")).edit("new.csv", "PADDING", "x" * 160_000)
     assert repo.run("check").err == ""
     screen, terminal = pty.openpty()
-    command = [sys.executable, "-m", "evalgate", "check"]
     subprocess.run(
-        command,
+        [quick_evalgate, "check"],
         cwd=repo.path,
         stdout=subprocess.DEVNULL,
         stderr=terminal,

@@ -4,13 +4,11 @@ import os
 import signal
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from statistics import fmean
 from types import SimpleNamespace
 
 import pytest
-from support import evalgate_process
 
 from evalgate.audit import recording
 
@@ -166,11 +164,13 @@ def test_a_date_in_the_future_is_refused(judged):
     assert record(judged, "2027-01-02").status == 0
 
 
-def test_runs_at_once_lose_no_row(judged):
+def test_runs_at_once_lose_no_row(judged, quick_evalgate):
     keep(judged, "history.csv", None).save()
     days = ["2020-01-01", "2020-01-02", "2020-01-03"]
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda day: evalgate_process("record", "quality", "--date", day, cwd=judged.repo.path), days))
+    runs = [
+        subprocess.Popen([quick_evalgate, "record", "quality", "--date", day], cwd=judged.repo.path) for day in days
+    ]
+    assert [run.wait() for run in runs] == [0, 0, 0]
     assert sorted(line[:10] for line in judged.repo.read("history.csv").splitlines()[1:]) == days
 
 

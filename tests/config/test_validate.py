@@ -135,7 +135,8 @@ MISTAKES = [
         "two systems",
     ),
 ]
-ONE_OF_EACH_CODE = list({mistake[2]: mistake for mistake in MISTAKES}.values())
+_MISTAKES = [getattr(mistake, "values", mistake) for mistake in MISTAKES]  # some are wrapped, to give them an id
+ONE_OF_EACH_CODE = {code: (file, text) for file, text, code, *_ in _MISTAKES}
 
 
 @pytest.mark.parametrize(("file", "text", "code", "place", "words"), MISTAKES)
@@ -147,8 +148,9 @@ def test_each_mistake_gets_its_place_and_its_fix(memory, file, text, code, place
     assert memory.check()["decision"] == "invalid_input"
 
 
-@pytest.mark.parametrize(("file", "text", "code"), [mistake[:3] for mistake in ONE_OF_EACH_CODE])
-def test_both_commands_refuse_each_kind_of_mistake(repo, file, text, code):
+@pytest.mark.parametrize("code", ONE_OF_EACH_CODE)
+def test_both_commands_refuse_each_kind_of_mistake(repo, code):
+    file, text = ONE_OF_EACH_CODE[code]
     assert only(validated(repo, **{file: text}))["code"] == code
     assert repo.check()["decision"] == "invalid_input"
 

@@ -5,10 +5,12 @@ import gzip
 import io
 import json
 import zipfile
+from functools import cache
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from in_memory import MemoryProject
 from scenario import judged, make_cases, only, set_up, with_column
 from support import as_csv, findings
 
@@ -111,9 +113,14 @@ SAME = {
 }
 
 
+@pytest.fixture(scope="module")
+def clean(no_repository):
+    return only(checked(MemoryProject(no_repository), "clean.csv", CLEAN)["comparisons"])
+
+
 @pytest.mark.parametrize("name", SAME)
-def test_the_same_result_as_the_clean_file(memory, name):
-    clean, saved = (only(checked(memory, *file)["comparisons"]) for file in (("clean.csv", CLEAN), (name, SAME[name])))
+def test_the_same_result_as_the_clean_file(memory, clean, name):
+    saved = only(checked(memory, name, SAME[name])["comparisons"])
     assert (saved["findings"], saved["metrics"]) == ([], clean["metrics"])
     assert clean["metrics"]["cost"]["candidate"]["estimate"] == 39.625
 
@@ -245,7 +252,7 @@ def test_a_dotted_name_may_be_a_key_in_some_rows_and_a_path_in_others(monkeypatc
     assert list(map(errors.text, range(5))) == ["a", "b", "c", "", "d"]
 
 
-cells = st.text(st.characters(codec="utf-8", exclude_characters="\ufeff"), max_size=12) | st.sampled_from(
+cells = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\ufeff"), max_size=12) | st.sampled_from(
     ["=1+1", "'=x", "-1", "@a", '"']
 )
 
@@ -294,6 +301,11 @@ def test_rows_may_each_have_other_keys(rows, block_bytes):
 LONG = "x" * (limits.ROW_BYTES + 2)
 
 
+@cache
+def far_workbook():
+    return workbook({0: GRID[0], 1_000_000: [0] * 50})
+
+
 @pytest.mark.parametrize(
     "name", ["line.csv.gz", "cell.csv.gz", "cells.csv.gz", "line.jsonl.gz", "row.json.gz", "far.xlsx"]
 )
@@ -305,7 +317,7 @@ def test_input_past_a_limit_is_refused(memory, name):
         "line.jsonl.gz": lambda: json.dumps({"id": LONG}),
         "row.json.gz": lambda: json.dumps([{"id": LONG}]),
     }
-    content = gzip.compress(texts[name]().encode(), 1) if name in texts else workbook({0: GRID[0], 1_000_000: [0] * 50})
+    content = gzip.compress(texts[name]().encode(), 1) if name in texts else far_workbook()
     assert only(findings(checked(memory, name, content)))["code"] == "limit-exceeded"
 
 
@@ -353,7 +365,7 @@ def test_a_merged_cell_belongs_to_each_of_its_rows():
 
 @pytest.mark.parametrize("declared", [b"A1:D2", b"A1:AX2", b"A1:D1000001", b"A1"])
 def test_a_workbook_is_not_believed_about_its_size(declared):
-    whole, data = zipfile.ZipFile(io.BytesIO(workbook({0: GRID[0], 1_000_000: [0] * 50}))), io.BytesIO()
+    whole, data = zipfile.ZipFile(io.BytesIO(far_workbook())), io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
         for name in whole.namelist():
             archive.writestr(name, whole.read(name).replace(b"A1:AX1000001", declared))

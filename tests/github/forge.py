@@ -59,6 +59,7 @@ def create(path):
         repo.write("notes.md", "The last commit is harmless.\n")
         repo.commit()
     repo.git("switch", "-q", "main")
+    repo.git("repack", "-adnq")  # each test copies it, and one file is quicker than sixty
     return repo
 
 
@@ -81,13 +82,17 @@ class Forge:
         return Path(tempfile.mkdtemp(dir=self._folder))
 
     def sha(self, revision):
+        branch = self.repo.path / ".git/refs/heads" / revision
+        if branch.is_file():
+            return branch.read_text().strip()
         return self.repo.git("rev-parse", revision)
 
     def merge(self, branch, into):
         self.repo.git("switch", "-q", "--detach", into)
         self.repo.git("merge", "-q", "--no-ff", "-m", "Test merge", branch)
-        self.repo.git("update-ref", f"refs/pull/{NUMBER}/merge", "HEAD")
-        return self.sha("HEAD")
+        commit = self.repo.read(".git/HEAD")
+        self.repo.write(f".git/refs/pull/{NUMBER}/merge", commit)
+        return commit.strip()
 
     def event(self, name, sha, ref, /, **payload):
         self.payload = {"repository": {"full_name": REPOSITORY, "default_branch": "main"}, **payload}
@@ -124,7 +129,8 @@ class Forge:
 
     def checkout(self, revision=None, depth=0):
         """What actions/checkout leaves: at a depth, one commit and no branch."""
-        clone, sha = Repo.create(self.scratch()), self.sha(revision or self.env["GITHUB_SHA"])
+        clone = Repo.create(self.scratch())
+        sha = self.sha(revision) if revision else self.env["GITHUB_SHA"]
         clone.git("remote", "add", "origin", self.repo.path.as_uri())
         extent = f"--depth={depth}" if depth else "+refs/heads/*:refs/remotes/origin/*"
         clone.git("fetch", "-q", "--no-tags", "origin", extent, sha)

@@ -151,7 +151,7 @@ def test_the_provided_python_finds_its_library_wherever_it_was_unpacked(forge, t
         f"""#!/bin/sh
         [ "$LD_LIBRARY_PATH" = "{tmp_path}/tool cache/lib:/theirs" ] || exit 127
         case $3 in
-          evalgate) exec "{sys.executable}" "$@" ;;
+          evalgate) exec "{forge.python}" "$@" ;;
           *) echo "$0" ;;
         esac
         """

@@ -42,11 +42,11 @@ def test_the_meaning_of_the_labels_words_is_not_carried_over_to_the_judges(team)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
-def test_on_a_terminal_it_asks(team):
+def test_on_a_terminal_it_asks(team, quick_evalgate):
     team.tables(("label", "true", "false"), ("verdict", "true", "false"))
     keyboard, terminal = os.openpty()
     os.write(keyboard, b"maybe\npass\nno\n")
-    line = [sys.executable, "-m", "evalgate", "init", "--cases", "cases.csv", "--candidate", "results.csv"]
+    line = [quick_evalgate, "init", "--cases", "cases.csv", "--candidate", "results.csv"]
     done = subprocess.run(line, cwd=team.path, stdin=terminal, stderr=terminal, stdout=subprocess.PIPE, timeout=60)
     screen = os.read(keyboard, 10_000).decode()
     os.close(keyboard)

@@ -72,7 +72,7 @@ class Team(Repo):
 
 @pytest.fixture(scope="session")
 def template(tmp_path_factory):
-    team = Team.create(tmp_path_factory.mktemp("team"), "--template=")
+    team = Team.create(tmp_path_factory.mktemp("team"))
     set_up(team, team.cases, judged(team.cases, 2, reason="first run"))
     team.write("evalgate.yaml", SETTINGS)
     team.write("policies/p.yaml", POLICY)

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 
@@ -76,6 +76,10 @@ class Folder(Struct, frozen=True):
     def blob(self, path: str) -> str | None:
         resolved = self.file(path)
         return resolved and self.tree.object_ids([resolved])[0]
+
+    def hash_together(self, paths: Iterable[str]) -> None:
+        """Asked one by one, a working tree would start a process for each file's id."""
+        self.tree.object_ids([resolved for path in paths if (resolved := self.file(path))])
 
     def source(self, path: str) -> Source | None:
         resolved = self.file(path)

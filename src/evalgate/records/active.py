@@ -98,6 +98,5 @@ def merged_names(project: Project, records: list[Record]) -> set[str]:
     if not records or (base := default_base(project.folder.tree.repo)) is None:
         return set()
     own, merged = project.folder, project.folder.at_commit(base)
-    # Hashing them together takes one process.
-    own.tree.object_ids([file for record in records if (file := own.file(record.origin.file))])
+    own.hash_together(record.origin.file for record in records)
     return {record.name for record in records if merged.blob(record.origin.file) == own.blob(record.origin.file)}

@@ -64,7 +64,9 @@ def pinned_files(record: Record, cases: str) -> dict[str, tuple[str, Pin]]:
 def resolve_sources(folder: Folder, terms: Terms, record: Record) -> Sources:
     found: dict[str, Source] = {}
     findings: list[Finding] = []
-    for key, (path, pin) in pinned_files(record, terms.task.cases).items():
+    files = pinned_files(record, terms.task.cases)
+    folder.hash_together(path for path, pin in files.values() if not (pin.blob or pin.rev))
+    for key, (path, pin) in files.items():
         try:
             found[key] = pinned_source(folder, path, pin, _place_of_pin(terms, record, key, pin), record.name)
         except InvalidInputError as error:

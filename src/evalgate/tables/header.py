@@ -13,7 +13,7 @@ Grid = Sequence[Sequence[str]]
 
 
 def _filled(row: Sequence[str]) -> int:
-    return len([cell for cell in row if cell.strip()])
+    return len(list(filter(str.strip, row)))
 
 
 def _width(row: Sequence[str]) -> int:
@@ -35,22 +35,22 @@ def likeness(row: Sequence[str], expected: Collection[str]) -> tuple[int, int]:
     return 0, _width(row)
 
 
-def _is_no_title(above: Sequence[str], row: Sequence[str]) -> bool:
-    return len(above) == len(row) and _filled(above) >= 2 and _filled(above) > _filled(row) / 2
+def _is_no_title(filled_above: int, filled: int) -> bool:
+    """Takes the numbers of filled cells in two rows of one length."""
+    return filled_above >= 2 and filled_above > filled / 2
 
 
 def _possible_headers(rows: Grid) -> Iterator[int]:
     """A row is data if one like it stands above, with no empty row between them."""
-    fullest: dict[int, Sequence[str]] = {}  # of the rows above, by their length
+    most_filled: dict[int, int] = {}  # among the rows above, by their length
     for index, row in enumerate(rows):
-        above = fullest.get(len(row), ())
-        if not _is_no_title(above, row):
+        filled, filled_above = _filled(row), most_filled.get(len(row), 0)
+        if not _is_no_title(filled_above, filled):
             yield index
-        filled = _filled(row)
         if not filled:
-            fullest.clear()
-        elif filled > _filled(above):
-            fullest[len(row)] = row
+            most_filled.clear()
+        elif filled > filled_above:
+            most_filled[len(row)] = filled
 
 
 def header_index(rows: Grid, expected: Collection[str]) -> int:
@@ -69,6 +69,9 @@ def header_index(rows: Grid, expected: Collection[str]) -> int:
 
 def refuse_data_above(source: Source, rows: Grid, header: int, line: int) -> None:
     """A header that was sorted in among its rows must not turn the rows above it into a title."""
-    if header and _is_no_title(rows[header - 1], rows[header]):
+    if not header:
+        return
+    above, row = rows[header - 1], rows[header]
+    if len(above) == len(row) and _is_no_title(_filled(above), _filled(row)):
         message = "The row above the header looks like data."
         raise unreadable(source, line, message, "Move the header up, or leave an empty row above it.")
