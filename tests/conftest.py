@@ -21,6 +21,9 @@ settings.load_profile("seeded")
 # Tests must not see the machine's Git settings, or the event of the workflow that runs them.
 for name in [name for name in os.environ if name.startswith(("GIT_", "GITHUB_", "GH_", "RUNNER_", "GITLAB_", "CI_"))]:
     del os.environ[name]
+# A worker of xdist inherits a size of terminal, which the readline of pytest's first process exports.
+for name in ("COLUMNS", "LINES"):
+    os.environ.pop(name, None)
 os.environ.update(
     EVALGATE_DEBUG="1",
     GIT_CONFIG_GLOBAL=str(PROJECT / "tests/gitconfig"),

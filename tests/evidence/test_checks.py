@@ -20,9 +20,9 @@ def altered(rows, index, **cells):
     return [row | cells if position == index else row for position, row in enumerate(rows)]
 
 
-def refusal(memory, *tables, **keys):
+def refusal(project, *tables, **keys):
     """The one error, after checking that it came with no score."""
-    report = set_up(memory, *tables, **keys).check()
+    report = set_up(project, *tables, **keys).check()
     comparison = only(report["comparisons"])
     assert (report["decision"], report["exit_code"], comparison["metrics"], comparison["requirements"]) == (
         "invalid_input",
@@ -266,20 +266,18 @@ def exclusions(*numbers):
     return {"exclusions": [{"id": f"c{number:03}", "reason": "Withdrawn."} for number in numbers]}
 
 
-def test_exclusions_are_a_share_of_each_denominator(memory):
-    comparison = measure(
-        memory, CASES, judged(CASES, 2)[1:], policy={"max_excluded": 0.02}, comparison=exclusions(0, 1)
-    )
+def test_exclusions_are_a_share_of_each_denominator(repo):
+    comparison = measure(repo, CASES, judged(CASES, 2)[1:], policy={"max_excluded": 0.02}, comparison=exclusions(0, 1))
     assert (comparison["cohort"]["cases"], comparison["cohort"]["excluded"]) == (198, 2)
     assert comparison["metrics"]["recall"]["candidate"]["estimate"] == 1
-    item = refusal(memory, policy={"max_excluded": 0.0299}, comparison=exclusions(0, 1, 2))
+    item = refusal(repo, policy={"max_excluded": 0.0299}, comparison=exclusions(0, 1, 2))
     assert (item["code"], item["count"], item["examples"][2]["id"]) == ("too-many-exclusions", 3, "c002")
-    assert refusal(memory, comparison=exclusions(150))["code"] == "too-many-exclusions"
+    assert refusal(repo, comparison=exclusions(150))["code"] == "too-many-exclusions"
     assert (
-        refusal(memory, policy={"max_excluded": "100%"}, comparison=exclusions(*range(200)))["code"]
+        refusal(repo, policy={"max_excluded": "100%"}, comparison=exclusions(*range(200)))["code"]
         == "too-many-exclusions"
     )
-    assert refusal(memory, policy={"max_excluded": "100%"}, comparison=exclusions(999))["code"] == "unplanned-case"
+    assert refusal(repo, policy={"max_excluded": "100%"}, comparison=exclusions(999))["code"] == "unplanned-case"
 
 
 @pytest.mark.parametrize("part", [{"each": "kind"}, {"where": {"kind": "rare"}}])

@@ -145,9 +145,9 @@ def test_tables_that_do_not_fit_the_criteria(memory, cases, results, code, words
     assert (item["code"], words in item["message"]) == (code, True), item
 
 
-def test_criteria_that_the_task_leaves_out_and_those_without_failures_are_told(memory):
+def test_criteria_that_the_task_leaves_out_and_those_without_failures_are_told(repo):
     cases = [case | {"reference": "pass"} if case["criterion"] == "polite" else case for case in CASES]
-    report = set_up(memory, cases, RESULTS, rules=RULES, task=TASK | {"criteria": CRITERIA[:2]}).check()
+    report = set_up(repo, cases, RESULTS, rules=RULES, task=TASK | {"criteria": CRITERIA[:2]}).check()
     assert "other-criteria" in codes(report, "note")
     assert any("cannot be checked for `polite`" in item["message"] for item in findings(report, "warning"))
 

@@ -119,10 +119,9 @@ def test_the_last_attempt_decides_and_costs_add_up(repo):
         ("huh", {"unreadable-value"}),
     ],
 )
-def test_a_stored_final_must_follow_from_the_chain(memory, final, found):
+def test_a_stored_final_must_follow_from_the_chain(repo, final, found):
     assert (
-        codes(set_up(memory, make_cases(1, 0), runs("attempt", "fail,escalate", final=final), rules=ANY).check())
-        == found
+        codes(set_up(repo, make_cases(1, 0), runs("attempt", "fail,escalate", final=final), rules=ANY).check()) == found
     )
 
 
@@ -405,8 +404,8 @@ def test_a_system_comparison_with_no_rule_that_applies_is_not_accepted(memory):
     assert codes(memory.check()) == {"unmeasurable"}
 
 
-def test_a_vote_needs_its_runs(memory):
-    assert codes(set_up(memory, task={"judge": {"compose": "unanimous"}}).check()) == {"incomplete-execution"}
+def test_a_vote_needs_its_runs(repo):
+    assert codes(set_up(repo, task={"judge": {"compose": "unanimous"}}).check()) == {"incomplete-execution"}
 
 
 def test_errors_that_are_shown_as_reasons_are_still_errors(memory):

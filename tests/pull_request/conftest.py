@@ -83,6 +83,7 @@ def template(tmp_path_factory):
     team.succeed("pin")
     team.commit()
     team.git("checkout", "-q", "-b", "change")
+    team.git("repack", "-adnq")  # each test copies it, and one file is quicker than many
     return team.path
 
 

@@ -73,6 +73,7 @@ def run(
             old = {"path": stored_path(project, baseline)} if baseline else None
             if candidate:
                 new["path"] = stored_path(project, candidate)
+                project.folder.hash_together([new["path"], settings.cases])
                 columns = inherited_columns(project, task, new["path"])
                 if column:
                     columns["score" if settings.judge and settings.judge.thresholds else settings.kind] = column

@@ -57,8 +57,10 @@ def unmerged_name(pinner: Pinner, stem: str) -> str:
     """A name that the base does not have. The branch's name keeps two open changes from choosing the same one."""
     merged = pinner.base.config.records if pinner.base else {}
     name = _file_name(stem) or "comparison"
+    if name not in merged:
+        return name
     branch = _file_name(current_branch(pinner.project.folder.tree.repo) or "")
-    if name in merged and branch and not name.endswith(branch):
+    if branch and not name.endswith(branch):
         name = f"{name}-{branch}"
     numbered = (f"{name}-{number}" for number in count(2))
     return next(choice for choice in chain([name], numbered) if choice not in merged)

@@ -63,6 +63,7 @@ class Pinner(Struct, frozen=True):
 
         candidate, cases = _by(comparison.candidate, judge), comparison.cases
         if candidate.path:
+            self.project.folder.hash_together([candidate.path, self.project.terms(comparison.task).task.cases])
             candidate = self._pin_file(record, candidate.path, candidate, record.origin.at("candidate", "path"))
             cases = self._pin_cases(record)
         pinned = record.with_keys(candidate=_keeping_reran(comparison.candidate, candidate), cases=cases)
