@@ -6,8 +6,9 @@ import shlex
 import shutil
 import sys
 
+import pytest
 import yaml
-from pooled import CASES, POOL, texts, truth
+from pooled import CASES, POOL, old_judge, results, texts, truth
 from support import PROJECT, Repo
 
 
@@ -21,8 +22,8 @@ def test_from_init_to_a_settled_close_call(tmp_path, monkeypatch):
     assert "With the pool, the gate catches" in " ".join(started.out.split()), started.text
     rules = yaml.safe_load(shop.read("policies/t.yaml"))["requirements"]
     planned = {rule["metric"]: rule for rule in shop.run("plan", "t", "--format", "json").json["on_pool"]}
-    assert rules["false_block"]["max_regression"] == "3%"
-    assert planned["false_block"]["costs"][0]["labels"] < 100 < planned["false_block"]["costs"][-1]["labels"]
+    assert rules["false_block"]["max_regression"] == "5%"
+    assert planned["false_block"]["costs"][1]["labels"] < 100 < planned["false_block"]["costs"][-1]["labels"]
 
     shop.write("policies/t.yaml", {"requirements": {"accuracy": {"floor": 0.9, "max_regression": 0.015}}})
     shop.commit()
@@ -44,6 +45,19 @@ def test_from_init_to_a_settled_close_call(tmp_path, monkeypatch):
     shop.commit()
     shop.git("switch", "-q", "main")
     assert shop.check("--base", "main", "--rev", "smaller")["decision"] == "accepted"
+
+
+@pytest.mark.parametrize("pool", [[], ["--pool", "pool.csv"]])
+def test_init_calls_the_labels_too_few_only_if_the_pool_cannot_make_up_for_them(repo, pool):
+    repo.write("cases.csv", [texts(name) | {"reference": truth(name)} for name in CASES[:90]])
+    repo.write("results.csv", results(old_judge, CASES[:90], "because"))
+    repo.write("pool.csv", [texts(name) for name in POOL])
+    result = repo.run(
+        "init", "--task", "t", "--cases", "cases.csv", "--candidate", "results.csv", "--model", "m1", *pool
+    )
+    margin = yaml.safe_load(repo.read("policies/t.yaml"))["requirements"]["recall"]["max_regression"]
+    assert (int(margin.removesuffix("%")) < 20) == bool(pool)
+    assert ("a loss of 20 points in `recall`" in " ".join(result.out.split())) != bool(pool)
 
 
 def test_new_thresholds_go_on_from_the_pool_rows_on_record(repo):

@@ -25,7 +25,7 @@ _METRICS: dict[Kind, list[str]] = {
 }
 _ALPHA = 1 - Policy().confidence
 # Labels that cannot catch a loss of this share of a metric's range are called too few.
-_LARGE_LOSS = 0.20
+LARGE_LOSS = 0.20
 # A criterion gets rules of its own where they would be stricter than the shared ones by more than this.
 _MARGIN_SLACK, _LEVEL_SLACK = 0.02, 0.10
 _MOST_CAVEATS = 3
@@ -296,17 +296,20 @@ def _round_up(value: float, step: float) -> float:
     return float(f"{(math.floor(value / step + 1e-9) + 1) * step:.10g}")
 
 
+def misses_large_loss(metric: Metric) -> str:
+    loss = "20 points" if metric.unit == "rate" else "a fifth of the scale"
+    return f"The labels are too few to be sure of catching a loss of {loss} in `{metric.name}`"
+
+
 def _too_few_labels(cohort: Cohort, today: dict[str, _Today], paired: list[str], lines: dict[str, float]) -> list[str]:
     caveats = []
     for name in paired:
         item = today[name]
-        if item.metric.needs_reference and item.rerun.margin >= _LARGE_LOSS * item.metric.span(cohort.scale)[1]:
+        if item.metric.needs_reference and item.rerun.margin >= LARGE_LOSS * item.metric.span(cohort.scale)[1]:
             sort = f" with a case labelled `{item.metric.among}`" if item.metric.among else ""
-            loss = "20 points" if item.metric.unit == "rate" else "a fifth of the scale"
-            caveats.append(
-                f"The labels are too few to be sure of catching a loss of {loss} in `{name}`: it rests on "
-                f"{plural(item.measured.units, 'independent unit')}{sort}. Label more, then run `evalgate plan`."
-            )
+            units = plural(item.measured.units, "independent unit")
+            advice = "Label more, then run `evalgate plan`."
+            caveats.append(f"{misses_large_loss(item.metric)}: it rests on {units}{sort}. {advice}")
     if not all(today[name].is_better(today[name].rerun.level, than=line) for name, line in lines.items()):
         caveats.append(
             f"The labels are too few to show with room that the judge beats {Useless(cohort).name}, "

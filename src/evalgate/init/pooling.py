@@ -4,16 +4,15 @@ from msgspec import structs
 
 from evalgate.evidence.cases import read_cases
 from evalgate.evidence.table_cache import TableCache
-from evalgate.gate.noise import FLIPS
 from evalgate.gate.slices import Slicer
 from evalgate.init.drafts import Draft
-from evalgate.init.policy import Limit, Limits
+from evalgate.init.policy import LARGE_LOSS, Limit, Limits, misses_large_loss
 from evalgate.model.config import Origin, Terms
 from evalgate.model.policy import Policy, Rules
 from evalgate.model.requirement import compile_rules
 from evalgate.model.source import Source
 from evalgate.pool.order import in_traces, read_pool
-from evalgate.pool.planning import PoolPlanner
+from evalgate.pool.planning import SIBLING_DISAGREEMENT, PoolPlanner
 from evalgate.pool.rule import suits_pool
 
 # In points. A tighter margin would mostly measure the labels' own noise.
@@ -25,7 +24,7 @@ _MOST_OF_THE_POOL = 0.5
 
 
 def limits_with_pool(draft: Draft, terms: Terms, source: Source) -> Limits:
-    """An equal judge that differs as a rerun does should be able to meet each margin."""
+    """An equal judge that differs as a sibling model does should be able to meet each margin."""
     limits, cohort, tables = draft.limits, draft.cohort, TableCache()
     pool = read_pool(tables, [source], terms, read_cases(tables, cohort.table.raw.source, terms, []))
     policy = Policy(max_unit_weight=limits.max_unit_weight)
@@ -45,7 +44,10 @@ def limits_with_pool(draft: Draft, terms: Terms, source: Source) -> Limits:
         for criterion, own in limits.of_criteria.items():
             if kept := [limit for limit in (_still_stricter(limit, tighter) for limit in own) if limit.has_rules]:
                 of_criteria[criterion] = kept
-    return structs.replace(limits, chosen=chosen, of_criteria=of_criteria, uses_pool=True)
+    # What the labels alone would miss is no caveat once the pool catches it.
+    caught = [misses_large_loss(limit.metric) for limit in chosen if (tighter.get(limit.metric.name) or 1) < LARGE_LOSS]
+    caveats = [caveat for caveat in limits.caveats if not any(words in caveat for words in caught)]
+    return structs.replace(limits, chosen=chosen, of_criteria=of_criteria, caveats=caveats, uses_pool=True)
 
 
 def _tightened(limit: Limit, planner: PoolPlanner, most_cases: float) -> Limit:
@@ -55,7 +57,9 @@ def _tightened(limit: Limit, planner: PoolPlanner, most_cases: float) -> Limit:
         (requirement,) = compile_rules({limit.metric.name: Rules(max_regression=points / 100)}, Origin(""), 1, "policy")
         if not suits_pool(requirement):
             break
-        costs = [planner.cost(requirement, members, FLIPS) for members in slicer.slices(requirement).values()]
+        costs = [
+            planner.cost(requirement, members, SIBLING_DISAGREEMENT) for members in slicer.slices(requirement).values()
+        ]
         if all(cost and cost.labels <= most_labels and cost.cases <= most_cases for cost in costs):
             return structs.replace(limit, margin=requirement.limit)
     return limit

@@ -13,6 +13,8 @@ from evalgate.stats.betting import ANCHOR_SHARE, FIXED_STAKES
 _LUCK = 0.84
 # What is lost, in the logarithm of the wealth, by sharing it among bettors of whom only some stake well.
 _SHARING = 0.4
+# The stakes that are tried, as multiples of the one that the variance suggests.
+_STAKE_FACTORS = np.array([0.25, 0.5, 0.7, 1, 1.4, 2, 3, 4])
 # A few labels say little about who is better, so they stand beside this many on which the judges are even.
 _EVEN_LABELS = 20
 # The further cases that are worth running to spare a person a sitting, and each label in it.
@@ -104,18 +106,35 @@ class Outlook(Struct, frozen=True, kw_only=True):
             return None
         # A candidate that seems to sit on the limit is probably some way off it.
         gap = max(gap, rates.loss_error, 1e-9)
-        share = ANCHOR_SHARE if self.has_anchors else 1.0
-        variance = rates.square + self.margin**2 * rates.counted_share * (1 / share - 1)
-        margin = self.margin if room >= 0 else -self.margin
-        worst = self.largest_unit * max(1 - margin, -margin / share, 1e-9)
-        return _cases_to_grow(to_meet if room >= 0 else to_fail, gap, variance, worst)
+        chances, excess = self._outcomes()
+        if room >= 0:
+            return _cases_to_grow(to_meet, gap, chances, excess, self._worst_unit(self.margin))
+        return _cases_to_grow(to_fail, gap, chances, -excess, self._worst_unit(-self.margin))
+
+    @property
+    def _anchor_share(self) -> float:
+        return ANCHOR_SHARE if self.has_anchors else 1.0
+
+    def _worst_unit(self, margin: float) -> float:
+        return self.largest_unit * max(1 - margin, -margin / self._anchor_share, 1e-9)
+
+    def _outcomes(self) -> tuple[Floats, Floats]:
+        """The chance of each thing that a case can bring, and by how much it then exceeds the margin."""
+        rates, margin = self.rates, self.margin
+        lost, won = max(rates.square + rates.loss, 0) / 2, max(rates.square - rates.loss, 0) / 2
+        agreed = max(rates.counted_share - lost - won, 0) * self._anchor_share
+        uncounted = max(1 - lost - won - agreed, 0)
+        chances = np.array([lost, won, agreed, uncounted])
+        return chances / chances.sum(), np.array([1 - margin, -1 - margin, -margin / self._anchor_share, 0.0])
 
     def cases_without_labels(self, to_meet: float) -> float | None:
         """Judges that differ less often than the margin allows meet it even if the candidate is wrong every time."""
         gap = self.margin - self.rates.unlabelled_loss
         if self.has_anchors or gap <= 0:
             return None
-        return _cases_to_grow(to_meet, gap, self.rates.differing, self.largest_unit * max(1 - self.margin, 1e-9))
+        chances = np.array([self.rates.differing, 1 - self.rates.differing])
+        excess = np.array([1 - self.margin, -self.margin])
+        return _cases_to_grow(to_meet, gap, chances, excess, self._worst_unit(self.margin))
 
 
 def spares_labels(further_cases: float, labels: int) -> bool:
@@ -123,11 +142,19 @@ def spares_labels(further_cases: float, labels: int) -> bool:
     return further_cases <= _CASES_FOR_A_SITTING + _CASES_FOR_A_LABEL * labels
 
 
-def _cases_to_grow(factor: float, gap: float, variance: float, worst_unit: float) -> float:
-    """The wealth's logarithm is about a random walk. This solves drift * n - luck * spread * sqrt(n) = distance."""
-    stake = min(gap / (variance + gap**2), max(FIXED_STAKES) / worst_unit)
-    drift = stake * gap - stake**2 * variance / 2
-    spread = _LUCK * stake * math.sqrt(variance)
+def _cases_to_grow(factor: float, gap: float, chances: Floats, excess: Floats, worst_unit: float) -> float:
+    """The wealth's logarithm is about a random walk. This solves drift * n - luck * spread * sqrt(n) = distance.
+
+    Each outcome's logarithm is taken as it is. A variance alone would count an anchor's rare, large win as a risk.
+    """
+    excess = excess - chances @ excess - gap
+    highest_stake = max(FIXED_STAKES) / max(worst_unit, excess.max())
+    cautious_stake = min(gap / (chances @ excess**2), highest_stake)
+    stakes = np.minimum(cautious_stake * _STAKE_FACTORS, highest_stake)
+    steps = np.log1p(-np.outer(stakes, excess))
+    best_steps = steps[np.argmax(steps @ chances)]
+    drift = float(chances @ best_steps)
+    spread = _LUCK * math.sqrt(chances @ (best_steps - drift) ** 2)
     distance = max(math.log(factor), 0.0) + _SHARING
     root = (spread + math.sqrt(spread**2 + 4 * drift * distance)) / (2 * drift)
     return root**2

@@ -17,7 +17,8 @@ from evalgate.pool.rule import margin_of, suits_pool, unit_weight
 from evalgate.stats.arrays import Indexes
 
 # About what a change of wording, a sibling model and another model bring.
-DISAGREEMENTS = (0.005, 0.05, 0.15)
+SIBLING_DISAGREEMENT = 0.05
+DISAGREEMENTS = (0.005, SIBLING_DISAGREEMENT, 0.15)
 
 
 class PoolPlanner(Struct, frozen=True, kw_only=True):
