@@ -43,6 +43,11 @@ def compare(shop, rows):
     return shop.run("run", "app", *files, "--format", "json")
 
 
+def test_a_new_task_is_reported(app):
+    report = app.check("--base", "main~")
+    assert (report["decision"], report["change"]["touches_nothing"]) == ("accepted", False)
+
+
 def test_only_new_outputs_cost_a_call_and_one_comparison_is_kept(app):
     assert "policies/app.yaml" not in app.run("validate").text  # it is no policy for a judge, so it is not a weak one
     assert (compare(app, outputs(failing=20)).status, len(app.calls()["old"])) == (1, 80)

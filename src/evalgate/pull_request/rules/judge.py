@@ -151,7 +151,11 @@ def adoptions(change: Change, judgements: list[Judgement]) -> Iterator[Finding]:
         old = change.base.config.settings.tasks.get(change.predecessors.get(task, ""))
         was_protected = old is not None and old.judge is not None and not old.judge.is_empty
         is_protected = settings.judge is not None and not settings.judge.is_empty
-        if not settings.judged_by and (old is None or (is_protected and not was_protected)):
+        if settings.judged_by:
+            if old is None:
+                message = f"The task {quote(task)} is added, with the judge of {quote(settings.judged_by)}."
+                yield finding("judge-adopted", message, "", change.head.config.origin.at("tasks", task), "note")
+        elif old is None or (is_protected and not was_protected):
             yield _adoption(change, task, [item for item in judgements if item.record.comparison.task == task])
 
 
