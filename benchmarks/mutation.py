@@ -1,6 +1,6 @@
-"""Mutation testing of the code that decides: the statistics, the evidence checks, the gate and the change rules.
+"""Mutation testing of the code that decides: the statistics, the evidence, the gate, the pool and the change rules.
 
-    python benchmarks/mutation.py [--only TEXT] [--survivors-of FILE] > build/mutants.txt
+    python benchmarks/mutation.py [--only TEXT] [--sample N] [--survivors-of FILE] > build/mutants.txt
 
 One pass over the tests notes the lines and conditions that each reaches. Then each mutant is patched into a
 forked process, which tries the likeliest tests for a moment. Those that are left meet every test that could notice
@@ -11,13 +11,14 @@ One mutant can hide another, so some survivors are false: `--survivors-of` tries
 import argparse
 import ast
 import builtins
-import contextlib
 import copy
 import gc
 import importlib
+import inspect
 import math
 import multiprocessing
 import os
+import random
 import signal
 import sys
 import tempfile
@@ -25,7 +26,7 @@ import time
 import zlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from itertools import chain, takewhile, zip_longest
+from itertools import chain, count, takewhile, zip_longest
 from pathlib import Path
 from types import CodeType, FunctionType
 
@@ -33,14 +34,17 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 PROJECT = Path(__file__).resolve().parent.parent
-TESTS = ["stats", "gate", "evidence", "change", "git", "render", "config"]
+TESTS = ["stats", "gate", "evidence", "pull_request", "pool", "git", "render", "config"]
 # These only display or advise, so no fault in them can change a decision.
-EXEMPT = {"association", "trend", "figures", "changes", "plan", "calibrate", "advice", "drafting"}
+EXEMPT = {"figures", "changes", "plan", "calibrate", "draft", "preview", "forecast", "planning"}
 FILES = [
     path
     for pattern in (
         "stats/bound.py",
         "stats/arrays.py",
+        "stats/betting.py",
+        "stats/exponentials.py",
+        "pool/*.py",
         "evidence/*.py",
         "gate/*.py",
         "records/*.py",
@@ -53,6 +57,7 @@ FILES = [
     if path.stem not in EXEMPT
 ]
 _QUICK_SECONDS = 1
+_HUNG_SECONDS = 120
 _PAIRS = [
     (ast.Lt, ast.LtE), (ast.Gt, ast.GtE), (ast.Eq, ast.NotEq), (ast.In, ast.NotIn), (ast.Is, ast.IsNot),
     (ast.Add, ast.Sub), (ast.Mult, ast.Div), (ast.BitAnd, ast.BitOr), (ast.And, ast.Or),
@@ -138,33 +143,44 @@ def trigger(node, variant):
     return None
 
 
-def mutants(path):
+def count_mutants(path):
+    return sum(1 for _, node, _ in slots(ast.parse(path.read_text())) for _ in variants(node))
+
+
+def mutants(path, chosen):
+    """The file's mutants whose numbers are among those chosen."""
     tree = ast.parse(path.read_text())
+    numbers = count()
     for (holder, key), node, line in list(slots(tree)):
         for variant in variants(node):
+            if next(numbers) not in chosen:
+                continue
             holder[key] = variant
             code = compile(ast.fix_missing_locations(tree), str(path), "exec")
             holder[key] = node
             before, after = (ast.unparse(item).partition("\n")[0][:110] for item in (node, variant))
-            last = getattr(node, "end_lineno", None) if isinstance(node, ast.expr) else None
             needs = trigger(node, variant)
             # The last operand is also the result, so its dropping can show whatever its truth.
             if isinstance(node, ast.BoolOp) and needs[0] == position(node.values[-1]):
                 places = [needs, (needs[0], not needs[1])]
             else:
-                places = [needs] if needs else range(line, (last or line + 1) + 1)
+                places = [needs or (line, True)]
             yield places, f"{path.parent.name}/{path.name}:{line}: {before}  =>  {after}", code
 
 
 def probed(path):
-    """The module, with every condition reporting its value to `_probe`."""
+    """The module, with every statement and every condition's value reported to `_probe`."""
     tree = ast.parse(path.read_text())
 
     def wrapped(node):
         arguments = [ast.Constant((str(path), position(node))), node]
         return ast.copy_location(ast.Call(ast.Name("_probe", ast.Load()), arguments, []), node)
 
-    for node in [node for _, node, _ in slots(tree)]:
+    for (holder, _), node, line in list(slots(tree)):
+        if isinstance(node, ast.stmt):
+            arguments = [ast.Constant((str(path), line)), ast.Constant(True)]
+            call = ast.Expr(ast.Call(ast.Name("_probe", ast.Load()), arguments, []))
+            holder.insert(holder.index(node), ast.copy_location(call, node))
         if isinstance(node, ast.If | ast.IfExp):
             node.test = wrapped(node.test)
         elif isinstance(node, ast.comprehension):
@@ -187,7 +203,10 @@ def function_codes(module_code):
 def patch(codes):
     """Gives the live functions these codes."""
     for code in codes:
-        for function in Mutation.functions[code.co_filename, code.co_qualname]:
+        functions = Mutation.functions[code.co_filename, code.co_qualname]
+        # Only a class's body has no function. Unpatched, every mutant would pass for a survivor.
+        assert functions or not code.co_flags & inspect.CO_NEWLOCALS, code.co_qualname
+        for function in functions:
             function.__code__ = code
 
 
@@ -209,32 +228,30 @@ class Mutation:
         self.seconds = {}
 
     def note_coverage(self, items):
-        names = {str(path) for path in FILES}
         for path in FILES:
-            importlib.import_module(f"evalgate.{path.parent.name}.{path.stem}")
+            importlib.import_module(".".join(path.relative_to(PROJECT / "src").with_suffix("").parts))
+        gc.unfreeze()  # the tests freeze what is loaded, which hides it from the next line
         for function in gc.get_objects():
             if isinstance(function, FunctionType):
                 self.functions[function.__code__.co_filename, function.__code__.co_qualname].append(function)
 
         def probe(place, value):
-            with contextlib.suppress(ValueError):  # an array has no truth
+            try:
                 self.reached[place[0], (place[1], bool(value))].add(index)
+            except ValueError:  # an array has no truth
+                return value
             return value
 
-        def trace(frame, *_):
-            if frame.f_code.co_filename in names:
-                self.reached[frame.f_code.co_filename, frame.f_lineno].add(index)
-                return trace
-            return None
-
+        gc.freeze()
         builtins._probe = probe
         for path in FILES:
             patch(function_codes(probed(path)).values())
         for index, item in enumerate(items):
             started = time.monotonic()
-            sys.settrace(trace)
-            assert passes(item), item.nodeid
-            sys.settrace(None)
+            if not passes(item):
+                tell(f"Left out, as it fails without a mutant: {item.nodeid}")
+                for tests in self.reached.values():
+                    tests.discard(index)
             self.seconds[index] = time.monotonic() - started
         for path in FILES:
             patch(function_codes(compile(path.read_text(), str(path), "exec")).values())
@@ -251,10 +268,20 @@ class Mutation:
             rank[index] = seen[frozenset(ways[index])], self.seconds[index]
         return rank
 
-    def find_mutants(self, path):
+    def choose(self, paths):
+        """The numbers of each file's mutants to try: all of them, or a seeded sample."""
+        every = [(path, number) for path in paths for number in range(count_mutants(path))]
+        size = min(self.options.sample or len(every), len(every))
+        tell(f"Drew {size:,} of the {len(every):,} mutants of {len(paths)} files")
+        chosen = defaultdict(set)
+        for path, number in random.Random(self.options.seed).sample(every, size):
+            chosen[path].add(number)
+        return chosen
+
+    def find_mutants(self, path, chosen):
         again = self.options.survivors_of and set(self.options.survivors_of.read_text().splitlines())
         original = function_codes(compile(path.read_text(), str(path), "exec"))
-        for places, name, module_code in mutants(path):
+        for places, name, module_code in mutants(path, chosen):
             changed = [code for key, code in function_codes(module_code).items() if code != original[key]]
             if changed and (not again or name in again):  # a method's class comes before it
                 yield Mutant(name, path, changed[-1], set().union(*(self.reached[str(path), at] for at in places)))
@@ -267,10 +294,9 @@ class Mutation:
                 self.items[0].config._tmp_path_factory._basetemp = Path(scratch)
                 patch(mutant.code for mutant in group)
                 signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
-                deadline = time.monotonic() + seconds
-                for index in takewhile(lambda _: time.monotonic() < deadline, order):
+                for index in takewhile(lambda _: processor_seconds() < seconds, order):
                     os.write(writing, f"{index} ".encode())
-                    signal.alarm(30)
+                    signal.alarm(_HUNG_SECONDS)
                     if not passes(self.items[index]):
                         break
                 else:
@@ -293,6 +319,7 @@ class Mutation:
                 key=lambda index: (index not in recent[-3:], rarity[index][0], -kills[index], rarity[index]),
             )
             if (found := self.killer([mutant], order, _QUICK_SECONDS)) is None:
+                tell(f"Outlasted the likeliest of {len(order)} tests: {mutant.name}")
                 left.append(number)
             else:
                 kills[found] += 1
@@ -326,11 +353,13 @@ class Mutation:
         Mutation.running, self.items = self, session.items
         self.note_coverage(session.items)
         paths = [path for path in FILES if any(text in str(path) for text in self.options.only or [""])]
-        self.mutants = [mutant for path in paths for mutant in self.find_mutants(path)]
+        chosen = self.choose(paths)
+        self.mutants = [mutant for path in sorted(chosen) for mutant in self.find_mutants(path, chosen[path])]
         left, survivors = range(len(self.mutants)), 0
         with multiprocessing.get_context("fork").Pool() as pool:
             if not self.options.survivors_of:
                 left = sorted(chain(*pool.map(_try_each, self.split(left, lambda mutant: mutant.path), 1)))
+            tell(f"{len(left):,} of {len(self.mutants):,} mutants go on to meet every test")
             while left:
                 # A function can hold one mutant at a time.
                 by_function = self.split(left, lambda mutant: (mutant.path, mutant.code.co_qualname))
@@ -350,6 +379,15 @@ def _try_together(numbers):
     return Mutation.running.try_together(numbers)
 
 
+def tell(progress):
+    print(progress, file=sys.stderr, flush=True)
+
+
+def processor_seconds():
+    """Of this process and its children. By the clock, a busy machine would try fewer tests."""
+    return sum(os.times()[:4])
+
+
 def passes(item):
     # Naming a next test keeps the session's fixtures alive.
     return not any(report.failed for report in runtestprotocol(item, log=False, nextitem=item.session))
@@ -358,6 +396,8 @@ def passes(item):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--only", action="append", help="Only files whose path holds this text.")
+    parser.add_argument("--sample", type=int, help="Only so many mutants, drawn at random.")
+    parser.add_argument("--seed", type=int, default=1, help="Of the sample.")
     parser.add_argument("--survivors-of", type=Path, help="Only the mutants that this earlier output lists.")
     tests = [str(PROJECT / "tests" / name) for name in TESTS]
     # Tests that generate their input or start a process are slow, or would not see the patch.
@@ -365,7 +405,7 @@ if __name__ == "__main__":
         "-m",
         "not hypothesis",
         "-k",
-        "not another_process and not two_hundred and not past_a_limit and not no_numpy",
+        "not another_process and not two_hundred and not past_a_limit and not no_numpy and not random_histories",
     ]
     sys.exit(
         pytest.main([*tests, *selection, "-qs", "--tb=no", "-p", "no:cacheprovider"], [Mutation(parser.parse_args())])
