@@ -17,7 +17,9 @@ _MOST_ANCESTORS = 1_000
 
 def with_sound_base(change: Change) -> Change:
     broken = _broken_files(change.base.config)
-    repaired = broken - _broken_files(change.head.config)
+    if not broken:
+        return change
+    repaired = (broken - _broken_files(change.head.config)) | (broken & _abandoned_policies(change))
     if not repaired:
         return change
     change = structs.replace(change, repaired=tuple(sorted(repaired)))
@@ -47,6 +49,17 @@ def _broken_files(config: Config) -> set[str]:
     return {item.file or SETTINGS_FILE for item in errors(config.findings)}
 
 
+def _abandoned_policies(change: Change) -> set[str]:
+    """To give a task another policy file repairs the task, though the broken file stays."""
+    base, head = change.base.config, change.head.config
+    files = set()
+    for name, successor in change.successors.items():
+        policy = base.settings.tasks[name].policy
+        if policy != head.settings.tasks[successor].policy and policy in base.policy_files:
+            files.add(base.policy_files[policy])
+    return files
+
+
 def _has_broken_settings(config: Config) -> bool:
     return any(not file.startswith(("policies/", "comparisons/")) for file in _broken_files(config))
 
@@ -70,7 +83,7 @@ def _with_earlier_policies(change: Change, broken: set[str]) -> Change:
     for name, task in config.settings.tasks.items():
         if config.policy_files.get(task.policy) not in broken:
             continue
-        terms = change.head.config.terms(name)  # for a policy that has never worked
+        terms = change.head.config.terms(change.successors.get(name, name))  # for a policy that has never worked
         for _, project in ancestors(change):
             earlier = project.config.terms(name)
             if earlier and earlier.policy_origin.file not in _broken_files(project.config):

@@ -5,7 +5,9 @@ from msgspec import structs
 from evalgate.model.comparison import Comparison
 from evalgate.model.config import SETTINGS_FILE, Record
 from evalgate.model.findings import Finding, finding
+from evalgate.model.task import Task, labels_path
 from evalgate.model.text import listing
+from evalgate.pool.files import table_blobs
 from evalgate.pull_request.change import Change
 from evalgate.records.resolve import pinned_files
 
@@ -68,13 +70,22 @@ def configuration_findings(change: Change, records: list[Record]) -> list[Findin
 
 
 def _needed_policies(change: Change, records: list[Record]) -> set[str]:
-    """The policy files of the tasks that are judged, edited, or given other cases."""
+    """The policy files of the tasks that are judged, edited, or given other cases or another pool."""
     old_tasks, head = change.base.config.settings.tasks, change.head.config
     judged = {record.comparison.task for record in records}
     broken = {item.file for item in head.findings}
     needed = set()
     for name, task in head.settings.tasks.items():
         file = head.policy_files.get(task.policy)
-        if file in broken and file and (name in judged or task != old_tasks.get(name) or change.touches(task.cases)):
+        if file is None or file not in broken:
+            continue
+        if name in judged or task != old_tasks.get(name) or change.touches(task.cases) or _edits_pool(change, task):
             needed.add(file)
     return needed
+
+
+def _edits_pool(change: Change, task: Task) -> bool:
+    if task.pool is None:
+        return False
+    has_other_tables = table_blobs(change.base.folder, task.pool) != table_blobs(change.head.folder, task.pool)
+    return has_other_tables or change.touches(labels_path(task.pool))

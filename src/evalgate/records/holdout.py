@@ -75,9 +75,13 @@ def look_path(task: str, comparison: str, judge: str) -> str:
     return f"{runs_folder(task)}/looks/{comparison}.{judge}.jsonl"
 
 
+def look_files(project: Project, task: str) -> list[str]:
+    return list(project.folder.match(f"{runs_folder(task)}/looks/*.jsonl"))
+
+
 def _replaced_candidates(project: Project, task: str) -> list[Record]:
     records = []
-    for path in project.folder.match(f"{runs_folder(task)}/looks/*.jsonl"):
+    for path in look_files(project, task):
         comparison = Comparison(task, Arm(path=path, columns=ResultColumns(id="id")))
         records.append(Record(posixpath.basename(path).removesuffix(".jsonl"), comparison, Origin(path)))
     return records

@@ -19,6 +19,7 @@ from evalgate.pool.files import can_use_pool, read_current_pool, table_blobs
 from evalgate.pool.labels import SAMPLE, Labels, positions_of, read_labels
 from evalgate.pull_request.change import Change
 from evalgate.pull_request.loosening import loosened
+from evalgate.pull_request.repair import ancestors
 from evalgate.pull_request.scope import is_edited
 from evalgate.records.evaluate import judges_alike
 from evalgate.tables.cells import word_key
@@ -56,8 +57,12 @@ def _labels(folder: Folder, terms: Terms | None) -> Labels:
 
 
 def _base_labels(change: Change, old: Terms | None) -> Labels:
-    with suppress(InvalidInputError):  # a broken file must not block its own repair
+    """A broken file must not block its own repair, nor the repair drop labels. So its last sound version stands in."""
+    with suppress(InvalidInputError):
         return _labels(change.base.folder, old)
+    for _, project in ancestors(change):
+        with suppress(InvalidInputError):
+            return _labels(project.folder, old)
     return {}
 
 

@@ -12,6 +12,7 @@ from evalgate.pull_request.change import Change
 from evalgate.pull_request.loosening import loosened, terms_loosenings
 from evalgate.pull_request.rules.cases import review_cases
 from evalgate.pull_request.rules.pool import review_pool
+from evalgate.pull_request.rules.protection import protection_stays
 from evalgate.records.active import active_record
 from evalgate.records.evaluate import RecordRules, evaluate, judges_alike
 
@@ -45,6 +46,7 @@ def review_tasks(tables: TableCache, change: Change) -> TasksReview:
         has_new_rules = old is None or not judges_alike(old, new)
         if old:
             findings += terms_loosenings(old, new)
+            findings += protection_stays(change, old, new)
         if old and has_new_rules:
             edits.append(f"edits the policy or the settings of {quote(name)}")
             findings += _recheck_record(tables, change, old, new)
