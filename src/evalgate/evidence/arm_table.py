@@ -8,7 +8,7 @@ from evalgate.evidence.mapped_table import MappedTable
 from evalgate.evidence.names import says_judging
 from evalgate.evidence.sources import Sources
 from evalgate.evidence.table_cache import TableCache
-from evalgate.evidence.unnamed import failure_flags, shared_texts, unused
+from evalgate.evidence.unnamed import failure_flags, may_hold_flags, shared_texts, unused
 from evalgate.model.comparison import Role
 from evalgate.model.config import Record, Terms
 from evalgate.model.findings import Finding, InvalidInputError, Place, invalid
@@ -16,6 +16,7 @@ from evalgate.model.source import Source
 from evalgate.model.task import IDENTITIES
 from evalgate.model.text import quote
 from evalgate.tables.cells import header_key
+from evalgate.tables.table import Want
 
 
 class ArmTable(Struct, frozen=True):
@@ -44,6 +45,12 @@ def arm_layout(tables: TableCache, sources: Sources, terms: Terms, record: Recor
     return layout
 
 
+def flag_holders(tables: TableCache, source: Source, layout: Layout) -> list[Want]:
+    """The objects to search in every row. A runner may write a flag only on the rows that broke."""
+    columns = tables.columns(source, wants(layout))
+    return [(name, "paths") for name in columns if tables.may_nest(source, name) and may_hold_flags(name, layout)]
+
+
 def _spare_columns(tables: TableCache, sources: Sources, terms: Terms, record: Record, role: Role) -> list[str]:
     source, of_cases = sources.arms[role], cases_layout(terms)
     layouts = [results_layout(terms, record, each) for each in sources.arms if sources.arms[each].key == source.key]
@@ -62,7 +69,9 @@ def open_arm(
 ) -> ArmTable:
     source, at = sources.arms[role], record.origin.at(role)
     # A row far down a JSON file may have a key that the first rows lack, so the layout is settled after a read.
-    tables.table(source, wants(results_layout(terms, record, role)))
+    named = results_layout(terms, record, role)
+    tables.table(source, wants(named))
+    tables.table(source, flag_holders(tables, source, named))
     layout = arm_layout(tables, sources, terms, record, role)
     table = MappedTable(tables.table(source, wants(layout)), layout, cases.table.findings, terms.is_sealed)
     reads_scores = by_score or record.comparison.arms[role].thresholds is not None

@@ -10,13 +10,13 @@ from msgspec import structs
 from evalgate.model.findings import InvalidInputError
 from evalgate.model.source import Source
 from evalgate.tables.cells import as_text, header_key
+from evalgate.tables.nesting import as_object
 from evalgate.tables.stream import Stream
 from evalgate.tables.table import Table, Want, batches, read_table
 
 _SAMPLED_ROWS = 200
 _DEEPEST = 4
 _MOST_COLUMNS = 1000
-_FIRST_ITEMS = 3
 
 
 class TableCache:
@@ -40,8 +40,16 @@ class TableCache:
         """The names at the top of the file, with paths into nested JSON, and all others once it has been read."""
         if source.key not in self._samples:
             self._samples[source.key] = _top_rows(source, {header_key(name) for name, _ in expected})
-        read = self._tables[source.key].names if source.key in self._tables else []
-        return list(dict.fromkeys([*self._samples[source.key], *read]))
+        names = list(self._samples[source.key])
+        if read := self._tables.get(source.key):
+            known = set(map(header_key, names))
+            names += read.names + [name for name in read.inner_names if header_key(name) not in known]
+        return list(dict.fromkeys(names))
+
+    def may_nest(self, source: Source, column: str) -> bool:
+        """Whether one of `columns` could hold objects, for all that its first cells show."""
+        cells = self._samples[source.key].get(column, [])
+        return all(cell is None for cell in cells) or any(isinstance(cell, dict | list) for cell in cells)
 
     def sample(self, source: Source, column: str) -> list[str]:
         """The first cells of one of `columns`."""
@@ -63,13 +71,7 @@ def _add_column(samples: dict[str, list[Any]], name: str, cells: list[Any], dept
     samples[name] = cells
     if depth == _DEEPEST or not any(isinstance(cell, dict | list) for cell in cells):
         return
-    objects = [_as_object(cell) for cell in cells]
+    objects = [as_object(cell) for cell in cells]
     for key in dict.fromkeys(key for each in objects for key in each):
         if len(samples) < _MOST_COLUMNS:
             _add_column(samples, f"{name}.{key}", [each.get(key) for each in objects], depth + 1)
-
-
-def _as_object(cell: object) -> dict[str, Any]:
-    if isinstance(cell, list):
-        return {str(index): item for index, item in enumerate(cell[:_FIRST_ITEMS])}
-    return cell if isinstance(cell, dict) else {}

@@ -18,17 +18,20 @@ def unused(columns: list[str], layouts: list[Layout]) -> list[str]:
 
 def failure_flags(columns: list[str], layout: Layout) -> Layout:
     """Each key is `flag:` and the name."""
-    answers = [name for key in ANSWER_KEYS for name in layout[key].names]
-    beside_answers = {header_key(name.rpartition(".")[0]) for name in answers}
     found: Layout = {}
     for column in columns:
         name = _for_each_criterion(column, criteria_of(layout))
-        parent = name.rpartition(".")[0]
-        # Elsewhere in a nested row, a `status` is the judged application's.
-        is_about_judge = header_key(parent) in (*beside_answers, *_ABOUT_THE_RUN, "") or names.says_machine(parent)
-        if is_about_judge and names.is_failure_flag(name):
+        if names.is_failure_flag(name) and may_hold_flags(column.rpartition(".")[0], layout):
             found[f"flag:{name}"] = Column((name,), "words")
     return found
+
+
+def may_hold_flags(parent: str, layout: Layout) -> bool:
+    """Elsewhere in a nested row, a `status` is the judged application's."""
+    name = _for_each_criterion(parent, criteria_of(layout))
+    answers = [answer for key in ANSWER_KEYS for answer in layout[key].names]
+    beside_answers = [header_key(answer.rpartition(".")[0]) for answer in answers]
+    return header_key(name) in (*beside_answers, *_ABOUT_THE_RUN, "") or names.says_machine(name)
 
 
 def _for_each_criterion(column: str, criteria: tuple[str, ...]) -> str:

@@ -11,6 +11,7 @@ from evalgate.model.task import EACH_CRITERION
 from evalgate.model.text import quote
 from evalgate.tables.batch import Batch, Cells
 from evalgate.tables.cells import as_text, header_key, unguard_formula
+from evalgate.tables.nesting import inner_paths
 from evalgate.tables.numbers import NumbersBuilder
 from evalgate.tables.words import WordsBuilder
 
@@ -60,7 +61,10 @@ class RowReader:
 
     def _read_flags(self, batch: Batch, rows: list[Row]) -> None:
         used = {name for _, name, _ in self._columns}
-        others = [name for name in batch.names if header_key(name) not in used]
+        names = list(batch.names)
+        for index, parent in enumerate(batch.names):
+            names += [f"{parent}.{path}" for path in sorted(inner_paths(batch.cells_at(index)))]
+        others = [name for name in names if header_key(name) not in used]
         for flag in failure_flags(others, self._layout).values():
             for standard, name in self._spelt_out("error", flag.names[0]):
                 words = WordsBuilder()

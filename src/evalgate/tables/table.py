@@ -18,13 +18,14 @@ from evalgate.tables.delimited import read_delimited
 from evalgate.tables.digests import Digests, HexDigestsBuilder, TextDigestsBuilder
 from evalgate.tables.ids import Ids, IdsBuilder
 from evalgate.tables.json_rows import read_json
+from evalgate.tables.nesting import PathsBuilder
 from evalgate.tables.numbers import Numbers, NumbersBuilder
 from evalgate.tables.stream import Stream, too_large, unreadable
 from evalgate.tables.texts import LengthsBuilder, Texts
 from evalgate.tables.words import Words, WordsBuilder
 
 # How a column is held.
-ColumnType = Literal["ids", "words", "numbers", "text_digests", "hex_digests", "texts", "lengths"]
+ColumnType = Literal["ids", "words", "numbers", "text_digests", "hex_digests", "texts", "lengths", "paths"]
 Want = tuple[str, ColumnType]
 
 _LISTED_NAMES = 1000
@@ -44,6 +45,7 @@ _BUILDERS: dict[ColumnType, type[_Builder]] = {
     "hex_digests": HexDigestsBuilder,
     "texts": Texts,
     "lengths": LengthsBuilder,
+    "paths": PathsBuilder,
 }
 
 
@@ -78,6 +80,12 @@ class Table(Struct, frozen=True):
 
     def lengths(self, name: str) -> Floats | None:
         return cast(Floats | None, self.columns[header_key(name), "lengths"])
+
+    @property
+    def inner_names(self) -> list[str]:
+        """The dotted paths below each column that was read as `paths`."""
+        parents = [name for name, column_type in self.columns if column_type == "paths"]
+        return [f"{parent}.{path}" for parent in parents for path in self.columns[parent, "paths"] or ()]
 
     def example(self, row: int, case: str | None = None, value: str | None = None) -> Example:
         return Example(self.source.name, int(self.lines[row]), case and case[:200], value and value[:200])
@@ -125,7 +133,7 @@ def read_table(source: Source, wanted: Iterable[Want], most_rows: int | None = N
         for batch in parts:
             if len(names) < _LISTED_NAMES:
                 names |= dict.fromkeys(batch.names[:_LISTED_NAMES])
-            found = _find_columns(source, batch, keys)
+            found = find_columns(source, batch, keys)
             for want in wants:
                 if (cells := found[want[0]]) is not None and want not in builders:
                     builders[want] = _BUILDERS[want[1]]()
@@ -149,7 +157,7 @@ def _line_numbers(lines: Sequence[int]) -> Indexes:
     return np.array(lines, np.uint32)
 
 
-def _find_columns(source: Source, batch: Batch, keys: Iterable[str]) -> dict[str, Cells | None]:
+def find_columns(source: Source, batch: Batch, keys: Iterable[str]) -> dict[str, Cells | None]:
     try:
         return {key: batch.column(key) for key in keys}
     except AmbiguousColumnError as error:
