@@ -121,3 +121,9 @@ def test_label_says_what_to_do_instead(team):
     team.propose(equal_judge, [])
     assert "must answer more of the pool" in team.succeed("label", "--export", "../sheet.csv").out
     assert not (team.path / "pool.labels.csv").exists()
+
+
+def test_a_label_file_with_a_column_twice(proposed):
+    proposed.write("pool.labels.csv", "id,reference,Reference,fingerprint\nu0001,pass,fail,v1.abc\n")
+    result = proposed.run("pin")
+    assert (result.status, "`reference` and `Reference` have the same name" in result.text) == (2, True)

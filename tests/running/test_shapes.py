@@ -91,3 +91,10 @@ def test_a_list_holds_all_the_rows_of_one_case(new_shop, rows, judge):
     result = new_shop.run("run", "--format", "json")
     assert result.json["comparisons"][0]["metrics"]["recall"]["candidate"]["estimate"] == 1
     assert "with 0 errors" in result.err and new_shop.calls() == {"old": new_shop.ids(120)}
+
+
+def test_one_bare_error_stands_for_both_orders(new_shop):
+    rows = '[{"error": "timeout"}] if number == 0 else [{"order": name, "verdict": even} for name in ("ab", "ba")]'
+    new_shop.write("judge/rules.py", f"{HEAD}    return [[row | own for own in ({rows})]]")
+    report = new_shop.run("run", "--format", "json").json
+    assert (report["decision"], report["comparisons"][0]["candidate"]["figures"]["errors"]) == ("accepted", 2)

@@ -8,7 +8,7 @@ from evalgate.model.text import plural, quote
 from evalgate.stats.arrays import Floats, Indexes, Mask, sorting_order
 from evalgate.tables.cells import word_key
 
-_MOST_STEPS = 100_000
+MOST_STEPS = 100_000
 
 
 class Execution(Struct, frozen=True):
@@ -41,7 +41,7 @@ def _steps(table: MappedTable, key: str, used: Mask) -> tuple[Indexes, int] | No
     if numbers is None or np.isnan(values := numbers[used]).all():
         return None
     with np.errstate(invalid="ignore"):
-        odd = ~np.isnan(values) & ((values < 0) | (values > _MOST_STEPS) | (values % 1 != 0))
+        odd = ~np.isnan(values) & ((values < 0) | (values > MOST_STEPS) | (values % 1 != 0))
     problem = f"a {quote(table.names[key])} that does not count runs"
     table.flag("unreadable-value", np.flatnonzero(used)[odd], problem, "Count in whole numbers from 0 or 1.")
     values = np.where(odd, np.nan, values)

@@ -13,7 +13,7 @@ from evalgate.pool.order import Pool
 from evalgate.stats.arrays import Floats, Indexes, Mask
 from evalgate.tables.cells import word_key
 from evalgate.tables.stream import Stream
-from evalgate.tables.table import batches
+from evalgate.tables.table import batches, find_columns
 from evalgate.tables.words import trimmed_texts
 
 COLUMNS = ("id", "criterion", "reference", "fingerprint", "note")
@@ -47,7 +47,8 @@ def read_labels(source: Source | None) -> Labels:
     with closing(batches(Stream(source), COLUMNS)) as parts:
         for batch in parts:
             blank = [""] * len(batch.lines)
-            columns = [trimmed_texts(batch.column(name) or blank, batch.separator) for name in COLUMNS]
+            found = find_columns(source, batch, COLUMNS).values()
+            columns = [trimmed_texts(cells or blank, batch.separator) for cells in found]
             for line, name, criterion, reference, fingerprint, note in zip(batch.lines, *columns, strict=True):
                 _add(
                     labels, LabelRequest(name, criterion, fingerprint), Reply(reference, note), Place(source.name, line)

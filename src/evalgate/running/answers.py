@@ -7,6 +7,7 @@ from functools import cache
 import msgspec
 from msgspec import Struct
 
+from evalgate.evidence.execution import MOST_STEPS
 from evalgate.evidence.failures import names_error
 from evalgate.evidence.vocabulary import UNKNOWN, Vocabulary
 from evalgate.model.fields import as_list
@@ -132,7 +133,7 @@ class AnswerReader:
         if not self._criteria:
             row["error"] = error = self._error(row)
             return error
-        fault = self._drop_bad_numbers(row)
+        fault = self._drop_bad_cells(row)
         shared = as_text(row.pop("error", None))
         errors = []
         for criterion in self._criteria.values():
@@ -145,7 +146,7 @@ class AnswerReader:
         return next(filter(None, errors), None)
 
     def _error(self, row: Row) -> str | None:
-        fault = self._drop_bad_numbers(row)
+        fault = self._drop_bad_cells(row)
         if "error" in row and names_error(as_text(row["error"])):
             return as_text(row["error"])
         if fault:
@@ -161,8 +162,12 @@ class AnswerReader:
             return f"the {self.key} {quote(row.pop(self.key))} is not known. {self._vocabulary.remedy(False)}"
         return f"the {self.key} is {quote(word)}" if math.isnan(outcome) else None
 
-    def _drop_bad_numbers(self, row: Row) -> str | None:
+    def _drop_bad_cells(self, row: Row) -> str | None:
         fault = None
+        if "final" in row and self._outcome(as_text(row["final"]).strip()) == UNKNOWN:
+            fault = f"the `final` {quote(row.pop('final'))} is not known"
+        if "attempt" in row and not (_is_within(row["attempt"], 0, MOST_STEPS) and row["attempt"] % 1 == 0):
+            fault = f"the attempt {quote(row.pop('attempt'))} does not count runs"
         for key in AMOUNTS:
             if key in row and not _is_within(row[key], 0, _LARGEST):
                 fault = f"the {key} {quote(row.pop(key))} is not an amount"
