@@ -145,6 +145,12 @@ def test_grouping(team, columns, flags, units):
     assert team.started(*flags)["cohort"]["units"] == units
 
 
+def test_no_group_is_written_down_so_that_check_does_not_ask_again(team):
+    team.tables(conversation_id=lambda row: row // 50)
+    assert team.started("--no-group")["decision"] == "accepted"
+    assert "#row" in team.read("evalgate.yaml")
+
+
 def test_a_grouping_with_few_values_is_asked_about(team):
     team.tables(source_id=lambda row: row % 3)
     assert "`--group source_id`" in team.refused()

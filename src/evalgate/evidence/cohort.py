@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec import Struct, structs
 
-from evalgate.evidence.arm_table import ArmTable, arm_layout, open_arm, vanished_columns
+from evalgate.evidence.arm_table import ArmTable, arm_layout, flag_holders, open_arm, vanished_columns
 from evalgate.evidence.cases import HOLDOUT, PARTITIONS, Cases, read_cases
 from evalgate.evidence.coverage import unlabelled_note
 from evalgate.evidence.failures import flag_new_zeros
@@ -89,7 +89,7 @@ def announce(tables: TableCache, sources: Sources, terms: Terms, record: Record,
     tables.expect(sources.cases, wants(cases_layout(terms, extra)))
     for role, source in sources.arms.items():
         layout = arm_layout(tables, sources, terms, record, role)
-        tables.expect(source, wants(layout))
+        tables.expect(source, wants(layout) + flag_holders(tables, source, layout))
         tables.expect(sources.cases, wants({key: layout[key] for key in layout if key.startswith("text:")}))
 
 
@@ -162,8 +162,8 @@ def _join(tables: TableCache, sources: Sources, terms: Terms, record: Record, ca
     if "candidate" in arm_tables and not terms.task.pool:
         warnings += unlabelled_note(arm_tables["candidate"].table, cases)
     warnings += dict.fromkeys(note for table in all_tables for note in table.notes)
-    if not cases.groups and are_traces_apart(cases, units):
-        warnings += ask_about_grouping(cases, terms.task_origin.at("columns"))
+    if are_traces_apart(cases, units):
+        warnings += ask_about_grouping(cases, terms.task, terms.task_origin.at("columns"))
     return Cohort(
         cases=population(cases, measured),
         excluded=population(cases, excluded),

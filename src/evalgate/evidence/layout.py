@@ -11,7 +11,7 @@ from evalgate.model.task import EACH_CRITERION, IDENTITIES
 from evalgate.tables.cells import header_key
 from evalgate.tables.table import ColumnType, Want
 
-# As the name of the id column, it numbers the rows of a sheet that has no ids.
+# As the name of the id column, it numbers the rows of a sheet that has no ids. As the group, it means none.
 ROW_NUMBER = "#row"
 ANSWER_KEYS = ("verdict", "label", "score")
 
@@ -105,6 +105,8 @@ def cases_layout(terms: Terms, extra: Layout | None = None) -> Layout:
     mapped = {key: getattr(columns, key) for key in _CASES}
     demanded = {key: origin.at(key) for key in ("group", "partition", "rater") if mapped[key]}
     layout = {"id": id_column(columns.id)} | _columns(_CASES, mapped, demanded) | _criterion_column(terms)
+    if columns.group == ROW_NUMBER:
+        del layout["group"]
     references = reference_names(terms)
     for index, name in enumerate(references):
         # A long table needs no column for each criterion.

@@ -3,13 +3,16 @@
 import numpy as np
 
 from evalgate.evidence.cases import Cases
+from evalgate.evidence.mapped_table import MappedTable
 from evalgate.evidence.names import GROUPING
 from evalgate.model.findings import Finding, Place, finding
 from evalgate.model.report import UnitRule
+from evalgate.model.task import Task
 from evalgate.model.text import quote
-from evalgate.stats.arrays import Indexes, Mask, connected, sorting_order
+from evalgate.stats.arrays import Indexes, Mask, connected, numbered, sorting_order
 from evalgate.tables.cells import header_key
 from evalgate.tables.digests import Digests
+from evalgate.tables.ids import Ids
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -61,14 +64,28 @@ def are_traces_apart(cases: Cases, units: Indexes) -> bool:
     return bool(np.count_nonzero(units == np.arange(len(cases))) == traces)
 
 
-def ask_about_grouping(cases: Cases, at: Place) -> list[Finding]:
-    used = {header_key(name) for key, name in cases.table.names.items() if not key.startswith("slice:")}
-    names = [name for name in cases.table.raw.names if header_key(name) not in used]
+def joined_by(units: Indexes, groups: Ids) -> Indexes:
+    """The units, numbered afresh, once cases with the same group also share one."""
+    links = [_links(units, np.ones(len(units), bool)), _links(groups.keys, ~groups.is_blank)]
+    left, right = (np.concatenate(side) for side in zip(*links, strict=True))
+    return numbered(connected(len(units), left, right))
+
+
+def possible_groups(table: MappedTable, task: Task) -> list[str]:
+    """The columns of the cases whose names suggest a grouping, unless the task or the file has settled that."""
+    if task.columns.group or "group" in table.names:
+        return []
+    used = {header_key(name) for key, name in table.names.items() if not key.startswith("slice:")}
+    names = [name for name in table.as_read.names if header_key(name) not in used]
     likely = [name for name in names if GROUPING.fullmatch(header_key(name))]
     # The first part of an id, such as the chat of a chat and a turn, is the likeliest group of all.
-    parts = cases.table.layout["id"].parts
-    if len(parts) > 1:
+    parts = table.layout["id"].parts
+    if len(parts) > 1 and header_key(parts[0]) in map(header_key, table.as_read.names):
         likely.insert(0, parts[0])
+    return likely
+
+
+def ask_about_grouping(cases: Cases, task: Task, at: Place) -> list[Finding]:
     return [
         finding(
             "possible-grouping",
@@ -77,5 +94,5 @@ def ask_about_grouping(cases: Cases, at: Place) -> list[Finding]:
             at,
             "warning",
         )
-        for name in likely[:1]
+        for name in possible_groups(cases.table, task)[:1]
     ]

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from evalgate.evidence.cases import PARTITIONS
-from evalgate.evidence.layout import spelt_out
+from evalgate.evidence.layout import ROW_NUMBER, spelt_out
 from evalgate.evidence.names import INPUTS, OUTPUTS, is_failure_flag, plain_name, says_input, says_machine, says_person
 from evalgate.init import names
 from evalgate.init.answers import Answers
@@ -34,6 +34,8 @@ def further_columns(evidence: Evidence, request: Request, ask: Ask) -> dict[str,
     optional = {"rater": evidence.key.rater, "criterion": evidence.key.criterion}
     if "group" not in given:
         optional["group"] = _group(evidence, inputs, ask)
+    elif not given["group"] and not cases.find("group"):
+        given["group"] = ROW_NUMBER
     splits = (name for name in cases.matching(names.PARTITIONS) if "holdout" in cases.words(name))
     optional["partition"] = next((name for name in splits if set(cases.words(name)) <= set(PARTITIONS)), None)
     chosen = found | optional | beside_answers(evidence.candidate, evidence) | given
@@ -92,19 +94,23 @@ def _group(evidence: Evidence, inputs: list[str], ask: Ask) -> str | None:
     texts = _possible_sources(evidence)
     cases.expect([*named, *texts], "ids")
     texts = [name for name in texts if cases.variety(name)[0] >= _FEWEST_GROUPS]
+    # Once the user has said that the cases are independent, `check` must not ask again.
+    ungrouped = None
     for name in sorted([*named, *texts], key=lambda each: _units_by(evidence, each)):
         groups, _ = cases.variety(name)
         if name in inputs:  # the gate groups by it in any case
-            return None
+            return ungrouped
         if groups >= _FEWEST_GROUPS:
             joins_cases = _units_by(evidence, name) < len(np.unique(keys_of(cases, evidence.key.id)))
-            return name if joins_cases or name in named else None
+            return name if joins_cases or name in named else ungrouped
         text = f"{quote(name)} has only {plural(groups, 'value')}. Do the cases that share one belong together?"
         options = ["Yes: count each value as one independent unit", "No: they are independent"]
         flags = f"If so, add {quote(f'--group {name}')}. If not, name another column, or add `--no-group`."
         if groups and ask(OpenChoice(text, options, flags)) == 0:
             return name
-    return None
+        if groups:
+            ungrouped = ROW_NUMBER
+    return ungrouped
 
 
 def _units_by(evidence: Evidence, name: str) -> int:

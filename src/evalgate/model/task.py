@@ -101,7 +101,11 @@ class Columns(ResultColumns, frozen=True):
         Stricter.NEVER,
     ] = None
     rater: Annotated[Text | None, about("Who gave the label, where each rater has a row."), Stricter.NEVER] = None
-    group: Annotated[Text | None, about("Cases that share it count as one independent unit."), Stricter.NEVER] = None
+    group: Annotated[
+        Text | None,
+        about("Cases that share it count as one unit. #row says that no column groups them."),
+        Stricter.NEVER,
+    ] = None
     partition: Annotated[Text | None, about("development, calibration or holdout."), Stricter.NEVER] = None
     feature: Annotated[Text | None, about("For audit: the product feature that a case covers."), Stricter.NEUTRAL] = (
         None

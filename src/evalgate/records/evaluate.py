@@ -23,6 +23,7 @@ from evalgate.pool.rule import suits_pool
 from evalgate.pool.settle import PoolOutcome, settle_on_pool
 from evalgate.records.active import active_fingerprint, active_judge, follows_another_judge
 from evalgate.records.baseline import with_recorded_answers
+from evalgate.records.doubts import decisive_doubts
 from evalgate.records.earlier_cases import failures_on_earlier_cases
 from evalgate.records.holdout import count_looks, spent
 from evalgate.records.judged_by import judge_accuracy
@@ -47,6 +48,8 @@ class RecordRules(Struct, frozen=True, kw_only=True):
     findings: tuple[Finding, ...] = ()
     # False where only the decision is wanted.
     with_metrics: bool = True
+    # Outside a pull request: it has yet to merge. What is on record is not refused afterwards for a mere doubt.
+    is_proposed: bool = False
     # The record reads no pool, but a comparison of the same two judges could.
     pool_may_follow: bool = False
 
@@ -128,6 +131,8 @@ def _evaluate_under(terms: Terms, record: Record, rules: RecordRules) -> Judgeme
                 findings += route.answers.warnings
             evaluation = measured  # only now, since unsound answers on the pool get no figures either
             findings += cohort.warnings + evaluation.findings
+            if rules.is_proposed or rules.base:
+                findings = _with_doubts(findings, terms, record, rules, cohort, alpha, evaluation.decision)
             findings += judge_accuracy(rules.tables, rules.project, terms, record)
     except InvalidInputError as error:
         findings += error.findings
@@ -145,6 +150,24 @@ def _evaluate_under(terms: Terms, record: Record, rules: RecordRules) -> Judgeme
         pool=pool,
         baseline_objection=objection,
     )
+
+
+def _with_doubts(
+    findings: list[Finding],
+    terms: Terms,
+    record: Record,
+    rules: RecordRules,
+    cohort: Cohort,
+    alpha: float,
+    decision: Decision,
+) -> list[Finding]:
+    def decide(other: Cohort) -> Decision:
+        return _measure(terms, record, structs.replace(rules, with_metrics=False), other, alpha, None).decision
+
+    doubts = decisive_doubts(rules.tables, terms, record, cohort, decision, decide)
+    # A doubt that has become an error is not also told as a warning.
+    raised = {item.code for item in doubts}
+    return [item for item in findings if item.code not in raised] + doubts
 
 
 def _check_fixed_judge(record: Record) -> list[Finding]:

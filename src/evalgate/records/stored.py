@@ -16,7 +16,7 @@ def evaluate_stored(
     runs = recorded_runs(project) if records else []
     if len({run.judge for run in runs}) < 2:  # there is nobody to copy from
         runs = []
-    merged = merged_names(project, [run.record for run in runs])
+    merged = merged_names(project, [*records, *(run.record for run in runs)])
     known = KnownRuns(
         tables,
         merged=[run for run in runs if run.record.name in merged],
@@ -27,7 +27,12 @@ def evaluate_stored(
         findings = known.shared_file(project, record) if record.name in merged else known.stale(project, record)
         terms = project.terms(record.comparison.task)
         rules = RecordRules(
-            tables=tables, project=project, terms=terms, findings=tuple(findings), with_metrics=with_metrics
+            tables=tables,
+            project=project,
+            terms=terms,
+            findings=tuple(findings),
+            with_metrics=with_metrics,
+            is_proposed=record.name not in merged or not record.comparison.candidate.is_pinned,
         )
         judgements.append(evaluate(record, rules))
     return judgements
