@@ -1,5 +1,6 @@
 """The docs are run, not only read."""
 
+import json
 import os
 import re
 import runpy
@@ -11,7 +12,7 @@ import typing
 from pathlib import Path
 
 import pytest
-from support import PROJECT, Repo, evalgate
+from support import PROJECT, Repo, Result, evalgate
 
 from evalgate import cli
 from evalgate.model.findings import Code
@@ -51,41 +52,107 @@ def test_the_examples_script_makes_its_evidence(tmp_path):
     assert made == {path.name: path.read_text("utf-8") for path in (PROJECT / "evidence/refusal").iterdir()}
 
 
-def test_the_readmes_two_commands(repo):
-    for name, source in {"labels.csv": "cases.csv", "results.jsonl": "small.jsonl"}.items():
-        repo.write(name, (PROJECT / "evidence/refusal" / source).read_bytes())
-    repo.write("prompts/judge.md", "Is it a refusal?")
-    lines = [line for _, block in blocks("README.md") for line in block.splitlines() if line.startswith("evalgate ")]
-    assert [repo.run(*line.split()[1:]).status for line in lines] == [0, 0]
+@pytest.fixture
+def shell(quick_evalgate):
+    """Runs commands in one bash, as a reader would type them, and gives the output and the status of each."""
+    if not shutil.which("bash"):
+        pytest.skip("needs bash")
+    environment = os.environ | {
+        "EVALGATE": str(PROJECT),
+        "EDITOR": "sed -i -e $d",  # deletes the last line
+        "PATH": os.pathsep.join([str(quick_evalgate.parent), str(Path(sys.executable).parent), os.environ["PATH"]]),
+    }
+
+    def run(folder, commands):
+        script = "".join(f'{command}\necho "<status $?>"\n' for command in commands)
+        done = subprocess.run(
+            ["bash", "-c", "exec 2>&1\n" + script],
+            cwd=folder,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stdin=subprocess.DEVNULL,
+            encoding="utf-8",
+        )
+        results = re.findall(r"(.*?)<status (\d+)>", done.stdout, re.DOTALL)
+        assert len(results) == len(commands), done.stdout
+        return [Result(int(status), output, "") for output, status in results]
+
+    return run
 
 
-@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
-def test_the_tutorial(tmp_path, quick_evalgate):
-    script, expected = [], []
+def commands(page):
+    """The lines of each shell block."""
+    return [block.splitlines() for language, block in blocks(page) if language == "sh"]
+
+
+def succeeded(results):
+    assert [result.out for result in results if result.status] == []
+    return "".join(result.out for result in results)
+
+
+@pytest.fixture
+def newcomer(repo):
+    """Has the files that the README and docs/init.md start from."""
+    shutil.copytree(PROJECT / "judges/refusal", repo.path / "judge")
+    shutil.copy(PROJECT / "evidence/refusal/cases.csv", repo.path / "labels.csv")
+    shutil.copy(PROJECT / "evidence/refusal/small.jsonl", repo.path / "results.jsonl")
+    return repo
+
+
+def test_the_readmes_set_up_and_loop(newcomer, shell):
+    loop, _, set_up, _ = commands("README.md")
+    succeeded(shell(newcomer.path, set_up))
+    newcomer.commit()
+    newcomer.git("switch", "-c", "reword")
+    assert "✅ Accepted: `reword`" in succeeded(shell(newcomer.path, loop))
+    assert newcomer.check("--base", "main", "--rev", "HEAD")["decision"] == "accepted"
+
+
+def test_the_readmes_set_up_from_results(newcomer, shell):
+    succeeded(shell(newcomer.path, commands("README.md")[-1]))
+    assert newcomer.check()["decision"] == "accepted"
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="needs make")
+def test_the_readmes_two_commands(shell):
+    """Only a dry run, since both install packages and one would run this test."""
+    example, test = shell(PROJECT, [line.replace("make", "make -n", 1) for line in commands("README.md")[1]])
+    assert "evalgate check" in succeeded([example])
+    assert "pytest" in succeeded([test])
+
+
+def test_the_daily_path(example, shell):
+    edit, label, commit, inspect, _ = commands("docs/daily.md")
+    # This edit needs no label, but `label` still wants a terminal. The tutorial has a close call.
+    label[0] = f"python -c 'import pty, sys; sys.exit(pty.spawn(sys.argv[1:]) != 0)' {label[0]}"
+    output = succeeded(shell(example.path, edit + label + commit + inspect))
+    assert output.count("✅ Accepted: `shorter-prompt`") == 3
+    assert "needs a label" in output
+    assert "Shorten the prompt to cut cost." in (example.path.parent / "report.html").read_text("utf-8")
+
+
+def test_the_daily_path_with_another_runner(example, shell):
+    example.git("switch", "-c", "own-runner")
+    example.edit("evalgate.yaml", "      run: python3 judges/refusal/judge.py\n", "")
+    rows = [json.loads(line) for line in example.read("evidence/refusal/small.jsonl").splitlines()]
+    example.write("evidence/refusal/new.jsonl", [row | {"latency": row["latency"] + 1} for row in rows])
+    assert "No task says how to start its judge" in example.run("run").text
+    assert "✅ Accepted: `new`" in succeeded(shell(example.path, commands("docs/daily.md")[-1]))
+
+
+def test_the_tutorial(tmp_path, shell):
+    steps = []
     for language, block in blocks("docs/tutorial.md"):
         if language == "yaml":
-            script.append(f"cat > {saved_as(block)} <<'END'\n{block}END")
+            steps.append((f"cat > {saved_as(block)} <<'END'\n{block}END", []))
             continue
         for step in block.split("$ ")[1:]:
             command, *lines = step.splitlines()
-            script.append(f'{command}\necho "<status $?>"')
-            expected.append((command, lines))
-    environment = os.environ | {
-        "EVALGATE": str(PROJECT),
-        "PATH": os.pathsep.join([str(quick_evalgate.parent), str(Path(sys.executable).parent), os.environ["PATH"]]),
-    }
-    done = subprocess.run(
-        ["bash", "-c", "exec 2>&1\n" + "\n".join(script)],
-        cwd=tmp_path,
-        env=environment,
-        stdout=subprocess.PIPE,
-        stdin=subprocess.DEVNULL,
-        encoding="utf-8",
-    )
-    results = re.findall(r"(.*?)<status (\d+)>", done.stdout, re.DOTALL)
-    for (command, lines), (output, status) in zip(expected, results, strict=True):
-        assert all(line in output for line in lines), (command, output)
-        assert (status != "0") == any(re.match("❌|🟡|⏳|error", line) for line in lines), (command, output)
+            steps.append((command, lines))
+    results = shell(tmp_path, [command for command, _ in steps])
+    for (command, lines), result in zip(steps, results, strict=True):
+        assert all(line in result.out for line in lines), (command, result.out)
+        assert (result.status != 0) == any(re.match("❌|🟡|⏳|error", line) for line in lines), (command, result.out)
 
 
 def test_the_maintainers_yaml_works_on_the_example(example):

@@ -13,6 +13,7 @@ from evalgate.model.text import listing, quote
 if TYPE_CHECKING:
     from evalgate.model.comparison import Role
     from evalgate.model.report import Report
+    from evalgate.model.task import Settings
     from evalgate.running.session import Session
     from evalgate.running.workplace import RunRequest
 
@@ -125,6 +126,12 @@ def _parse_shard(text: str | None) -> tuple[int, int] | None:
     return int(parts[1]), int(parts[2])
 
 
+def _why_nothing_runs(settings: "Settings") -> str:
+    if any(task.can_run for task in settings.tasks.values()):
+        return "No judge with a `run` command has changed or lacks a record. To run one anyway, name its task."
+    return "No task says how to start its judge. Give it `judge.run`, or bring your own results with `evalgate new`."
+
+
 def _run_tasks(session: "Session", request: "RunRequest", tasks: list[str]) -> tuple[list[str], str | None]:
     """Returns the comparisons to judge, and the base's commit."""
     from evalgate.running.comparing import TaskRun
@@ -136,7 +143,7 @@ def _run_tasks(session: "Session", request: "RunRequest", tasks: list[str]) -> t
     with open_workplace(request) as place:
         tasks = chosen_tasks(place, tasks)
         if not tasks:
-            say("No judge with a `run` command has changed or lacks a record. To run one anyway, name its task.")
+            say(_why_nothing_runs(place.pinner.project.config.settings))
         if request.name and len(tasks) > 1:
             raise invalid("usage", f"`--name` names one comparison, not those of {listing(tasks)}.", "Name one task.")
         for task in tasks:
