@@ -54,7 +54,7 @@ def test_pin_follows_a_judge_that_landed_first(team, missed, decision):
     team.succeed("new", "t", "--candidate", "theirs.csv")
     team.land()
     team.git("checkout", "-q", "mine")
-    assert "merge it in first" in findings(team.review())[0]["fix"]
+    assert "Merge the base into this branch first" in findings(team.review())[0]["fix"]
     team.git("merge", "-q", "--no-edit", "main")
     team.run_judge(missed, "mine.csv", "the merged judge")
     team.succeed("pin", "--reran")

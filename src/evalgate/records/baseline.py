@@ -13,6 +13,7 @@ from evalgate.model.config import Record
 from evalgate.model.task import IDENTITIES
 from evalgate.model.text import quote
 from evalgate.records.active import active_fingerprint, active_record, latest, records_of_active_judge, records_of_judge
+from evalgate.records.own_day import on_its_own_day
 from evalgate.records.provenance import results_id
 from evalgate.records.resolve import is_on_cases, load_arm
 from evalgate.stats.arrays import Floats, Indexes, Mask
@@ -85,6 +86,8 @@ def with_recorded_answers(
 
     objection = f"the baseline of {quote(record.name)} is not the run that {quote(old.name)} has on record"
     recorded = load_arm(tables, keeper, old, old.comparison.candidate)
+    if recorded is None and (that_day := on_its_own_day(keeper, old)):
+        recorded = load_arm(tables, *that_day, old.comparison.candidate)
     if recorded is None:
         return HeldBaseline(cohort, objection if is_on_cases(keeper, old, record.comparison.cases) else None)
     rerun, stored = cohort.arms["baseline"], recorded.arms["candidate"]

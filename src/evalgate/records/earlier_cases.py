@@ -6,16 +6,17 @@ import numpy as np
 from msgspec import structs
 
 from evalgate.config.workspace import Project
-from evalgate.evidence.cases import read_cases
+from evalgate.evidence.cases import Cases, read_cases
 from evalgate.evidence.cohort import Cohort, Population
 from evalgate.evidence.table_cache import TableCache
 from evalgate.gate.evaluate import evaluate
-from evalgate.model.config import Terms
+from evalgate.model.config import Record, Terms
 from evalgate.model.findings import NOWHERE, InvalidInputError, errors
 from evalgate.model.report import RequirementReport
 from evalgate.model.requirement import Requirement, policy_requirements
 from evalgate.records.active import records_of_active_judge
 from evalgate.records.baseline import qualification_before_waiver
+from evalgate.records.own_day import on_its_own_day
 from evalgate.records.resolve import pinned_source
 from evalgate.tables.ids import Ids
 from evalgate.tables.words import WordsBuilder
@@ -52,10 +53,21 @@ def _qualifying_ids(tables: TableCache, base: Project, terms: Terms, cohort: Coh
         pin = record.comparison.cases
         if not record.comparison.is_qualification or pin.blob == cohort.table.raw.source.key:
             continue
-        with suppress(InvalidInputError):  # the cases may have had another layout then
-            source = pinned_source(base.folder, terms.task.cases, pin, NOWHERE, record.name)
-            versions[source.key] = read_cases(tables, source, terms, []).ids
+        if cases := _cases_of(tables, base, record):
+            versions[cases.table.raw.source.key] = cases.ids
+        elif (that_day := on_its_own_day(base, record)) and (cases := _cases_of(tables, *that_day)):
+            # The task may have had other criteria then, so those traces are taken with all of today's.
+            is_earlier = cases.traces.rows_of(cohort.table.traces) >= 0
+            versions[cases.table.raw.source.key] = cohort.table.ids.take(is_earlier)
     return list(versions.values())
+
+
+def _cases_of(tables: TableCache, project: Project, record: Record) -> Cases | None:
+    with suppress(InvalidInputError):
+        terms = project.terms(record.comparison.task)
+        source = pinned_source(project.folder, terms.task.cases, record.comparison.cases, NOWHERE, record.name)
+        return read_cases(tables, source, terms, [])
+    return None
 
 
 def _marked(cases: Population, earlier: Ids) -> Population:
