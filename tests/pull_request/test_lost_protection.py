@@ -100,3 +100,15 @@ def test_a_broken_policy_hides_no_edit_of_the_pool(pool_team):
     pool_team.git("reset", "-q", "--hard")
     pool_team.write("pool/01.csv", [pooled.texts(name) for name in pooled.POOL[:100]])
     assert pool_team.review()["decision"] == "invalid_input"
+
+
+@pytest.mark.parametrize("damage", ["]\n", "surprise: 1\n"])
+def test_a_broken_record_is_mended_freely_but_not_dropped(team, damage):
+    sound = team.read("comparisons/c.yaml")
+    team.append("comparisons/c.yaml", damage)
+    team.land()
+    team.write("comparisons/c.yaml", sound)
+    report = team.review()
+    assert (report["exit_code"], loosenings(report)) == (0, "")
+    team.git("rm", "-q", "comparisons/c.yaml")
+    assert "`c` dropped" in loosenings(team.review())

@@ -7,7 +7,7 @@ from msgspec import structs
 from evalgate.config.workspace import Project
 from evalgate.git.history import changed_paths
 from evalgate.git.versions import own_line
-from evalgate.model.config import SETTINGS_FILE, Config, Origin
+from evalgate.model.config import SETTINGS_FILE, Config, Origin, Record
 from evalgate.model.findings import SurroundingsError, errors
 from evalgate.model.task import Settings
 from evalgate.pull_request.change import Change
@@ -25,7 +25,7 @@ def with_sound_base(change: Change) -> Change:
     change = structs.replace(change, repaired=tuple(sorted(repaired)))
     if _has_broken_settings(change.base.config):
         return _with_earlier_project(change)
-    return _with_earlier_policies(change, repaired)
+    return _with_earlier_records(_with_earlier_policies(change, repaired), repaired)
 
 
 def ancestors(change: Change) -> Iterator[tuple[str, Project]]:
@@ -92,3 +92,23 @@ def _with_earlier_policies(change: Change, broken: set[str]) -> Change:
         if terms:
             policies[task.policy] = terms.policy, terms.policy_origin
     return structs.replace(change, base=Project(change.base.folder, structs.replace(config, policies=policies)))
+
+
+def _with_earlier_records(change: Change, repaired: set[str]) -> Change:
+    """Otherwise, deleting a broken record would be a free way to forget its answers and its look."""
+    config = change.base.config
+    for file in sorted(repaired):
+        record = _last_sound_record(change, file) if file.startswith("comparisons/") else None
+        if record and record.comparison.task in config.settings.tasks:
+            findings = [item for item in config.findings if item.file != file]
+            config = structs.replace(config, records=config.records | {record.name: record}, findings=findings)
+    return structs.replace(change, base=Project(change.base.folder, config))
+
+
+def _last_sound_record(change: Change, file: str) -> Record | None:
+    for _, project in ancestors(change):
+        if project.folder.file(file) is None:
+            return None
+        if file not in _broken_files(project.config):
+            return next((record for record in project.config.records.values() if record.origin.file == file), None)
+    return None
