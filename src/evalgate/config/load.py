@@ -107,7 +107,8 @@ def _sealed_tasks(folder: Folder, config: Config) -> set[str]:
     tasks = config.settings.tasks
     sealing = [name for name in tasks if (terms := config.terms(name)) and terms.policy.holdout]
     files = {name: folder.file(task.cases) or task.cases for name, task in tasks.items()} if sealing else {}
-    return {name for name, file in files.items() if file in map(files.get, sealing)}
+    sealed_files = {files[name] for name in sealing}
+    return {name for name, file in files.items() if file in sealed_files}
 
 
 def _reading_order(item: Finding) -> tuple[bool, str, int, int]:

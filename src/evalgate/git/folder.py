@@ -105,7 +105,7 @@ class Folder(Struct, frozen=True):
         part, *rest = parts or ["**"]
         if part == "**" and rest:
             yield from self._matches(path, resolved, rest, above)
-        names = list(self.tree.children(resolved))
+        names = self.tree.children(resolved)
         for name in [part] if part in names else [name for name in names if fnmatchcase(name, part)]:
             try:
                 child = self._follow(resolved, name)

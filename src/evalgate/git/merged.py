@@ -1,7 +1,7 @@
 """The tree that merging a change would give, without touching the repository."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from evalgate.git.history import changed_paths, merge_bases
 from evalgate.git.scratch import commit_edits, merge, open_scratch
@@ -17,6 +17,7 @@ class MergedTree(Tree):
         self._base = base
         self._sides = _changes(base, head, merge_base)
         self.changed = set(self._sides)
+        self._children: dict[str, set[str]] = {}
         self._changed_children: dict[str, set[str]] = {}
         for path in self.changed:
             while path:
@@ -27,13 +28,16 @@ class MergedTree(Tree):
         return self._sides.get(path, self._base)
 
     def kind(self, path: str) -> EntryKind | None:
-        if path in self._changed_children and any(self.children(path)):
+        if path in self._changed_children and self.children(path):
             return "folder"
         return self._side(path).kind(path)
 
-    def children(self, folder: str) -> Iterable[str]:
-        names = {*self._base.children(folder), *self._changed_children.get(folder, ())}
-        return (name for name in names if self.kind(posixpath.join(folder, name)))
+    def children(self, folder: str) -> Collection[str]:
+        if folder not in self._children:
+            changed = self._changed_children.get(folder, set())
+            left = {name for name in changed if self.kind(posixpath.join(folder, name))}
+            self._children[folder] = (set(self._base.children(folder)) - changed) | left
+        return self._children[folder]
 
     def object_ids(self, paths: list[str]) -> list[str]:
         # Each side is asked once, so that one process hashes all the working files.

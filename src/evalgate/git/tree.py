@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Literal
 
 from evalgate.git.lfs import through_lfs
@@ -26,7 +26,7 @@ class Tree(ABC):
     def kind(self, path: str) -> EntryKind | None: ...
 
     @abstractmethod
-    def children(self, folder: str) -> Iterable[str]:
+    def children(self, folder: str) -> Collection[str]:
         """The names in a folder, without those that Git ignores."""
 
     @abstractmethod
@@ -78,7 +78,7 @@ class CommitTree(Tree):
         entry = self._entry(path)
         return entry and entry[0]
 
-    def children(self, folder: str) -> Iterable[str]:
+    def children(self, folder: str) -> Collection[str]:
         return self._listing(folder)
 
     def object_ids(self, paths: list[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from evalgate.git.index import HASHING, index_copy
 from evalgate.git.lfs import through_lfs
@@ -50,7 +50,7 @@ class WorkingTree(Tree):
             self._ids[path] = commit.strip()
         return self._ids[path]
 
-    def children(self, folder: str) -> Iterable[str]:
+    def children(self, folder: str) -> Collection[str]:
         if not self.repo.exists:
             return [path.name for path in (self.repo.top / folder).iterdir()]
         if folder not in self._children:
