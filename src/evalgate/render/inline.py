@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Literal
 
 from evalgate.model.text import one_line, quote
@@ -11,7 +12,7 @@ _SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)|\*\*([^*`]+)\*\*")
 # GitHub links mentions, issue numbers and addresses whatever backslashes precede them.
 _LINKED = re.compile(r"[^\s`]*(?:@\w|#\d|://|www\.|GH-\d)[^\s`]*")
 _BADGE = re.compile(r"^([^\x00-\x7f]) ")
-_MARKUP = re.compile(r"[\\`*_\[\]<>&~$]")
+_ESCAPES = str.maketrans({mark: f"\\{mark}" for mark in "\\`*_[]<>&~$"})
 
 
 SpanKind = Literal["words", "strong", "code"]
@@ -53,6 +54,7 @@ def markdown(sentence: str) -> str:
     return _set(sentence, _markdown_words, code_span, "**{}**")
 
 
+@lru_cache(1024)  # the rows of a thousand slices share most of their cells
 def markdown_cell(sentence: str) -> str:
     # A badge stays on one line with its word.
     return _BADGE.sub("\\1\u00a0", markdown(sentence)).replace("|", r"\|")
@@ -70,6 +72,6 @@ def _markdown_words(text: str) -> str:
     pieces: list[str] = []
     position = 0
     for link in _LINKED.finditer(text):
-        pieces += _MARKUP.sub(r"\\\g<0>", text[position : link.start()]), code_span(link[0])
+        pieces += text[position : link.start()].translate(_ESCAPES), code_span(link[0])
         position = link.end()
-    return "".join(pieces) + _MARKUP.sub(r"\\\g<0>", text[position:])
+    return "".join(pieces) + text[position:].translate(_ESCAPES)

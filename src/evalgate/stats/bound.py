@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -18,6 +18,8 @@ MOST_UNITS = 10**9
 _NORMAL = NormalDist()
 # In standard errors. One more secant step follows, which leaves about a millionth of one.
 _CLOSE = 1e-3
+# Samples with more kinds of unit are hardly ever equal.
+_FEW_KINDS = 6
 
 
 class Sample(Struct, frozen=True):
@@ -62,6 +64,7 @@ class Tail:
         self._size = float(sample.counts @ sample.sizes)
         self.mean = float(sample.counts @ sample.sums) / self._size
         self._bounds: dict[float, float] = {}
+        self._units_needed: dict[tuple[float, float], int | None] = {}
 
     def chance_above(self, limit: float, growth: float = 1.0) -> float:
         """The test's p-value for a true mean at the limit or above it, had the sample `growth` times its units."""
@@ -141,6 +144,11 @@ class Tail:
 
     def units_needed(self, limit: float, alpha: float) -> int | None:
         """The fewest units like these that would probably put the bound below the limit, if their mean holds."""
+        if (limit, alpha) not in self._units_needed:
+            self._units_needed[limit, alpha] = self._solve_for_units(limit, alpha)
+        return self._units_needed[limit, alpha]
+
+    def _solve_for_units(self, limit: float, alpha: float) -> int | None:
         if self._unseen is None or self.mean >= limit:
             return None
         units = float(self._sample.counts.sum())
@@ -164,7 +172,20 @@ class Tail:
 
 def range_tail(sample: Sample, highest: float, unit_size: float) -> Tail:
     """For values of at most `highest` a case: the unseen unit has that many cases, each at the highest value."""
-    return Tail(sample, (highest * unit_size, unit_size) if math.isfinite(highest) else None)
+    unseen = (highest * unit_size, unit_size) if math.isfinite(highest) else None
+    if len(sample.counts) > _FEW_KINDS:
+        return Tail(sample, unseen)
+    return _shared_tail(
+        tuple(sample.sums.tolist()), tuple(sample.sizes.tolist()), tuple(sample.counts.tolist()), unseen
+    )
+
+
+@lru_cache(4096)
+def _shared_tail(
+    sums: tuple[float, ...], sizes: tuple[float, ...], counts: tuple[float, ...], unseen: tuple[float, float] | None
+) -> Tail:
+    """Small slices often have equal samples, whose bounds are then found once."""
+    return Tail(Sample(np.array(sums), np.array(sizes), np.array(counts)), unseen)
 
 
 def _probit(chance: float) -> float:
