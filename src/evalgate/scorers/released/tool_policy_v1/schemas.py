@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from jsonschema import Draft202012Validator, FormatChecker, SchemaError
+from jsonschema import Draft202012Validator
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
 from evalgate.scorers import BadExpectationError
+from evalgate.scorers.released.tool_policy_v1.metaschema import SCHEMA_VALIDATOR
 
 # What these drafts mean otherwise than 2020-12 is either invalid in it, or not among the keywords.
 _DRAFTS = re.compile(r"https?://json-schema\.org/(draft-0[67]|draft/2019-09|draft/2020-12)/schema#?")
@@ -32,10 +33,8 @@ class ToolSchema:
         if "$schema" in schema and not _DRAFTS.fullmatch(str(schema["$schema"])):
             raise BadExpectationError(f"A schema is of a draft that is not supported: {schema['$schema']}")
         schema = {key: value for key, value in schema.items() if key not in ("$schema", "$id")}
-        try:
-            Draft202012Validator.check_schema(schema, format_checker=FormatChecker(["regex"]))
-        except SchemaError as error:
-            raise BadExpectationError(f"A schema is not valid at {_path(error.path)}") from None
+        for error in SCHEMA_VALIDATOR.iter_errors(schema):
+            raise BadExpectationError(f"A schema is not valid at {_path(error.path)}")
         _check_keywords(schema)
         # Without a registry of its own, jsonschema downloads references.
         self._validator = Draft202012Validator(schema, registry=Registry())
