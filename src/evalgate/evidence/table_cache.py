@@ -9,6 +9,7 @@ from msgspec import structs
 
 from evalgate.model.findings import InvalidInputError
 from evalgate.model.source import Source
+from evalgate.tables.ahead import TableAhead, is_worth_reading_ahead
 from evalgate.tables.cells import as_text, header_key
 from evalgate.tables.nesting import as_object
 from evalgate.tables.stream import Stream
@@ -17,6 +18,8 @@ from evalgate.tables.table import Table, Want, batches, read_table
 _SAMPLED_ROWS = 200
 _DEEPEST = 4
 _MOST_COLUMNS = 1000
+# The cases and two arms.
+_MOST_AHEAD = 3
 
 
 class TableCache:
@@ -24,17 +27,42 @@ class TableCache:
         self._wanted: dict[str, dict[Want, None]] = defaultdict(dict)
         self._tables: dict[str, Table] = {}
         self._samples: dict[str, dict[str, list[Any]]] = {}
+        # The files that are announced, and that nobody has begun to read.
+        self._unread: dict[str, Source] = {}
+        self._ahead: dict[str, TableAhead] = {}
 
     def expect(self, source: Source, wanted: Iterable[Want]) -> None:
         """Announces columns, so that the first read of the file takes them along."""
+        if source.key not in self._wanted:
+            self._unread[source.key] = source
         self._wanted[source.key].update(((header_key(name), column_type), None) for name, column_type in wanted)
+
+    def read_ahead(self) -> bool:
+        """Begins to read the large files that are announced. Tells whether any is under way."""
+        while self._unread and len(self._ahead) < _MOST_AHEAD:
+            source = self._unread.pop(next(iter(self._unread)))
+            if is_worth_reading_ahead(source):
+                with suppress(OSError):  # without room for a process, the file is read in its turn
+                    self._ahead[source.key] = TableAhead(source, self._wanted[source.key])
+        return bool(self._ahead)
 
     def table(self, source: Source, wanted: Iterable[Want]) -> Table:
         self.expect(source, wanted)
         known = self._tables.get(source.key)
         if known is None or any(want not in known.columns for want in self._wanted[source.key]):
-            known = self._tables[source.key] = read_table(source, self._wanted[source.key])
+            known = self._tables[source.key] = self._read(source)
         return structs.replace(known, source=source)
+
+    def _read(self, source: Source) -> Table:
+        wanted = list(self._wanted[source.key])
+        self._unread.pop(source.key, None)
+        ahead = self._ahead.pop(source.key, None)
+        # The name decides the format, and stands in the messages.
+        if ahead and (ahead.wanted != wanted or ahead.source.name != source.name):
+            ahead = None
+        if is_worth_reading_ahead(source):
+            self.read_ahead()
+        return ahead.wait() if ahead else read_table(source, wanted)
 
     def columns(self, source: Source, expected: Iterable[Want]) -> list[str]:
         """The names at the top of the file, with paths into nested JSON, and all others once it has been read."""

@@ -81,12 +81,14 @@ class Judgement(Struct, frozen=True, kw_only=True):
 
 
 def announce_columns(tables: TableCache, project: Project, records: list[Record]) -> None:
-    """So that a file which several records share is read once."""
+    """So that a file which several records share is read once, and large files are read side by side."""
     for record in records:
         terms = project.terms(record.comparison.task)
         if record.comparison.candidate.path:
             with suppress(InvalidInputError):  # `evaluate` reports it
                 announce(tables, resolve_sources(project.folder, terms, record), terms, record)
+    if tables.read_ahead():
+        import scipy.special  # noqa: F401 (the bounds will need it, and now there is time to spare)
 
 
 def evaluate(record: Record, rules: RecordRules) -> Judgement:

@@ -38,6 +38,10 @@ def not_utf8(source: Source, line: int) -> InvalidInputError:
     return unreadable(source, line, "This is not UTF-8 text.", 'Save it as UTF-8 ("CSV UTF-8" in Excel).')
 
 
+def shows_progress(source: Source) -> bool:
+    return source.size > _PROGRESS_FROM_BYTES and sys.stderr.isatty()
+
+
 class Stream:
     def __init__(self, source: Source) -> None:
         self.source = source
@@ -69,7 +73,7 @@ class Stream:
     def _unpacked(self) -> Generator[bytes, None, None]:
         with ExitStack() as stack:
             self._file = stack.enter_context(self.source.open())
-            if self.source.size > _PROGRESS_FROM_BYTES and sys.stderr.isatty():
+            if shows_progress(self.source):
                 self._file = self._with_progress(stack)
             packed = self.source.name.lower().endswith(".gz")
             read = gzip.GzipFile(mode="rb", fileobj=cast(IO[bytes], self)).read if packed else self.read

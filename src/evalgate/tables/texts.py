@@ -1,9 +1,12 @@
 """Columns of free text. They wait in a temporary file, since a report quotes only a few cells."""
 
 import marshal
+import os
+import shutil
 import tempfile
 import weakref
 from collections.abc import Iterable
+from typing import IO
 
 import numpy as np
 
@@ -12,10 +15,13 @@ from evalgate.tables.batch import Cells
 from evalgate.tables.cells import BLANKS, unguard_formula
 from evalgate.tables.words import cell_texts
 
+# Each part's first row and its place in the file, and whether formulas are guarded.
+Contents = tuple[list[int], list[int], bool]
+
 
 class Texts:
-    def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(4 << 20)  # noqa: SIM115 (it lives as long as the column)
+    def __init__(self, file: IO[bytes] | None = None) -> None:
+        self._file = file or tempfile.SpooledTemporaryFile(4 << 20)  # noqa: SIM115 (it lives as long as the column)
         weakref.finalize(self, self._file.close)
         self._first_rows = [0]
         self._offsets = [0]
@@ -32,6 +38,20 @@ class Texts:
 
     def finish(self) -> "Texts":
         return self
+
+    def copy_to(self, file: IO[bytes]) -> Contents:
+        """Appends the texts to a file, from which another process can take them with `copied`."""
+        start = file.tell()
+        self._file.seek(0)
+        shutil.copyfileobj(self._file, file)
+        return self._first_rows, [start + offset for offset in self._offsets], self._is_guarded
+
+    @classmethod
+    def copied(cls, file: IO[bytes], contents: Contents) -> "Texts":
+        # Unbuffered, since the columns in one file share its position.
+        texts = cls(os.fdopen(os.dup(file.fileno()), "rb", buffering=0))
+        texts._first_rows, texts._offsets, texts._is_guarded = contents
+        return texts
 
     def stored(self, rows: Indexes) -> list[str]:
         """Those rows' cells, as they were stored."""
