@@ -3,10 +3,12 @@
 import csv
 import gzip
 import json
+import shutil
 import sys
 from contextlib import closing
 from pathlib import Path
 
+import features
 from score_speed import write_files
 from timing import EVALGATE, Job, evalgate, race, table
 from workload import ARMS, POLICY, TASK, Workload, commit, git, propose, write, write_lines
@@ -84,8 +86,8 @@ def commands(scratch):
         write_lines(change / "cases.jsonl", [*workload.cases(), {"id": "new", "reference": "fail"}])
         fresh = scratch / f"fresh-{size}"
         fresh.mkdir()
-        write_lines(fresh / "cases.jsonl", workload.cases())
-        write_lines(fresh / "results.jsonl", workload.results("candidate"))
+        shutil.copy(folder / "cases.jsonl", fresh)
+        shutil.copy(folder / "candidate.jsonl", fresh / "results.jsonl")
         git(fresh, "init", "-qb", "main")
         commit(fresh)
         jobs = {
@@ -112,6 +114,7 @@ def commands(scratch):
             for form in ("text", "csv", "json")
         }
         jobs |= _further_commands(scratch / f"further-{size}", folder, workload)
+        jobs |= features.jobs(scratch / f"features-{size}", size)
         with closing(GitHub()) as github:
             times.append(race(jobs | {"`comment`, to a loopback server": _comment(folder, github)}, 3))
     _print("Command", times)

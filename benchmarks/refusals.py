@@ -20,7 +20,8 @@ def _rows(start, count):
     return gzip.compress("".join(f"case-{number},fail\n" for number in range(start, start + count)).encode(), 1)
 
 
-def limits(scratch):
+def limits(scratch, slow=False):
+    """The slow ones must be read up to their limit."""
     folder = Workload(5_005, slices=1_001).project(scratch / "repo")
     write(
         folder,
@@ -50,10 +51,12 @@ def limits(scratch):
         "Gzip bomb: a quote that never closes": ("csv", header + b'"', [gzip.compress(b"x\n" * (16 << 20))] * 960),
         "Gzip bomb: 30 GiB of empty lines": ("csv", header, [gzip.compress(b"\n" * (32 << 20))] * 960),
         "Gzip bomb: a JSON array that never ends": ("json", b'[{"id": [', [gzip.compress(b"0," * (16 << 20))] * 960),
+    }
+    slow_bombs = {
         "21 million rows": ("csv", header, (_rows(start, 10**6) for start in range(0, 21 * 10**6, 10**6))),
         "21 GiB unpacked": ("jsonl", b"", [gzip.compress(wide_row * 32)] * 672),
     }
-    for name, (ending, first, members) in bombs.items():
+    for name, (ending, first, members) in (bombs | slow_bombs if slow else bombs).items():
         write(folder, "evalgate.yaml", {"version": 1, "tasks": {"t": TASK | {"cases": f"bomb.{ending}.gz"}}})
         packed(folder / f"bomb.{ending}.gz", first, members)
         refuse(name)

@@ -3,6 +3,8 @@
 import json
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -43,17 +45,36 @@ class Job:
         assert status in self.statuses and "Traceback" not in done.stderr, (self.command, status, done.stderr)
         return Timing(seconds, megabytes)
 
+    def total_megabytes(self):
+        """The most memory that it and its children hold at once. Watching slows it, so this is untimed."""
+        process = subprocess.Popen(self.command, cwd=self.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        most = 0
+        while process.poll() is None:
+            most = max(most, _kilobytes_with_children(process.pid))
+            time.sleep(0.005)
+        assert process.returncode in self.statuses
+        return most / 1024
+
+
+def _kilobytes_with_children(pid):
+    """On Linux. A page that several processes share counts once."""
+    with suppress(OSError, IndexError):  # it has just ended
+        own = int(Path(f"/proc/{pid}/smaps_rollup").read_text().partition("Pss:")[2].split()[0])
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+        return own + sum(map(_kilobytes_with_children, children))
+    return 0
+
 
 def evalgate(folder, *arguments, **options):
     return Job(folder, [EVALGATE, *arguments], **options)
 
 
 def race(jobs, rounds):
-    """Each job's median time and peak memory. One that takes over 20 seconds runs once."""
+    """Each job's median time, and the peak memory of its largest process. One that takes over 8 seconds runs once."""
     timings = {name: [] for name in jobs}
     for _ in range(rounds):
         for name, job in jobs.items():
-            if not timings[name] or timings[name][0].seconds < 20:
+            if not timings[name] or timings[name][0].seconds < 8:
                 timings[name].append(job.run())
     return {
         name: Timing(median(run.seconds for run in runs), max(run.megabytes for run in runs))

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 from timing import EVALGATE, evalgate
@@ -10,6 +12,8 @@ from timing import EVALGATE, evalgate
 POLICY = {"requirements": {"recall": {"floor": 0.8}, "false_block": {"max_regression": 0.05}}}
 TASK = {"cases": "cases.jsonl", "policy": "p", "judge": {"files": ["prompt.md"]}}
 ARMS = ("candidate", "baseline")
+# Making a project takes far longer than checking it, so each is kept. Delete them after a change to `Workload`.
+KEPT = Path(__file__).parent.parent / "build/workloads"
 
 
 def git(folder, *arguments, given=None):
@@ -85,6 +89,20 @@ class Workload:
 
     def project(self, folder):
         """A repository with one pinned and committed comparison, `c`."""
+        shutil.copytree(self.kept(), folder, dirs_exist_ok=True)
+        git(folder, "update-index", "--refresh")
+        return folder
+
+    def kept(self):
+        shape = type(self).__name__, self.count, self.repeats, self.slices, self.text_bytes, self.long_id
+        folder = KEPT / "-".join(map(str, shape))
+        if not folder.exists():
+            unfinished = folder.with_suffix(".unfinished")
+            shutil.rmtree(unfinished, ignore_errors=True)
+            self._build(unfinished).rename(folder)
+        return folder
+
+    def _build(self, folder):
         sliced = {"slices": [{"each": "product", "requirements": {"recall": {"floor": 0.5}}}]} if self.slices else {}
         write(folder, "evalgate.yaml", {"version": 1, "tasks": {"t": TASK}})
         write(folder, "policies/p.yaml", POLICY | sliced)
