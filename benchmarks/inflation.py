@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
-from evalgate.audit.facts import load_subject
+from evalgate.audit.facts import load_facts
 from evalgate.audit.history import read_history
 from evalgate.audit.run import run_checks
 from evalgate.audit.window import read_window
@@ -46,16 +46,16 @@ def history(chance, step, judge, human):
     return Source("h.json", "", len(data), lambda: io.BytesIO(data))
 
 
-def simulate(site, trials):
-    terms, chance, holds = site.terms("any"), np.random.default_rng(6), True
-    subject = load_subject(site, terms, AS_OF, None)
+def simulate(project, trials):
+    terms, chance, holds = project.terms("any"), np.random.default_rng(6), True
+    facts = load_facts(project, terms, AS_OF, None)
     print("| Scenario | Logged | Finding | Ok | Not measured |\n|---|---|---|---|---|")
     for name, (judge, human, wanted) in SCENARIOS.items():
         for logged, step in {"weekly": 7, "daily": 1}.items():
             statuses = Counter()
             for _ in range(trials):
-                trend = read_window(site, terms, read_history(history(chance, step, judge, human), terms.task), AS_OF)
-                checks = run_checks(structs.replace(subject, trend=trend))
+                trend = read_window(project, terms, read_history(history(chance, step, judge, human), terms.task), AS_OF)
+                checks = run_checks(structs.replace(facts, trend=trend))
                 statuses[next(check.status for check in checks if check.code == "metric-inflation")] += 1
             shares = [statuses[status] / trials for status in ("finding", "ok", "not_measured")]
             print(f"| {name} | {logged} | " + " | ".join(f"{share:.1%}" for share in shares) + " |")
