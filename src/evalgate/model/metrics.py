@@ -60,7 +60,7 @@ _CATALOGUE = [
     Metric(
         name="recall",
         title="Catches failures",
-        meaning="Judged fail, of the cases whose reference is fail. A referral is no detection.",
+        meaning="The share of cases labelled fail that the judge fails. An answer of review is not a catch.",
         telling="caught {} failures",
         fault="misses too many failures",
         claim="correctness",
@@ -74,7 +74,7 @@ _CATALOGUE = [
     Metric(
         name="unsafe_auto_pass",
         title="Lets failures through",
-        meaning="Judged pass, of the cases whose reference is fail.",
+        meaning="The share of cases labelled fail that the judge passes.",
         telling="let {} failures through",
         fault="lets too many failures through",
         claim="correctness",
@@ -88,7 +88,7 @@ _CATALOGUE = [
     Metric(
         name="false_block",
         title="Blocks good cases",
-        meaning="Judged fail, of the cases whose reference is pass.",
+        meaning="The share of cases labelled pass that the judge fails.",
         telling="blocked {} good cases",
         fault="blocks too many good cases",
         claim="correctness",
@@ -102,7 +102,7 @@ _CATALOGUE = [
     Metric(
         name="precision",
         title="Is right when it fails a case",
-        meaning="The reference is fail, of the cases judged fail. It depends on how common failures are.",
+        meaning="Of the cases that the judge fails, the share that are labelled fail.",
         telling="was right about {} cases that it failed",
         fault="fails the wrong cases too often",
         claim="correctness",
@@ -118,7 +118,7 @@ _CATALOGUE = [
     Metric(
         name="accuracy",
         title="Matches the labels",
-        meaning="Equal to the reference.",
+        meaning="The share of cases where the judge's answer equals the label.",
         telling="matched {} labels",
         fault="differs from the labels too often",
         claim="correctness",
@@ -131,7 +131,7 @@ _CATALOGUE = [
     Metric(
         name="absolute_error",
         title="Distance from the labels",
-        meaning="Distance of the score from the reference.",
+        meaning="The mean distance between the judge's score and the label.",
         telling="was {} from the labels on average",
         fault="is too far from the labels",
         claim="correctness",
@@ -145,7 +145,7 @@ _CATALOGUE = [
     Metric(
         name="agreement",
         title="Agrees with the current judge",
-        meaning="Candidate equal to baseline.",
+        meaning="The share of cases where the candidate and the baseline give the same answer.",
         telling="agreed with the current one on {} cases",
         fault="differs from the current judge too often",
         claim="agreement",
@@ -158,7 +158,7 @@ _CATALOGUE = [
     Metric(
         name="pass_rate",
         title="Passes",
-        meaning="Judged pass, of all cases.",
+        meaning="The share of all cases that the judge passes.",
         telling="passed {} cases",
         fault="has a pass rate outside its limit",
         claim="agreement",
@@ -171,7 +171,7 @@ _CATALOGUE = [
     Metric(
         name="mean_score",
         title="Average score",
-        meaning="The mean score.",
+        meaning="The mean of the judge's scores.",
         telling="scored {} on average",
         fault="has an average score outside its limit",
         claim="agreement",
@@ -184,7 +184,7 @@ _CATALOGUE = [
     Metric(
         name="repeatability",
         title="Same answer when asked again",
-        meaning="Two runs of one case agree.",
+        meaning="How often two runs of the same case give the same answer.",
         telling="repeated its answer in {} cases",
         fault="changes its answer too often",
         claim="repeatability",
@@ -196,7 +196,7 @@ _CATALOGUE = [
     Metric(
         name="order_consistency",
         title="Same answer in both orders",
-        meaning="Both orders of a pairwise case agree.",
+        meaning="How often a pairwise judge gives the same answer in both orders.",
         telling="gave the same answer in both orders in {} cases",
         fault="depends too much on the order",
         claim="repeatability",
@@ -208,7 +208,7 @@ _CATALOGUE = [
     Metric(
         name="review_referral",
         title="Sends to a person",
-        meaning="Sent to a person, of all cases.",
+        meaning="The share of all cases that the judge sends to a person.",
         telling="sent {} cases to a person",
         fault="sends too many cases to a person",
         claim="operation",
@@ -219,7 +219,7 @@ _CATALOGUE = [
     Metric(
         name="error_rate",
         title="Breaks",
-        meaning="The judge broke, of all cases.",
+        meaning="The share of all cases on which the judge broke.",
         telling="broke on {} cases",
         fault="breaks too often",
         claim="operation",
@@ -229,7 +229,7 @@ _CATALOGUE = [
     Metric(
         name="cost",
         title="Cost per case",
-        meaning="The judge's cost for one case, with all its attempts and votes.",
+        meaning="The judge's mean cost for one case, with all its attempts and votes.",
         telling="cost {} a case",
         fault="costs too much",
         claim="operation",
@@ -240,7 +240,7 @@ _CATALOGUE = [
     Metric(
         name="latency",
         title="Judge latency",
-        meaning="The judge's time for one case, with all its attempts.",
+        meaning="The judge's mean time for one case, with all its attempts.",
         telling="had a mean latency of {}",
         fault="is too slow",
         claim="operation",
