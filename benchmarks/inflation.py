@@ -54,7 +54,8 @@ def simulate(project, trials):
         for logged, step in {"weekly": 7, "daily": 1}.items():
             statuses = Counter()
             for _ in range(trials):
-                trend = read_window(project, terms, read_history(history(chance, step, judge, human), terms.task), AS_OF)
+                rows = read_history(history(chance, step, judge, human), terms.task)
+                trend = read_window(project, terms, rows, AS_OF)
                 checks = run_checks(structs.replace(facts, trend=trend))
                 statuses[next(check.status for check in checks if check.code == "metric-inflation")] += 1
             shares = [statuses[status] / trials for status in ("finding", "ok", "not_measured")]
