@@ -100,7 +100,7 @@ def newcomer(repo):
 
 
 def test_the_readmes_set_up_and_loop(newcomer, shell):
-    loop, _, set_up, _ = commands("README.md")
+    loop, _, set_up = commands("README.md")
     succeeded(shell(newcomer.path, set_up))
     newcomer.commit()
     newcomer.git("switch", "-c", "reword")
@@ -108,9 +108,19 @@ def test_the_readmes_set_up_and_loop(newcomer, shell):
     assert newcomer.check("--base", "main", "--rev", "HEAD")["decision"] == "accepted"
 
 
-def test_the_readmes_set_up_from_results(newcomer, shell):
-    succeeded(shell(newcomer.path, commands("README.md")[-1]))
+def test_the_set_up_from_results(newcomer, shell):
+    succeeded(shell(newcomer.path, commands("docs/init.md")[1]))
     assert newcomer.check()["decision"] == "accepted"
+
+
+def test_the_set_up_with_the_shortest_judge(newcomer, shell):
+    (loop,) = (block for language, block in blocks("docs/running.md") if language == "python")
+    newcomer.write("judge/stand_in.py", newcomer.read("judge/judge.py"))
+    newcomer.write(
+        "judge/grading.py", "from stand_in import follow_prompt\ngrade = lambda _, reply: follow_prompt(reply)[0]"
+    )
+    newcomer.write("judge/judge.py", loop)
+    assert "✅ Accepted" in succeeded(shell(newcomer.path, commands("docs/init.md")[0]))
 
 
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")

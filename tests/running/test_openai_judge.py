@@ -69,7 +69,3 @@ def test_retries_cost_and_errors(new_shop, endpoint):
     assert shop.run("run", env=environment).status == 0
     repeated = {number: times for number, times in endpoint.asked.items() if times > 1}
     assert repeated == {11: 3, 12: 2, 13: 7, 14: 2, 15: 2, 16: 2, 17: 2}
-
-
-def test_the_page_shows_that_very_judge():
-    assert JUDGE in (PROJECT / "docs/running.md").read_text("utf-8")
