@@ -1,6 +1,7 @@
 """The rule of provenance, on two tables."""
 
 import io
+import json
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from evalgate.model.comparison import Arm, Comparison
 from evalgate.model.config import Origin, Record, Terms
 from evalgate.model.policy import Policy
 from evalgate.model.source import Source
-from evalgate.model.task import Task
+from evalgate.model.task import ResultColumns, Task
 from evalgate.records.same_run import ResultsFile, copied_cases
 
 TASK = Task("cases.csv", "p", values={"fail": ["refused"]})
@@ -23,16 +24,16 @@ OLD = with_column(
 )
 
 
-def copied(new, old=OLD):
+def copied(new, old=OLD, old_name="old.csv", columns=ResultColumns()):  # noqa: B008
     terms = Terms("t", TASK, Policy(), Origin(""), Origin(""))
-    layout = results_layout(terms, Record("c", Comparison("t", Arm()), Origin("")), "candidate")
+    layout = results_layout(terms, Record("c", Comparison("t", Arm(columns=columns)), Origin("")), "candidate")
 
     def file(name, rows):
         content = (rows if isinstance(rows, str) else as_csv(rows)).encode()
         return ResultsFile(Source(name, name, len(content), lambda: io.BytesIO(content)), layout)
 
     count = len(new.splitlines()) - 1 if isinstance(new, str) else len(new)
-    return copied_cases(TableCache(), TASK, file("new.csv", new), np.ones(count, bool), file("old.csv", old))
+    return copied_cases(TableCache(), TASK, file("new.csv", new), np.ones(count, bool), file(old_name, old))
 
 
 def edited(column, edit, rows=200):
@@ -87,3 +88,19 @@ def test_a_large_run_is_told_by_any_of_its_rows(edited_row, cases):
     old = [{"id": number, "verdict": "pass", "reason": "long " * 20} for number in range(12_000)]
     new = [row | {"verdict": "fail"} if row["id"] == edited_row else row for row in old]
     assert copied(new[::-1], old) == cases
+
+
+LONG = [{"id": f"case-{row}", "verdict": "pass" if row % 3 else "fail"} for row in range(4000)]
+
+
+@pytest.mark.parametrize("row", [0, 3999])
+def test_one_other_answer_anywhere_in_a_long_file_makes_another_run(row):
+    assert copied(LONG[::-1], LONG) == 4000
+    assert copied([*LONG[:row], LONG[row] | {"verdict": "review"}, *LONG[row + 1 :]], LONG) == 0
+
+
+def test_a_copy_is_found_though_a_named_column_starts_far_down():
+    rows = [row | {"why": "No."} if index > 3900 else row for index, row in enumerate(LONG)]
+    lines = "".join(json.dumps(row) + "\n" for row in rows)
+    new = [{"why": ""} | row for row in rows]
+    assert copied(new, lines, "old.jsonl", ResultColumns(reason="why")) == 4000

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from evalgate.stats.arrays import connected, sorting_order, unit_sums
+from evalgate.stats.arrays import connected, is_among, sorting_order, unit_sums
 from evalgate.stats.association import cohen_kappa, rank_correlation
 
 
@@ -39,3 +39,9 @@ def test_sorting_order_is_a_stable_argsort(count, highest):
 def test_unit_sums_are_in_the_order_of_the_units_however_they_are_numbered(far):
     sizes, sums = unit_sums(np.array([far, 2, far, 5]), np.array([1.0, 2, 4, 8]))
     assert (sizes.tolist(), sums.tolist()) == ([1, 1, 2], [2, 8, 5])
+
+
+@given(*[st.lists(st.sampled_from([0, 1, 5, 2**63, 2**64 - 2, 2**64 - 1]), max_size=8)] * 2)
+def test_is_among_matches_python(keys, others):
+    found = is_among(np.array(keys, np.uint64), np.array(others, np.uint64))
+    assert found.tolist() == [key in others for key in keys]

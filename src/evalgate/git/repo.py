@@ -32,6 +32,7 @@ class Repo:
         self.top, self.index, self.is_shallow = folder, folder / ".git/index", False
         self._reader: Any = None
         self._variables: dict[str, str] = {}
+        self._described: dict[str, tuple[str, int]] = {}
         self.on_close = ExitStack()
         # Of two commits, which never change.
         self.merge_bases: dict[tuple[str, str], list[str]] = {}
@@ -53,6 +54,7 @@ class Repo:
         other = copy.copy(self)
         other._variables = self._variables | variables
         other._reader = None
+        other._described = {}
         other.on_close = ExitStack()
         self.on_close.callback(other.close)
         return other
@@ -128,8 +130,10 @@ class Repo:
 
     def describe(self, object_id: str) -> tuple[str, int] | None:
         """An object's type and size, or None if this clone lacks it."""
-        found = self._object(object_id, 0)
-        return (found.kind, found.size) if found else None
+        # Asking about a large object costs a new `cat-file`.
+        if object_id not in self._described and (found := self._object(object_id, 0)):
+            self._described[object_id] = found.kind, found.size
+        return self._described.get(object_id)
 
     def read(self, object_id: str, most: int = sys.maxsize) -> bytes:
         """An object's bytes, cut after `most`."""

@@ -11,9 +11,10 @@ from evalgate.evidence.layout import ANSWER_KEYS, Layout, spelt_out, wants
 from evalgate.evidence.mapped_table import MappedTable
 from evalgate.evidence.table_cache import TableCache
 from evalgate.model.fields import as_list
+from evalgate.model.findings import InvalidInputError
 from evalgate.model.source import Source
 from evalgate.model.task import Task
-from evalgate.stats.arrays import Floats, Indexes, Mask
+from evalgate.stats.arrays import Floats, Indexes, Mask, is_among
 from evalgate.tables.cells import BLANKS, header_key, word_key
 from evalgate.tables.table import read_table
 from evalgate.tables.words import Words
@@ -22,8 +23,8 @@ from evalgate.tables.words import Words
 MOST_DIFFERING = 0.01
 # Two honest runs can agree on a few cases. Fewer than this show a copy only if they are most of both runs.
 _FEW_CASES = 30
-_FIRST_ROWS = 2_000
-_SMALL_BYTES = 1 << 20
+_FIRST_ROWS = 300
+_SMALL_BYTES = 32 << 10
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -52,8 +53,8 @@ class _Cells(Struct, frozen=True):
     def cases_unlike(self, other: "_Cells") -> Indexes:
         """The cases that both have filled, and to which this column gives a value that the other does not."""
         own, other = self.filled, other.filled
-        own = own.take(np.isin(own.cases, other.cases))
-        return own.cases[~np.isin(own.pairs, other.pairs)]
+        own = own.take(is_among(own.cases, other.cases))
+        return own.cases[~is_among(own.pairs, other.pairs)]
 
 
 def rows_of_unknown_origin(tables: TableCache, file: ResultsFile, judge: str) -> Mask:
@@ -69,11 +70,8 @@ def copied_cases(tables: TableCache, task: Task, new: ResultsFile, rows: Mask, o
     """On how many cases these rows of the new file repeat the old one; 0 if they are another run."""
     new_table = _mapped(tables, new)
     # Nearly every other run differs within its first rows, which spares reading the rest.
-    if old.source.size > _SMALL_BYTES:
-        start = _mapped_start(old)
-        for new_answers, old_answers in _answers(task, new_table, start):
-            if len(old_answers.cases_unlike(new_answers.take(rows))):
-                return 0
+    if old.source.size > _SMALL_BYTES and _starts_otherwise(task, new_table, rows, old):
+        return 0
 
     old_table = _mapped(tables, old)
     shared = 0
@@ -94,8 +92,13 @@ def _mapped(tables: TableCache, file: ResultsFile) -> MappedTable:
     return MappedTable(tables.table(file.source, wants(file.layout)), file.layout, [])
 
 
-def _mapped_start(file: ResultsFile) -> MappedTable:
-    return MappedTable(read_table(file.source, wants(file.layout), most_rows=_FIRST_ROWS), file.layout, [])
+def _starts_otherwise(task: Task, new: MappedTable, rows: Mask, old: ResultsFile) -> bool:
+    """Whether the first rows of the old file have an answer that these rows of the new one do not."""
+    try:
+        start = MappedTable(read_table(old.source, wants(old.layout), most_rows=_FIRST_ROWS), old.layout, [])
+    except InvalidInputError:  # a column may turn up only further down, so just the whole file can tell
+        return False
+    return any(len(theirs.cases_unlike(own.take(rows))) for own, theirs in _answers(task, new, start))
 
 
 def _answers(task: Task, new: MappedTable, old: MappedTable) -> list[tuple[_Cells, _Cells]]:

@@ -32,6 +32,14 @@ def sorting_order(keys: Indexes) -> Indexes:
     return order[np.argsort(keys[order], kind="stable")] if dropped else order
 
 
+def is_among(keys: Indexes, others: Indexes) -> Mask:
+    """As `np.isin`, which is many times slower on hashes."""
+    if not len(others):
+        return np.zeros(len(keys), bool)
+    ordered = np.sort(others)
+    return np.equal(ordered.take(ordered.searchsorted(keys), mode="clip"), keys)
+
+
 def numbered(units: Indexes) -> Indexes:
     """The same units in the same order, without gaps, so that their sums fit the processor's cache."""
     is_used = np.zeros(int(units.max(initial=0)) + 1, bool)

@@ -17,6 +17,7 @@ from evalgate.model.source import Source
 from evalgate.model.text import one_line
 
 BLOCK_BYTES = 1 << 18
+_START_BYTES = 1 << 13
 _PROGRESS_FROM_BYTES = 30 << 20
 
 
@@ -43,8 +44,10 @@ def shows_progress(source: Source) -> bool:
 
 
 class Stream:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, only_start: bool = False) -> None:
+        """A reader that wants `only_start` gets smaller blocks, since it decodes a whole block at once."""
         self.source = source
+        self._block_bytes = min(BLOCK_BYTES, _START_BYTES) if only_start else BLOCK_BYTES
         self._stored_bytes = 0
         self._peeked = b""
         self._blocks = self._unpacked()
@@ -79,7 +82,7 @@ class Stream:
             read = gzip.GzipFile(mode="rb", fileobj=cast(IO[bytes], self)).read if packed else self.read
             total = 0
             try:
-                for block in _as_utf8(iter(lambda: read(BLOCK_BYTES), b"")):
+                for block in _as_utf8(iter(lambda: read(self._block_bytes), b"")):
                     total += len(block)
                     if total > limits.TABLE_BYTES:
                         raise too_large(self.source, f"{limits.TABLE_BYTES >> 30} GiB unpacked")

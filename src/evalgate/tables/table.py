@@ -128,7 +128,7 @@ def read_table(source: Source, wanted: Iterable[Want], most_rows: int | None = N
     names: dict[str, None] = {}
     lines: list[Indexes] = [np.empty(0, np.uint32)]
     rows, is_counted = 0, False
-    stream = Stream(source)
+    stream = Stream(source, only_start=most_rows is not None)
     with closing(batches(stream, keys)) as parts:
         for batch in parts:
             if len(names) < _LISTED_NAMES:
