@@ -35,7 +35,10 @@ def _write_code_quality(path: Path, host: "Host | None", report: "Report") -> No
 
 def run(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME]...", help="Comparisons. By default, all but earlier judges'.")
+        list[str] | None,
+        typer.Argument(
+            metavar="[NAME]...", help="Comparisons. By default, all except the merged records of earlier judges."
+        ),
     ] = None,
     base: Annotated[
         str | None,

@@ -30,13 +30,14 @@ def run(
     ] = None,
     metric: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="The judge to import, of several. Repeat it for a table of criteria."),
+        typer.Option(metavar="NAME", help="Which judge to import, if there are several. Repeat it to import criteria."),
     ] = None,
     labels: Annotated[
         bool, typer.Option("--labels", help="From MLflow or Langfuse, take people's answers and not the judge's.")
     ] = False,
     arm: Annotated[
-        int | None, typer.Option(metavar="NUMBER", help="The run, or provider and prompt, to import, of several.")
+        int | None,
+        typer.Option(metavar="NUMBER", help="Which run, or provider and prompt, to import if there are several."),
     ] = None,
     keep: Annotated[list[str] | None, typer.Option(metavar="FIELD", help="Copy this field too. Repeatable.")] = None,
     where: Annotated[

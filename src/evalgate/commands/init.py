@@ -27,7 +27,9 @@ def run(
     candidate: Annotated[
         Path | None, _option("--candidate", "FILE", "The results of today's judge. It may be the same file.")
     ] = None,
-    command: Annotated[str | None, _option("--run", "COMMAND", "Or start the judge, and make its results.")] = None,
+    command: Annotated[
+        str | None, _option("--run", "COMMAND", "In place of --candidate: a command that starts the judge.")
+    ] = None,
     fields: Annotated[
         list[str] | None, _option("--field", "COLUMN", "With --run, a further column for the judge. Repeatable.")
     ] = None,
@@ -56,8 +58,12 @@ def run(
     ] = None,
     column: Annotated[str | None, _option("--column", "COLUMN", "The candidate's answers.")] = None,
     baseline_column: Annotated[str | None, _option("--baseline-column", "COLUMN", "The baseline's answers.")] = None,
-    group: Annotated[str | None, _option("--group", "COLUMN", "Cases that share it belong together.")] = None,
-    no_group: Annotated[bool, typer.Option("--no-group", help="Look for no grouping.")] = False,
+    group: Annotated[
+        str | None, _option("--group", "COLUMN", "Cases with the same value in it belong together.")
+    ] = None,
+    no_group: Annotated[
+        bool, typer.Option("--no-group", help="Do not look for a column that groups the cases.")
+    ] = False,
     mapped: Annotated[
         list[str] | None, _option("--map", "KEY=COLUMN", "Any other column, such as reason=notes. Repeatable.")
     ] = None,

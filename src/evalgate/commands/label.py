@@ -19,7 +19,10 @@ def run(
         int | None, typer.Option(min=1, metavar="N", help="How many to export. By default, those probably needed.")
     ] = None,
     returned: Annotated[
-        Path | None, typer.Option("--import", metavar="FILE", help="Read such a sheet back, or a Label Studio export.")
+        Path | None,
+        typer.Option(
+            "--import", metavar="FILE", help="Read the labels from such a sheet, or from a Label Studio export."
+        ),
     ] = None,
     sample: Annotated[
         int | None,

@@ -21,7 +21,9 @@ def run(
     decision: Annotated[str | None, typer.Option(help="What is being decided, for reviewers.")] = None,
     phase: Annotated[str | None, typer.Option(help="development, calibration or shadow, for advice only.")] = None,
     systems: Annotated[bool, typer.Option("--systems", help="Compare two applications under one judge.")] = False,
-    waive: Annotated[str | None, typer.Option(metavar="REASON", help="Let the judge through unqualified.")] = None,
+    waive: Annotated[
+        str | None, typer.Option(metavar="REASON", help="Ask to merge the judge without proof, for this reason.")
+    ] = None,
     expires: Annotated[str | None, typer.Option(metavar="DATE", help="When the waiver expires.")] = None,
     base: PinBaseOption = None,
     reran: ReranOption = False,

@@ -37,10 +37,13 @@ def run(
     decision: Annotated[str | None, typer.Option(help="What is being decided, for reviewers.")] = None,
     jobs: JobsOption = 1,
     max_calls: Annotated[int | None, typer.Option(min=0, metavar="N", help="Stop after this many calls.")] = None,
-    again: Annotated[bool, typer.Option("--again", help="Add a repeat, which is averaged in.")] = False,
-    shard: Annotated[str | None, typer.Option(metavar="I/N", help="Make only this share of the calls.")] = None,
+    again: Annotated[bool, typer.Option("--again", help="Judge every case once more, and average the runs.")] = False,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Split the calls into N parts, and make only part I.")
+    ] = None,
     timeout: Annotated[
-        float, typer.Option(min=0, metavar="SECONDS", help="How long a judge may give no answer. 0 is for ever.")
+        float,
+        typer.Option(min=0, metavar="SECONDS", help="How long to wait for the judge's next answer. 0 means no limit."),
     ] = 600,
     phase: Annotated[
         PhaseChoice | None, typer.Option("--phase", metavar="PHASE", help="development, calibration or shadow.")

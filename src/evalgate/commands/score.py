@@ -25,7 +25,8 @@ def run(
     manifest: Annotated[Path | None, _file_option("JSON: {dataset_revision, cases: [{id, expected}]}")] = None,
     predictions: Annotated[Path | None, _file_option("JSON: {candidate_revision, records: [{id, actual}]}")] = None,
     candidate_revision: Annotated[
-        str, typer.Option(metavar="TEXT", help="The candidate that the predictions must name.", show_default=False)
+        str,
+        typer.Option(metavar="TEXT", help="The candidate_revision that the predictions must have.", show_default=False),
     ] = "",
     minimum_score: Annotated[
         str, typer.Option(metavar="SHARE", help="The share that must pass: 0.9 or 90%.", show_default=False)
@@ -36,7 +37,8 @@ def run(
     exit_zero: Annotated[
         bool,
         typer.Option(
-            "--exit-zero-on-rejection/--fail-on-rejection", help="For pipelines that read `accepted` from the summary."
+            "--exit-zero-on-rejection/--fail-on-rejection",
+            help="Exit 0 even if rejected, for pipelines that read the summary.",
         ),
     ] = False,
     list_all: Annotated[bool, typer.Option("--list", help="List the evaluators, with their digests.")] = False,

@@ -36,7 +36,11 @@ _ENDINGS = {".txt": "text", ".md": "markdown", ".json": "json", ".xml": "junit",
 
 RootOption = Annotated[
     Path | None,
-    typer.Option("--root", metavar="DIR", help="The folder of evalgate.yaml. By default it is found upward."),
+    typer.Option(
+        "--root",
+        metavar="DIR",
+        help="The folder of evalgate.yaml. By default, this folder or the nearest above that has one.",
+    ),
 ]
 TaskArgument = Annotated[str, typer.Argument(metavar="TASK", help="A task in evalgate.yaml.")]
 NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="A comparison in comparisons/.")]
@@ -48,7 +52,7 @@ PinBaseOption = Annotated[
 ]
 ReranOption = Annotated[bool, typer.Option("--reran", help="Record that identical results really are a new run.")]
 FormatOption = Annotated[
-    Format, typer.Option("--format", help="What goes to standard output. Only check has them all.")
+    Format, typer.Option("--format", help="What goes to standard output. Only check and run offer every format.")
 ]
 OutputOption = Annotated[
     list[Path] | None,

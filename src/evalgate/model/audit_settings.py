@@ -36,7 +36,7 @@ class AuditSettings(KeySection, frozen=True):
 
     pinned_models: Annotated[
         list[Text],
-        about("model-not-pinned: fixed models whose names carry no version, and the judge's fallback models."),
+        about("Models that never change although their names have no version, and the judge's fallbacks."),
         Stricter.NEVER,
     ] = []
     min_concordance: Annotated[
@@ -47,7 +47,7 @@ class AuditSettings(KeySection, frozen=True):
     ] = 90
     inflation_margin: Annotated[
         Annotated[float, Meta(gt=0)] | None,
-        about("metric-inflation: how far the gap may grow in those days, in points. By default 5% of the scale."),
+        about("metric-inflation: how much the judge may gain on people's scores. By default 5% of the scale."),
         Stricter.NEVER,
     ] = None
     min_history_dates: Annotated[
@@ -71,7 +71,7 @@ class AuditSettings(KeySection, frozen=True):
     ] = 5
     ceiling_band: Annotated[
         Annotated[float, Meta(ge=0, lt=1)],
-        about("ceiling-bunching: the share of the scale that is its top."),
+        about("ceiling-bunching: how much of the scale counts as its top."),
         Stricter.NEVER,
     ] = 0.2
     max_at_ceiling: Annotated[
@@ -85,6 +85,6 @@ class AuditSettings(KeySection, frozen=True):
     ] = 0.0
     max_length_correlation: Annotated[
         Correlation,
-        about("verbosity-bias: how far length may go with the judge's lead over the references, by rank."),
+        about("verbosity-bias: the limit on the rank correlation of length with score minus label."),
         Stricter.LOWER,
     ] = 0.2

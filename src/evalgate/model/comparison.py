@@ -40,12 +40,12 @@ class Arm(Pin, frozen=True):
 
     path: Annotated[Text | None, about("The table of results. Only a waiver may leave it out.")] = None
     fingerprint: Annotated[Text | None, about("The judge that produced the results. `pin` writes it.")] = None
-    name: Annotated[Text | None, about("What reports call this arm.")] = None
+    name: Annotated[Text | None, about("What reports call this judge.")] = None
     model: Annotated[Text | None, about("The model, for readers of the report.")] = None
     thresholds: Annotated[Thresholds | None, about("Turns this arm's scores into verdicts.")] = None
     compose: Compose = None
     columns: Annotated[ResultColumns, about("Column names in this arm's file.")] = ResultColumns()
-    reran: Annotated[bool, about("A new run gave the same results. `pin --reran` writes it.")] = False
+    reran: Annotated[bool, about("Declares that a new run gave identical results. `pin --reran` writes it.")] = False
 
 
 class PoolPin(KeySection, frozen=True):

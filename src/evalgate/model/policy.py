@@ -14,19 +14,23 @@ Margin = Annotated[float, Meta(ge=0)]
 class Rules(KeySection, frozen=True):
     """Limits on one metric. Margins are in its own unit, or for cost and latency a share of the baseline."""
 
-    floor: Annotated[float | None, about("Must be shown to be above this value."), Stricter.HIGHER] = None
-    ceiling: Annotated[float | None, about("Must be shown to be below this value."), Stricter.LOWER] = None
-    max_regression: Annotated[Margin | None, about("Worse than the baseline by less than this."), Stricter.LOWER] = None
-    min_improvement: Annotated[Margin | None, about("Better than the baseline by more than this."), Stricter.HIGHER] = (
-        None
-    )
-    max_shift: Annotated[Margin | None, about("Within this of the baseline, either way."), Stricter.LOWER] = None
+    floor: Annotated[float | None, about("The metric must be shown to be above this value."), Stricter.HIGHER] = None
+    ceiling: Annotated[float | None, about("The metric must be shown to be below this value."), Stricter.LOWER] = None
+    max_regression: Annotated[
+        Margin | None, about("The candidate may be worse than the baseline only by less than this."), Stricter.LOWER
+    ] = None
+    min_improvement: Annotated[
+        Margin | None, about("The candidate must beat the baseline by more than this."), Stricter.HIGHER
+    ] = None
+    max_shift: Annotated[
+        Margin | None, about("The candidate must stay this close to the baseline, in either direction."), Stricter.LOWER
+    ] = None
     basis: Annotated[
-        Basis, about("estimate compares the observed value, and claims no confidence."), Stricter.EARLIER
+        Basis, about("With estimate, the observed value decides, with no allowance for chance."), Stricter.EARLIER
     ] = "bound"
     cap: Annotated[
         Annotated[float, Meta(gt=0)] | None,
-        about("For cost and latency: the most that one case can take. No bounded rule is met without it."),
+        about("For cost and latency: the most that one case can take. It is needed unless basis is estimate."),
         Stricter.HIGHER,
     ] = None
 
@@ -38,9 +42,15 @@ class Slice(KeySection, frozen=True):
     """A protected population with requirements of its own."""
 
     requirements: Requirements
-    where: Annotated[dict[str, Texts], about("Columns of the cases, each with a value or a list."), Stricter.NEVER] = {}
-    each: Annotated[Text | None, about("A column of the cases: every value is a slice."), Stricter.NEVER] = None
-    skip_below: Annotated[Count | None, about("With each: values with fewer units are skipped."), Stricter.LOWER] = None
+    where: Annotated[
+        dict[str, Texts], about("Selects cases by column, as in language: de or language: [de, fr]."), Stricter.NEVER
+    ] = {}
+    each: Annotated[
+        Text | None, about("Makes a slice for every value in this column of the cases."), Stricter.NEVER
+    ] = None
+    skip_below: Annotated[
+        Count | None, about("Skips the slices of `each` that have fewer units than this."), Stricter.LOWER
+    ] = None
     minimum_release_support: Annotated[
         Count | None,
         about("Independent units that this slice needs. By default, the policy's number."),
@@ -58,20 +68,26 @@ class Policy(KeySection, frozen=True):
     """What every candidate must show."""
 
     requirements: Requirements = {}
-    slices: Annotated[list[Slice], about("Protected populations."), Stricter.BY_CONTENTS] = []
+    slices: Annotated[
+        list[Slice], about("Parts of the cases that have requirements of their own."), Stricter.BY_CONTENTS
+    ] = []
     confidence: Annotated[
-        float, Meta(gt=0.5, le=0.999999), about("One-sided confidence of bounds."), Stricter.HIGHER
+        float, Meta(gt=0.5, le=0.999999), about("The confidence of each one-sided bound."), Stricter.HIGHER
     ] = 0.95
     minimum_release_support: Annotated[
-        Count, about("Independent units that each requirement needs in its denominator."), Stricter.HIGHER
+        Count, about("The fewest independent units that a requirement must be measured on."), Stricter.HIGHER
     ] = 1
-    weight: Annotated[Literal["case", "unit"], about("Whether cases or units weigh the same."), Stricter.NEVER] = "case"
-    max_unit_weight: Annotated[
-        Count | None, about("A unit of more cases than this counts as this many."), Stricter.NEVER
-    ] = None
-    verify_identity: Annotated[bool, about("Results must carry what they judged."), Stricter.HIGHER] = False
+    weight: Annotated[
+        Literal["case", "unit"], about("Whether every case counts the same, or every unit."), Stricter.NEVER
+    ] = "case"
+    max_unit_weight: Annotated[Count | None, about("No unit counts as more than this many cases."), Stricter.NEVER] = (
+        None
+    )
+    verify_identity: Annotated[
+        bool, about("Every result must carry the text that was judged, or its hash."), Stricter.HIGHER
+    ] = False
     max_excluded: Annotated[
-        Share, about("The share of each requirement's denominator that a comparison may exclude."), Stricter.LOWER
+        Share, about("The share of each requirement's cases that a comparison may exclude."), Stricter.LOWER
     ] = 0.0
     max_unresolved_references: Annotated[
         Share, about("The share of cases that may lack a reference, where a requirement needs one."), Stricter.LOWER

@@ -17,7 +17,7 @@ EACH_CRITERION = "{criterion}"
 TABLE_ENDING = r"\.((csv|tsv|jsonl|ndjson|json)(\.gz)?|parquet|xlsx)"
 Compose = Annotated[
     Literal["majority", "unanimous"] | None,
-    about("Set where production votes over repeats: the vote is the outcome, and a split is review."),
+    about("Set this if production takes a vote over repeated runs. A split vote counts as review."),
     Stricter.REQUALIFIED,
 ]
 UnitName = Annotated[str, Meta(min_length=1, max_length=12)]
@@ -97,13 +97,13 @@ class Columns(ResultColumns, frozen=True):
 
     reference: Annotated[
         Texts | None,
-        about("The cases' true answer. Of several columns, words vote and scores are averaged."),
+        about("The right answer. With several columns, words are settled by vote and scores are averaged."),
         Stricter.NEVER,
     ] = None
     rater: Annotated[Text | None, about("Who gave the label, where each rater has a row."), Stricter.NEVER] = None
     group: Annotated[
         Text | None,
-        about("Cases that share it count as one unit. #row says that no column groups them."),
+        about("Cases with the same value count as one unit. Write #row if no column groups them."),
         Stricter.NEVER,
     ] = None
     partition: Annotated[Text | None, about("development, calibration or holdout."), Stricter.NEVER] = None
@@ -133,10 +133,12 @@ class Judge(KeySection, frozen=True):
     ] = field(default=None, name="thresholds")
     compose: Compose = None
     run: Annotated[
-        Text | None, about("The command that `evalgate run` starts. No shell sees it."), Stricter.REQUALIFIED
+        Text | None,
+        about("The command that `evalgate run` starts, directly and without a shell."),
+        Stricter.REQUALIFIED,
     ] = None
     fields: Annotated[
-        Texts | None, about("Columns of the cases that the command sees, besides the texts."), Stricter.REQUALIFIED
+        Texts | None, about("Further columns of the cases to send to that command."), Stricter.REQUALIFIED
     ] = None
 
     @property
@@ -178,10 +180,12 @@ class Task(KeySection, frozen=True):
     policy: Annotated[Text, about("The name of a file in policies/, without its ending."), Stricter.BY_CONTENTS]
     pool: Annotated[
         Text | None,
-        about("Unlabelled cases, drawn like production: a table, or a folder of tables."),
+        about("A table, or a folder of tables, of unlabelled cases sampled from production."),
         Stricter.BY_CONTENTS,
     ] = None
-    description: Annotated[str | None, about("The question, for readers of the report."), Stricter.NEUTRAL] = None
+    description: Annotated[
+        str | None, about("The question that the judge answers, for reviewers and labellers."), Stricter.NEUTRAL
+    ] = None
     kind: Annotated[Kind, about("What the judge answers: pass or fail, a label, or a score."), Stricter.NEVER] = (
         "verdict"
     )
@@ -190,22 +194,24 @@ class Task(KeySection, frozen=True):
     ] = []
     chosen_blind: Annotated[
         bool,
-        about("The labelled cases were chosen without any judge's answers, so other rows of results may differ."),
+        about("Declares that no judge's answer decided which cases were labelled, and turns off that check."),
         Stricter.LOWER,
     ] = False
     labelled_by: Annotated[
-        Literal["human", "verifiable", "model"] | None, about("Where the references come from."), Stricter.ONCE_SET
+        Literal["human", "verifiable", "model"] | None,
+        about("Who gave the labels: people, a model, or code that can verify the answer."),
+        Stricter.ONCE_SET,
     ] = None
     judge: Annotated[Judge | None, about("The active judge, which the gate protects."), Stricter.BY_KEYS] = None
     judged_by: Annotated[
-        Text | None, about("For an application's task: the task that qualifies its judge."), Stricter.ONCE_SET
+        Text | None, about("To compare two applications: the other task whose judge grades them."), Stricter.ONCE_SET
     ] = None
     columns: Annotated[Columns, about("Column names, where they differ from the standard."), Stricter.BY_KEYS] = (
         Columns()
     )
     values: Annotated[
         dict[str, Text | list[Text]],
-        about("Further spellings of each outcome, such as fail: [refused]."),
+        about("Your files' own words for each answer, such as fail: [refused]."),
         Stricter.NEVER,
     ] = {}
     scale: Annotated[
@@ -215,17 +221,19 @@ class Task(KeySection, frozen=True):
     ] = None
     blocks_on: Annotated[
         BlocksOn,
-        about("What stops a pull request: all that is not proven, only a failure, or neither."),
+        about("What blocks a merge: any unproven judge, only a rejected one (failure), or nothing."),
         Stricter.EARLIER,
     ] = "unproven"
     quote_cases: Annotated[
-        bool, about("Lets comments and JSON reports quote the cases' texts, once it has merged."), Stricter.NEUTRAL
+        bool,
+        about("Lets comments and JSON reports quote the cases' texts. It takes effect once merged."),
+        Stricter.NEUTRAL,
     ] = False
     cost_unit: Annotated[
         UnitName | None, about("The unit of the results' costs, such as $ or EUR."), Stricter.NEUTRAL
     ] = None
     latency_unit: Annotated[
-        UnitName | None, about("The unit of their latencies, such as s or ms."), Stricter.NEUTRAL
+        UnitName | None, about("The unit of the results' latencies, such as s or ms."), Stricter.NEUTRAL
     ] = None
     audit: Annotated[AuditSettings, about("What `evalgate audit` needs to know."), Stricter.BY_KEYS] = AuditSettings()
 
@@ -247,7 +255,7 @@ def labels_path(pool: str) -> str:
 class Stage(KeySection, frozen=True):
     """A group of people whose approving reviews authorise a change."""
 
-    approvers: Annotated[list[Text], Meta(min_length=1), about("GitHub logins."), Stricter.NEVER]
+    approvers: Annotated[list[Text], Meta(min_length=1), about("Their GitHub or GitLab user names."), Stricter.NEVER]
     required: Annotated[Count, about("How many of them must approve."), Stricter.HIGHER] = 1
 
     @property
@@ -265,7 +273,7 @@ class Settings(KeySection, frozen=True):
         Text | None,
         about(
             "The stage that must agree to a loosening or a waiver, or `nobody` for a team of one. "
-            "By default, one other person with write access must."
+            "By default, one other person with write access must agree."
         ),
         Stricter.NEVER,
     ] = None
