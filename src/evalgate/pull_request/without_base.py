@@ -57,7 +57,7 @@ def check_stored(
         raise InvalidInputError(*unnamed)
 
     judgements = []
-    for judgement in evaluate_stored(tables or TableCache(), project, records):
+    for judgement in evaluate_stored(tables or TableCache(), project, records, is_check=True):
         if judgement.record.name in merged and _falls_short_after_revert(project, judgement):
             judgement = structs.replace(judgement, record=judgement.record.with_keys(waiver=FALLS_SHORT))
         judgements.append(judgement)

@@ -9,14 +9,17 @@ from evalgate.records.provenance import KnownRuns, recorded_runs
 
 
 def evaluate_stored(
-    tables: TableCache, project: Project, records: list[Record], with_metrics: bool = True
+    tables: TableCache, project: Project, records: list[Record], with_metrics: bool = True, is_check: bool = False
 ) -> list[Judgement]:
-    """Under today's terms. The provenance of a merged record was checked in its pull request."""
+    """Under today's terms. The provenance of a merged record was checked in its pull request.
+
+    Only a check could let a record in, so only there does a doubt about one become an error.
+    """
     announce_columns(tables, project, records)
     runs = recorded_runs(project) if records else []
     if len({run.judge for run in runs}) < 2:  # there is nobody to copy from
         runs = []
-    merged = merged_names(project, [*records, *(run.record for run in runs)])
+    merged = merged_names(project, [run.record for run in runs] + (records if is_check else []))
     known = KnownRuns(
         tables,
         merged=[run for run in runs if run.record.name in merged],
@@ -26,13 +29,14 @@ def evaluate_stored(
     for record in records:
         findings = known.shared_file(project, record) if record.name in merged else known.stale(project, record)
         terms = project.terms(record.comparison.task)
+        is_settled = record.name in merged and record.comparison.candidate.is_pinned
         rules = RecordRules(
             tables=tables,
             project=project,
             terms=terms,
             findings=tuple(findings),
             with_metrics=with_metrics,
-            is_proposed=record.name not in merged or not record.comparison.candidate.is_pinned,
+            is_proposed=is_check and not is_settled,
         )
         judgements.append(evaluate(record, rules))
     return judgements
