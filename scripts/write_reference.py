@@ -19,6 +19,8 @@ PROJECT = Path(__file__).parent.parent
 GENERATED = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 # Sections that several keys share are listed once.
 SHARED = {"Rules": "rules", "Columns": "columns", "ResultColumns": "columns", "Arm": "an-arm"}
+# The page of commands explains these once, at its top. A help text goes on in the more deeply indented lines.
+COMMON_OPTION = re.compile(r"^  (--help|--root DIR +The folder of).*\n(   .*\n)*", re.MULTILINE)
 TYPES = {"string": "text", "integer": "whole number", "boolean": "true or false", "array": "list", "object": "mapping"}
 
 
@@ -62,8 +64,8 @@ def usage(name):
     text = io.StringIO()
     with contextlib.redirect_stdout(text):
         cli.run([name, "--help"])
-    lines = (line for line in text.getvalue().splitlines() if not line.lstrip().startswith("--help"))
-    return f"## {name}\n\n```text\n" + "\n".join(lines) + "\n```\n\n"
+    own = COMMON_OPTION.sub("", text.getvalue()).removesuffix("\nOptions:\n")
+    return f"## {name}\n\n```text\n{own}```\n\n"
 
 
 def sections():
