@@ -31,6 +31,10 @@ PATIENCE = 300
 VERDICTS = {"accepted": "accepted", "inconclusive": "not proven", "rejected": "rejected", "waived": "waived"}
 
 
+def points(percentage):
+    return int(percentage.removesuffix("%"))
+
+
 @dataclass
 class Step:
     name: str
@@ -135,6 +139,9 @@ class Team:
     def judge(self, revision):
         return yaml.safe_load(self.git("show", f"{revision}:evalgate.yaml"))["tasks"]["quality"]["judge"]
 
+    def policy(self):
+        return yaml.safe_load(self.git("show", "main:policies/quality.yaml"))
+
     def _true_rates(self, revision):
         judge, prompt = self.judge(revision), self.git("show", f"{revision}:judge/prompt.md") + "\n"
         return synthetic.true_rates(prompt, judge["model"], judge["thresholds"]["fail_below"])
@@ -142,11 +149,11 @@ class Team:
     def _is_within_margins(self):
         old, new = self._true_rates("main"), self._true_rates("HEAD")
         losses = {"recall": old["recall"] - new["recall"], "false_block": new["false_block"] - old["false_block"]}
-        policy = yaml.safe_load(self.git("show", "main:policies/quality.yaml"))
+        policy = self.policy()
         for section in [policy, *policy.get("slices", [])]:
             for metric, loss in losses.items():
                 margin = section["requirements"].get(metric, {}).get("max_regression")
-                if margin and loss >= float(margin.removesuffix("%")) / 100:
+                if margin and 100 * loss >= points(margin):
                     return False
         return True
 
@@ -241,7 +248,7 @@ def audit(team):
 
 
 def play(seed):
-    """Returns the team's steps, and every command with its output."""
+    """Returns the team's steps, its policy's margins, and every command with its output."""
     transcript = io.StringIO()
     with tempfile.TemporaryDirectory() as folder:
         team = Team(Path(folder), seed, transcript)
@@ -259,7 +266,9 @@ def play(seed):
         revert(team)
         change_application(team)
         audit(team)
-        return team.steps, transcript.getvalue()
+        rules = team.policy()["requirements"]
+        margins = {metric: points(rules[metric]["max_regression"]) for metric in ("recall", "false_block")}
+        return team.steps, margins, transcript.getvalue()
 
 
 def spread(values):
@@ -280,19 +289,23 @@ def main():
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--transcript", type=Path, default=os.devnull, help="a file for every command and its output")
     options = parser.parse_args()
-    by_name = {}
+    by_name, margins = {}, []
     with options.transcript.open("w") as transcript, ProcessPoolExecutor(options.jobs) as workers:
-        for steps, output in workers.map(play, range(options.teams)):
+        for steps, own_margins, output in workers.map(play, range(options.teams)):
+            margins.append(own_margins)
             print(output, *steps, sep="\n", file=transcript, flush=True)
             for step in steps:
                 by_name.setdefault(step.name, []).append(step)
     table(["Step", "Commands", "Judge calls", "Labels", "Approvals", "Verdict: teams"], map(row, by_name.values()))
 
     changes = [step for steps in by_name.values() for step in steps if step.deserves_to_merge is not None]
-    once = [step for step in changes if step.deserves_to_merge and not step.name.endswith("run twice")]
-    labels = [step.labels for step in once if step.labels]
-    print(f"Of {len(once)} sound changes, {sum(step.commands <= 1 for step in once)} took one command or none.")
-    print(f"Of {len(labels)} that took labels, {sum(count > 150 for count in labels)} took over 150.")
+    merged = [step for step in changes if step.has_merged and not step.name.endswith("run twice")]
+    labels = [step.labels for step in merged if step.labels]
+    at_once = sum(step.commands <= 1 for step in merged)
+    print(f"Of {len(merged)} merged judges, the second branch aside, {at_once} took at most one command.")
+    print(f"{len(labels)} took labels: {spread(labels or [0])}.")
+    for metric in ("recall", "false_block"):
+        print(f"The first policy's margin for {metric}: {spread([own[metric] for own in margins])} points.")
     for is_deserving, words in ((True, "within the margins"), (False, "beyond a margin")):
         own = [step for step in changes if step.deserves_to_merge == is_deserving]
         print(f"Of {len(own)} judges that are truly {words}, {sum(step.has_merged for step in own)} merged.")

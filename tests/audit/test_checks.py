@@ -76,7 +76,11 @@ def test_many_rows_of_few_units_show_no_concordance(judge):
     judge.cases = [case | {"group": index // 50} for index, case in enumerate(judge.cases)]
     check = judge.only_finding("human-concordance", "high")
     assert check["figure"]["estimate"] > 0.9
-    assert "more independent cases" in check["action"]
+    assert "more independent cases, and judge them:" in check["action"]
+    judge.task["pool"] = "pool.csv"
+    judge.task["judge"]["run"] = "true"
+    action = judge.save().checks()["human-concordance"]["action"]
+    assert "--sample 100`, and judge them with `evalgate run " in action
 
 
 def test_a_judge_that_mostly_broke_is_not_concordant(judge):

@@ -249,3 +249,23 @@ def test_no_other_command_starts_the_judge(shop):
     assert not marker.exists()
     shop.run("run")
     assert marker.exists()
+
+
+@pytest.mark.parametrize(
+    ("recall", "way_on"),
+    [
+        ({"floor": 0.6}, ["run", "--no-baseline"]),
+        ({"floor": 0.6, "max_regression": 0.1}, ["new", "t", "--waive", "REASON"]),
+    ],
+)
+def test_the_advice_for_a_retired_model_leads_somewhere(shop, recall, way_on):
+    shop.git("switch", "-q", "main")
+    shop.label(180)
+    shop.write("policies/p.yaml", {"requirements": {"recall": recall}})
+    shop.commit()
+    shop.git("switch", "-qC", "edit")
+    shop.set_judge("new")
+    result = shop.run("run", mischief="crash")
+    assert result.status == 5 and " ".join(way_on[1:]) in " ".join(result.err.split())
+    assert shop.run(*way_on).status == 0
+    assert shop.in_ci() in ("accepted", "waived")

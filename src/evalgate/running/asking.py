@@ -12,7 +12,8 @@ from msgspec import Struct
 from evalgate.config.fingerprint import run_part
 from evalgate.files import write_text
 from evalgate.model.findings import SurroundingsError
-from evalgate.model.text import number, plural, quote
+from evalgate.model.requirement import policy_requirements
+from evalgate.model.text import command, number, plural, quote
 from evalgate.running.answers import AnswerReader, JudgeAnswer
 from evalgate.running.guard import Guard
 from evalgate.running.judge import EditWatch, JudgeEditedError, Launch, RunnableJudge
@@ -217,7 +218,13 @@ class Asker:
 
     @property
     def _way_round(self) -> str:
-        return " If it cannot run any more, add `--no-baseline`." if self.judge.commit else ""
+        if self.judge.commit is None:
+            return ""
+        terms = self.judge.terms
+        if not any(requirement.is_paired for requirement in policy_requirements(terms)):
+            return " If it cannot run any more, add `--no-baseline`."
+        waive = command("evalgate", "new", terms.name, "--waive", "REASON")
+        return f" If it cannot run any more, the rules that compare with it cannot be proven: use {waive}."
 
     def _raise_failure(self, workers: list[Worker]) -> None:
         failed = next((worker for worker in workers if worker.failure), None)

@@ -52,9 +52,19 @@ def run(facts: Facts) -> Outcome:
     if if_rerun > limit:
         action = rerun
     elif estimate > limit:
-        action = "Label more independent cases, and judge them: the agreement may be enough, but these do not show it."
+        action = _more_cases(facts)
     else:
         action = "Read where the judge differs, correct the rubric or the labels, and qualify it again."
         if answers.comparison and not is_score and not facts.labels.hidden[answers.cases].any():
             action += f" {command('evalgate', 'cases', answers.comparison, '--kind', 'wrong')} lists the cases."
     return Outcome("finding", message, action, measured)
+
+
+def _more_cases(facts: Facts) -> str:
+    """New labels count only once the judge has answered their cases."""
+    label, judge = "Label more independent cases", "judge them"
+    if facts.task.pool:
+        label += f" with {command('evalgate', 'label', facts.terms.name, '--sample', '100')}"
+    if facts.task.can_run:
+        judge += f" with {command('evalgate', 'run', facts.terms.name)}"
+    return f"{label}, and {judge}: the agreement may be enough, but these do not show it."
