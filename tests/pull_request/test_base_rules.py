@@ -171,6 +171,8 @@ def test_easy_cases_hide_no_failure_on_those_that_qualified_the_active_judge(tea
     failed = [item["candidate"] for item in comparison["requirements"] if item["status"] == "failed"]
     assert comparison["decision"] == decision
     assert [(figure["count"], figure["total"]) for figure in failed] == [(70, 100)] * (decision == "rejected")
+    title = team.run("check", "--base", "main").out.splitlines()[0]
+    assert title.endswith("among the cases that qualified the current judge") == (decision == "rejected")
 
 
 @pytest.mark.parametrize(

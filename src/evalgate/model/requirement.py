@@ -15,6 +15,8 @@ from evalgate.model.text import listing, number, percent, quote
 Form = Literal["level", "difference", "ratio"]
 Owner = Literal["policy", "base_policy", "comparison"]
 Where = tuple[tuple[str, tuple[str, ...]], ...]
+# A slice that evalgate makes itself, as its column and its value.
+EARLIER_CASES = ("the case", ("one that qualified the current judge",))
 
 
 class Requirement(Struct, frozen=True, kw_only=True):
@@ -118,5 +120,10 @@ def slice_fields(where: Where) -> dict[str, str | list[str]] | None:
 
 def describe_slice(where: Where, each: str | None = None) -> str:
     """The words that follow a requirement's name, with a leading space; none for all cases."""
-    parts = [f"{quote(column)} is {listing(values, last='or')}" for column, values in where]
-    return (f" for each {quote(each)}" if each else "") + (f" where {' and '.join(parts)}" if parts else "")
+    words = f" for each {quote(each)}" if each else ""
+    if EARLIER_CASES in where:
+        words += " among the cases that qualified the current judge"
+    named = [condition for condition in where if condition != EARLIER_CASES]
+    if named:
+        words += " where " + " and ".join(f"{quote(name)} is {listing(values, last='or')}" for name, values in named)
+    return words

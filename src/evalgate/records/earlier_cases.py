@@ -13,17 +13,13 @@ from evalgate.gate.evaluate import evaluate
 from evalgate.model.config import Record, Terms
 from evalgate.model.findings import NOWHERE, InvalidInputError, errors
 from evalgate.model.report import RequirementReport
-from evalgate.model.requirement import Requirement, policy_requirements
+from evalgate.model.requirement import EARLIER_CASES, Requirement, policy_requirements
 from evalgate.records.active import records_of_active_judge
 from evalgate.records.baseline import qualification_before_waiver
 from evalgate.records.own_day import on_its_own_day
 from evalgate.records.resolve import pinned_source
 from evalgate.tables.ids import Ids
 from evalgate.tables.words import WordsBuilder
-
-# The earlier cases are measured as a slice, which reports tell as "where `the case` is `one that…`".
-_COLUMN = "the case"
-_EARLIER = "one that qualified the current judge"
 
 
 def failures_on_earlier_cases(
@@ -36,8 +32,7 @@ def failures_on_earlier_cases(
             continue
         marked = structs.replace(cohort, cases=_marked(cohort.cases, ids), excluded=_marked(cohort.excluded, ids))
         requirements = [
-            structs.replace(item, where=(*item.where, (_COLUMN, (_EARLIER,))))
-            for item in policy_requirements(base_terms)
+            structs.replace(item, where=(*item.where, EARLIER_CASES)) for item in policy_requirements(base_terms)
         ]
         if failures := _failures(requirements, marked, base_terms, alpha):
             return failures
@@ -71,9 +66,10 @@ def _cases_of(tables: TableCache, project: Project, record: Record) -> Cases | N
 
 
 def _marked(cases: Population, earlier: Ids) -> Population:
+    column, (value,) = EARLIER_CASES
     builder = WordsBuilder()
-    builder.add(np.where(earlier.rows_of(cases.ids) >= 0, _EARLIER, "").tolist(), None)
-    return structs.replace(cases, columns=cases.columns | {_COLUMN: builder.finish()})
+    builder.add(np.where(earlier.rows_of(cases.ids) >= 0, value, "").tolist(), None)
+    return structs.replace(cases, columns=cases.columns | {column: builder.finish()})
 
 
 def _failures(requirements: list[Requirement], cohort: Cohort, terms: Terms, alpha: float) -> list[RequirementReport]:
