@@ -19,7 +19,8 @@ from evalgate.render.diagnostics import describe_example
 from evalgate.render.headline import approval_step
 from evalgate.render.inline import plain
 from evalgate.render.markdown import render_markdown
-from evalgate.render.reasons import next_step, reason
+from evalgate.render.next_step import next_step
+from evalgate.render.reasons import reason
 
 
 class JobClone:

@@ -4,7 +4,7 @@ from msgspec import structs
 
 from evalgate.model.advice import PlannedPoolRule, PlannedRequirement
 from evalgate.model.metrics import METRICS, Metric
-from evalgate.model.report import Figure, RequirementReport
+from evalgate.model.report import ComparisonReport, Figure, RequirementReport
 from evalgate.model.requirement import Form, describe_slice
 from evalgate.model.text import number, percent
 
@@ -158,3 +158,7 @@ def slice_words(item: RequirementReport | PlannedRequirement | PlannedPoolRule, 
         if column != without:
             conditions.append((column, (values,) if isinstance(values, str) else tuple(values)))
     return describe_slice(tuple(conditions))
+
+
+def noun(item: ComparisonReport) -> str:
+    return "system" if item.purpose == "system_comparison" else "judge"

@@ -9,7 +9,9 @@ from evalgate.model.report import ApprovalReport, ComparisonReport, Report
 from evalgate.model.text import command, joined, listing, quote
 from evalgate.render.blocks import Alert, Tone, first_few
 from evalgate.render.diagnostics import location
-from evalgate.render.reasons import deciding_requirement, fault, movement, next_step, reason
+from evalgate.render.movement import movement
+from evalgate.render.next_step import next_step
+from evalgate.render.reasons import deciding_requirement, fault, reason
 from evalgate.render.regressions import rate_regressions, regressions
 
 BADGES: dict[Decision, tuple[str, str]] = {

@@ -13,7 +13,8 @@ from evalgate.model.text import inert
 from evalgate.render.figures import demand, slice_words
 from evalgate.render.headline import alerts, approval_step, asides, comparison_headline, report_headline
 from evalgate.render.inline import plain
-from evalgate.render.reasons import next_step, reason
+from evalgate.render.next_step import next_step
+from evalgate.render.reasons import reason
 from evalgate.render.terminal import Diagnostics, terminal_text
 
 Result = Literal["passed", "failure", "error", "skipped"]

@@ -4,7 +4,7 @@ from evalgate.model.metrics import METRICS
 from evalgate.model.report import ComparisonReport, RequirementReport
 from evalgate.model.text import joined
 from evalgate.render.figures import as_settled, slice_words
-from evalgate.render.reasons import both_levels, trend
+from evalgate.render.movement import both_levels, trend
 
 _WORSE = {
     "accuracy": "is less correct",
