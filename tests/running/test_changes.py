@@ -269,3 +269,11 @@ def test_the_advice_for_a_retired_model_leads_somewhere(shop, recall, way_on):
     assert result.status == 5 and " ".join(way_on[1:]) in " ".join(result.err.split())
     assert shop.run(*way_on).status == 0
     assert shop.in_ci() in ("accepted", "waived")
+
+
+def test_an_edit_after_an_accepted_run_shows_one_verdict(shop):
+    shop.set_judge("new")
+    assert "Accepted" in shop.run("run").out
+    shop.set_judge("newer")
+    page = shop.run("check", "--base", "main", "--format", "markdown").out
+    assert "Rejected" in page and "Accepted" not in page and "`edit` is about another version of the judge" in page

@@ -224,7 +224,8 @@ class ComparisonReport(Struct, kw_only=True):
     `digest` covers the evidence and the terms. `confidence` is after the division among looks. A comparison
     that does not decide is advice. `on_record` marks a red one that has merged, and is not to be pinned again.
     `base` is what `new` and `pin` must be given as `--base`, where that is not the default branch. `can_run` tells
-    that `evalgate run` can start its judge and update it.
+    that `evalgate run` can start its judge and update it. `is_outdated` marks a qualification of another version of
+    the judge than the one that would merge.
     """
 
     name: str
@@ -238,6 +239,7 @@ class ComparisonReport(Struct, kw_only=True):
     decides: bool = True
     on_record: bool = False
     can_run: bool = False
+    is_outdated: bool = False
     base: str | None = None
     file: str
     task: str

@@ -29,7 +29,7 @@ from evalgate.pull_request.rules.revert import restored_record, reverted_records
 from evalgate.pull_request.rules.seal import under_the_bases_seal
 from evalgate.pull_request.rules.tasks import review_tasks, tasks_stay
 from evalgate.pull_request.scope import configuration_findings, is_edited, touched_records
-from evalgate.records.active import active_judge
+from evalgate.records.active import active_fingerprint, active_judge
 from evalgate.records.evaluate import Judgement, RecordRules, announce_columns, evaluate
 from evalgate.records.provenance import KnownRuns, RecordedRun, forgotten_runs, recorded_runs
 from evalgate.records.report import comparison_report, may_quote_cases
@@ -173,6 +173,13 @@ def _evaluate_revert(tables: TableCache, change: Change, record: Record) -> Judg
     return structs.replace(judgement, record=judgement.record.with_keys(waiver=FALLS_SHORT))
 
 
+def _is_outdated(change: Change, record: Record, described: ChangeReport) -> bool:
+    comparison = record.comparison
+    if not comparison.can_qualify or not any(judge.task == comparison.task for judge in described.judges):
+        return False
+    return comparison.candidate.fingerprint not in (None, active_fingerprint(change.head, comparison.task))
+
+
 def _decide(
     change: Change,
     asked: list[Question],
@@ -200,6 +207,7 @@ def _decide(
                 with_texts=with_texts,
             )
         )
+        comparisons[-1].is_outdated = _is_outdated(change, judgement.record, described)
         if pool := comparisons[-1].pool:
             pool.new_labels = count_new_labels(change, judgement.record.comparison.task)
     loosenings_first = sorted(dict.fromkeys(findings), key=lambda item: item.code != "policy-loosened")

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from evalgate.model.findings import Finding
 from evalgate.model.report import ComparisonReport, Report, RequirementReport
-from evalgate.model.text import plural
+from evalgate.model.text import plural, quote
 from evalgate.render.blocks import Block, Bullets, Details, Heading, first_few
 from evalgate.render.changes_fold import changes_details
 from evalgate.render.cohort_line import cohort_line
@@ -96,6 +96,9 @@ def _paragraphs(headline: Headline) -> list[str]:
 
 
 def _title_section(report: Report, item: ComparisonReport, headline: Headline, is_told: bool) -> Section:
+    if item.is_outdated and item.decision == "accepted":  # its tick would contradict the verdict on the change
+        title = f"{quote(item.name, 60)} is about another version of the judge, and does not qualify this one"
+        return Section("title", [Heading(3, title, "unsure")], item)
     title = headline.title
     if not item.decides:
         title += f" (advice: phase `{item.phase}` decides nothing)"
