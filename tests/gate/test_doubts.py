@@ -1,8 +1,8 @@
 """A doubt is an error where a comparison would merge on the strength of it, and a warning elsewhere."""
 
 import pytest
-from scenario import judged, make_cases, set_up, with_column
-from support import codes
+from scenario import judged, make_cases, only, set_up, with_column
+from support import codes, findings
 
 CASES = make_cases()
 RECALL_ONLY = {"recall": {"floor": 0.9}}
@@ -84,3 +84,17 @@ def test_a_constant_score_is_useless_too(repo):
     rows = [{"id": case["id"], "score": 3} for case in cases]
     keys = {"rules": {"absolute_error": {"ceiling": 2}}, "task": {"kind": "score", "scale": [1, 5]}}
     assert outcome(repo, cases, rows, **keys) == ("invalid_input", {"weak-policy"})
+
+
+def test_a_doubt_under_the_bases_rules_says_so(repo):
+    set_up(repo, in_chats(10))
+    (repo.path / "comparisons/c.yaml").unlink()
+    repo.commit()
+    repo.git("checkout", "-qb", "change")
+    set_up(repo, in_chats(10), task={"columns": {"group": "#row"}}).run("pin")
+    item = only(findings(repo.check("--base", "main")))
+    assert item["message"].startswith("Under the base's rules") and "of its own first" in item["fix"]
+
+
+def test_advice_is_given_in_spite_of_a_doubt(repo):
+    assert outcome(repo, in_chats(10), comparison={"phase": "shadow"}) == ("accepted", set())

@@ -137,6 +137,13 @@ def test_one_judge_cannot_answer_the_pool_for_both(proposed):
     report = proposed.review()
     assert codes(report) == {"stale-results"}
 
+    # A fingerprint on some of the pool's rows says nothing of the others.
+    for file, role in (("old.csv", "baseline"), ("new.csv", "candidate")):
+        *rest, last = proposed.rows(file)
+        proposed.write(file, [*rest, last | {"fingerprint": report["comparisons"][0][role]["fingerprint"]}])
+    proposed.succeed("pin")
+    assert codes(proposed.review()) == {"stale-results"}
+
     # Judges that really agree so well on the pool can say who answered.
     for file, role in (("old.csv", "baseline"), ("new.csv", "candidate")):
         fingerprint = report["comparisons"][0][role]["fingerprint"]

@@ -262,3 +262,9 @@ def test_where_the_judges_agree_only_anchors_are_labelled_and_each_stands_for_tw
     assert set(route.pool.ids_at(outcome.open_rules.unlabelled(route.references))) == anchors
     assert rule.losses(route.references).excess(0.02).tolist() == [0] * 400
     assert rule.losses(np.full(400, FAIL)).excess(0.02).sum() == pytest.approx(-len(anchors) * 20 * 0.02 / 0.98)
+
+
+def test_a_case_on_which_a_judge_broke_keeps_its_whole_range_of_losses():
+    table = Bench(CASES[:2], runs("error"), runs("pass"), task={"chosen_blind": True}).losses("accuracy")
+    highest, lowest, _ = table.at(np.array([np.nan, PASS]))
+    assert (highest.tolist(), lowest.tolist()) == ([1, 1], [-1, 0])

@@ -229,3 +229,15 @@ def test_an_unpinned_development_run_is_a_look(sealed, file):
     sealed.write("comparisons/dev.yaml", {"task": "t", "phase": "development", "candidate": {"path": file}})
     sealed.land()
     assert only(look(sealed, 1)["comparisons"])["looks"]["at_least"] == 2
+
+
+def test_another_partition_column_opens_no_sealed_case(sealed):
+    sealed.cases = with_column(sealed.cases, "split", lambda index: "holdout" if index % 5 == 0 else "development")
+    sealed.write("cases.csv", sealed.cases)
+    sealed.land()
+    sealed.edit("evalgate.yaml", "    policy: p\n", "    policy: p\n    columns: {partition: split}\n")
+    sealed.run_judge(9, note="a secret reason")
+    sealed.write("comparisons/peek.yaml", {"task": "t", "phase": "development", "candidate": {"path": "next.csv"}})
+    report = sealed.review()
+    assert only(report["comparisons"])["requirements"]
+    assert "secretc001" not in str(report)

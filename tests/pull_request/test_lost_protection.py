@@ -112,3 +112,21 @@ def test_a_broken_record_is_mended_freely_but_not_dropped(team, damage):
     assert (report["exit_code"], loosenings(report)) == (0, "")
     team.git("rm", "-q", "comparisons/c.yaml")
     assert "`c` dropped" in loosenings(team.review())
+
+
+def test_a_task_is_pointed_at_easier_cases_that_merged_earlier(team):
+    team.write("easier.csv", team.cases[5:])
+    team.land()
+    team.edit("evalgate.yaml", "cases: cases.csv", "cases: easier.csv")
+    assert "5 cases removed" in loosenings(team.review())
+
+
+@pytest.mark.parametrize(("prompt", "decision"), [("Is it a refusal?", "accepted"), ("Another", "invalid_input")])
+def test_only_the_first_judge_goes_without_a_baseline_in_a_bare_check(team, prompt, decision):
+    team.edit("policies/p.yaml", "{floor: 0.9}", "{floor: 0.9, max_regression: 0.1}")
+    team.land()
+    team.write("judge/prompt.md", prompt)
+    team.run_judge()
+    team.write("comparisons/next.yaml", "task: t\ncandidate: {path: next.csv}\n")
+    team.succeed("pin", "next")
+    assert team.check("next")["decision"] == decision

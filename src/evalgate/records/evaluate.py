@@ -272,7 +272,7 @@ def _is_first_judge(terms: Terms, record: Record, rules: RecordRules) -> bool:
 def _worse(own: Judgement, based: Judgement) -> Judgement:
     """The worse of the two, with the other's requirements added where they differ."""
     terms = structs.replace(based.terms, name=own.terms.name)
-    if based.evaluation is None or own.evaluation is None:
+    if based.evaluation is None or own.evaluation is None or errors(based.findings):
         also = " If the base itself is at fault, repair it in a pull request of its own first."
         findings = tuple(
             structs.replace(item, message=f"Under the base's rules: {item.message}", fix=item.fix + also)
