@@ -6,7 +6,6 @@ It logs each case after it has answered, outside the repository.
 import hashlib
 import json
 import os
-import subprocess
 import sys
 import time
 
@@ -21,6 +20,8 @@ def log(**entry):
 
 
 def hang():
+    import subprocess  # loading it takes longer than most runs of this judge
+
     child = subprocess.Popen(["sleep", "60"])
     log(pids=[os.getpid(), child.pid], folder=os.getcwd())  # noqa: PTH109
     time.sleep(60)
