@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from evalgate.stats.arrays import connected, is_among, sorting_order, unit_sums
+from evalgate.stats.arrays import connected, distinct, is_among, sorting_order, unit_sums
 from evalgate.stats.association import cohen_kappa, rank_correlation
 
 
@@ -42,6 +42,7 @@ def test_unit_sums_are_in_the_order_of_the_units_however_they_are_numbered(far):
 
 
 @given(*[st.lists(st.sampled_from([0, 1, 5, 2**63, 2**64 - 2, 2**64 - 1]), max_size=8)] * 2)
-def test_is_among_matches_python(keys, others):
+def test_distinct_and_is_among_match_python(keys, others):
+    assert distinct(np.array(keys, np.uint64)).tolist() == sorted(set(keys))
     found = is_among(np.array(keys, np.uint64), np.array(others, np.uint64))
     assert found.tolist() == [key in others for key in keys]

@@ -8,7 +8,7 @@ from evalgate.evidence.mapped_table import MappedTable
 from evalgate.model.comparison import Role
 from evalgate.model.findings import Finding, Place, finding
 from evalgate.model.text import plural, quote
-from evalgate.stats.arrays import Indexes, Mask
+from evalgate.stats.arrays import Indexes, Mask, distinct
 from evalgate.tables.cells import word_key
 
 
@@ -79,7 +79,7 @@ def _flag_lacking(table: MappedTable, cases: Cases, lacking: Mask, role: Role) -
 
 
 def unlabelled_note(table: MappedTable, cases: Cases) -> list[Finding]:
-    others = np.unique(table.traces.keys[cases.table.traces.rows_of(table.traces) < 0])
+    others = distinct(table.traces.keys[cases.table.traces.rows_of(table.traces) < 0])
     if not len(others):
         return []
     message = f"The results also cover {plural(len(others), 'id')} that the cases lack, which no figure counts."

@@ -9,7 +9,7 @@ from evalgate.model.findings import Finding, Place, finding
 from evalgate.model.report import UnitRule
 from evalgate.model.task import Task
 from evalgate.model.text import quote
-from evalgate.stats.arrays import Indexes, Mask, connected, numbered, sorting_order
+from evalgate.stats.arrays import Indexes, Mask, connected, distinct, is_among, numbered, sorting_order
 from evalgate.tables.cells import header_key
 from evalgate.tables.digests import Digests
 from evalgate.tables.ids import Ids
@@ -39,7 +39,7 @@ def find_units(cases: Cases, identity: dict[str, Digests]) -> tuple[Indexes, Uni
         links.append(_links(cases.groups.keys, ~ungrouped))
     if (inputs := identity.get("input")) and (loose := ungrouped & inputs.is_known).any():
         rule = "group" if cases.groups else "input"
-        sharing = np.isin(inputs.with_lf, inputs.with_lf[loose]) if cases.groups else loose
+        sharing = is_among(inputs.with_lf, inputs.with_lf[loose]) if cases.groups else loose
         links.append(_links(inputs.with_lf, sharing))
     # A copied row adds no support, whatever group it claims.
     if inputs and (outputs := identity.get("output")):
@@ -60,7 +60,7 @@ def flag_partition_leaks(cases: Cases, units: Indexes) -> None:
 
 def are_traces_apart(cases: Cases, units: Indexes) -> bool:
     """Whether nothing but the criteria of one trace makes a unit."""
-    traces = len(np.unique(cases.traces.keys)) if cases.table.criteria else len(cases)
+    traces = len(distinct(cases.traces.keys)) if cases.table.criteria else len(cases)
     return bool(np.count_nonzero(units == np.arange(len(cases))) == traces)
 
 

@@ -17,6 +17,7 @@ from evalgate.init.survey import Survey
 from evalgate.model.findings import invalid
 from evalgate.model.task import EACH_CRITERION, Columns
 from evalgate.model.text import plural, quote, suggestion
+from evalgate.stats.arrays import distinct
 from evalgate.tables.cells import header_key
 
 # Fewer than this are more likely kinds of case than clusters of cases.
@@ -101,7 +102,7 @@ def _group(evidence: Evidence, inputs: list[str], ask: Ask) -> str | None:
         if name in inputs:  # the gate groups by it in any case
             return ungrouped
         if groups >= _FEWEST_GROUPS:
-            joins_cases = _units_by(evidence, name) < len(np.unique(keys_of(cases, evidence.key.id)))
+            joins_cases = _units_by(evidence, name) < len(distinct(keys_of(cases, evidence.key.id)))
             return name if joins_cases or name in named else ungrouped
         text = f"{quote(name)} has only {plural(groups, 'value')}. Do the cases that share one belong together?"
         options = ["Yes: count each value as one independent unit", "No: they are independent"]
@@ -116,7 +117,7 @@ def _group(evidence: Evidence, inputs: list[str], ask: Ask) -> str | None:
 def _units_by(evidence: Evidence, name: str) -> int:
     """A case with an empty cell stands alone."""
     groups = evidence.cases.ids(name).without_na()
-    return len(np.unique(np.where(groups.is_blank, keys_of(evidence.cases, evidence.key.id), groups.keys)))
+    return len(distinct(np.where(groups.is_blank, keys_of(evidence.cases, evidence.key.id), groups.keys)))
 
 
 def _possible_sources(evidence: Evidence) -> list[str]:

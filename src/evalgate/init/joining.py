@@ -15,7 +15,7 @@ from evalgate.init.survey import Survey
 from evalgate.init.words import plain_outcome
 from evalgate.model.findings import Place, invalid
 from evalgate.model.text import command, listing, quote
-from evalgate.stats.arrays import Indexes
+from evalgate.stats.arrays import Indexes, distinct, is_among
 from evalgate.tables.cells import word_key
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -50,7 +50,7 @@ def keys_of(survey: Survey, columns: Sequence[str]) -> Indexes:
 
 def _repeats(survey: Survey, columns: Sequence[str]) -> float:
     keys = keys_of(survey, columns)
-    return 1 - len(np.unique(keys)) / len(keys)
+    return 1 - len(distinct(keys)) / len(keys)
 
 
 def has_repeats(survey: Survey, key: RowKey) -> bool:
@@ -184,8 +184,8 @@ def _counterpart(results: Survey, cases: Survey, columns: list[str]) -> list[str
         row_numbers = results.matching(names.ROW_NUMBERS)
         others = [[name] for name in possible_ids(results) if name not in row_numbers]
         options = others + options if plain_name(columns[0]) == "id" else options + others
-    known = np.unique(keys_of(cases, columns))
-    found = [int(np.isin(known, keys_of(results, option)).sum()) for option in options]
+    known = distinct(keys_of(cases, columns))
+    found = [int(is_among(known, keys_of(results, option)).sum()) for option in options]
     return options[found.index(max(found))] if max(found, default=0) > len(known) / 2 else None
 
 

@@ -15,7 +15,7 @@ from evalgate.evidence.table_cache import TableCache
 from evalgate.model.findings import Place, invalid
 from evalgate.model.source import Source
 from evalgate.model.text import quote, suggestion
-from evalgate.stats.arrays import Floats
+from evalgate.stats.arrays import Floats, distinct
 from evalgate.tables.cells import BLANKS, as_text, header_key, word_key
 from evalgate.tables.ids import Ids
 from evalgate.tables.rows import whole_batches
@@ -169,4 +169,4 @@ class Survey:
         """How many distinct texts a column has, in how many filled cells."""
         ids = self.ids(name).without_na()
         filled = ids.keys[~ids.is_blank]
-        return len(np.unique(filled)), len(filled)
+        return len(distinct(filled)), len(filled)

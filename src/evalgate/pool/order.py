@@ -17,7 +17,7 @@ from evalgate.model.config import Terms
 from evalgate.model.findings import Finding, InvalidInputError, errors, invalid
 from evalgate.model.requirement import Where
 from evalgate.model.source import Source
-from evalgate.stats.arrays import Indexes, Mask, sorting_order
+from evalgate.stats.arrays import Indexes, Mask, is_among, sorting_order
 from evalgate.stats.betting import ANCHOR_SHARE
 from evalgate.tables.ids import Ids
 
@@ -179,8 +179,8 @@ def _shares_a_unit(cases: Cases, other: Cases) -> Mask:
     inputs, other_inputs = cases.identity.get("input"), other.identity.get("input")
     if inputs and other_inputs:
         # One input joins two cases unless each has a group.
-        repeats = np.flatnonzero(inputs.is_known & np.isin(inputs.with_lf, other_inputs.with_lf))
-        is_loose = np.isin(inputs.with_lf[repeats], other_inputs.with_lf[_is_ungrouped(other)])
+        repeats = np.flatnonzero(inputs.is_known & is_among(inputs.with_lf, other_inputs.with_lf))
+        is_loose = is_among(inputs.with_lf[repeats], other_inputs.with_lf[_is_ungrouped(other)])
         shares[repeats] |= is_loose | _is_ungrouped(cases)[repeats]
     # Without groups, the inputs have found every copy.
     return shares | _is_copy(cases, other) if cases.groups else shares
@@ -193,7 +193,7 @@ def _is_copy(cases: Cases, other: Cases) -> Mask:
     own, theirs = (
         each.identity["input"].with_lf - each.identity["output"].with_lf * np.uint64(3) for each in (cases, other)
     )
-    return np.isin(own, theirs) & cases.identity["input"].is_known & cases.identity["output"].is_known
+    return is_among(own, theirs) & cases.identity["input"].is_known & cases.identity["output"].is_known
 
 
 def _is_ungrouped(cases: Cases) -> Mask:

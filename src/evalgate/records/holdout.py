@@ -3,8 +3,6 @@
 import posixpath
 from contextlib import suppress
 
-import numpy as np
-
 from evalgate.config.workspace import Project
 from evalgate.evidence.cases import Cases, read_cases
 from evalgate.evidence.cohort import in_phase
@@ -20,7 +18,7 @@ from evalgate.model.task import ResultColumns
 from evalgate.model.text import listing
 from evalgate.records.provenance import results_id
 from evalgate.records.resolve import as_run, pinned_source
-from evalgate.stats.arrays import Mask
+from evalgate.stats.arrays import Mask, is_among
 
 
 def sharing_units(cases: Cases, others: Cases, among: Mask) -> Mask:
@@ -30,7 +28,7 @@ def sharing_units(cases: Cases, others: Cases, among: Mask) -> Mask:
         shared |= others.groups.take(among).rows_of(cases.groups) >= 0
     own, theirs = cases.identity.get("input"), others.identity.get("input")
     if own and theirs:
-        shared |= np.isin(own.with_lf, theirs.with_lf[among]) & own.is_known
+        shared |= is_among(own.with_lf, theirs.with_lf[among]) & own.is_known
     return shared
 
 

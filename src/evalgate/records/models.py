@@ -2,11 +2,10 @@
 
 import re
 
-import numpy as np
-
 from evalgate.evidence.mapped_table import MappedTable
 from evalgate.model.findings import Finding
 from evalgate.model.text import quote
+from evalgate.stats.arrays import is_among
 
 # What providers put before a model's name, as in `openai/`, `openai:chat:` or `us.anthropic.`.
 # What follows a colon is a model only if it has a number, since `mistral:instruct` is one name.
@@ -47,7 +46,7 @@ def check_models(
     is_fallback = named.mapped(lambda text: text in fallbacks and text != replaced) > 0
     is_foreign = ~is_own & ~is_fallback & ~named.is_blank
     if has_several_models:
-        is_foreign &= ~np.isin(table.ids.keys, table.ids.keys[is_own])
+        is_foreign &= ~is_among(table.ids.keys, table.ids.keys[is_own])
     fix = (
         "Run that model and pin again, or correct `judge.model`. A fallback model belongs in `audit.pinned_models`. "
         f"If {quote(table.names['model'])} names the application's model, rename that column."

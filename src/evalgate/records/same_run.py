@@ -14,7 +14,7 @@ from evalgate.model.fields import as_list
 from evalgate.model.findings import InvalidInputError
 from evalgate.model.source import Source
 from evalgate.model.task import Task
-from evalgate.stats.arrays import Floats, Indexes, Mask, is_among
+from evalgate.stats.arrays import Floats, Indexes, Mask, distinct, is_among
 from evalgate.tables.cells import BLANKS, header_key, word_key
 from evalgate.tables.table import read_table
 from evalgate.tables.words import Words
@@ -79,8 +79,8 @@ def copied_cases(tables: TableCache, task: Task, new: ResultsFile, rows: Mask, o
         own, theirs = new_answers.take(rows).filled, old_answers.filled
         if len(own.cases_unlike(theirs)) or len(theirs.cases_unlike(own)):
             return 0
-        both = len(np.intersect1d(own.cases, theirs.cases))
-        smaller, larger = sorted([len(np.unique(own.cases)), len(np.unique(theirs.cases))])
+        both = len(distinct(own.cases[is_among(own.cases, theirs.cases)]))
+        smaller, larger = sorted([len(distinct(own.cases)), len(distinct(theirs.cases))])
         if both >= smaller / 2 and both >= min(_FEW_CASES, larger / 2):
             shared = max(shared, both)
     if shared == 0 or _most_differing(tables, new_table, rows, old_table) > MOST_DIFFERING * shared:

@@ -1,11 +1,14 @@
 """Array types, sorting, and sums by group."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.integer]
 Mask = NDArray[np.bool_]
+Scalar = TypeVar("Scalar", bound=np.generic)
 
 
 def unit_sums(units: Indexes, *values: Floats) -> list[Floats]:
@@ -30,6 +33,14 @@ def sorting_order(keys: Indexes) -> Indexes:
     order = packed.view(np.int64)
     # Only keys that differ in their dropped bits alone are still out of order, which a merge sort mends quickly.
     return order[np.argsort(keys[order], kind="stable")] if dropped else order
+
+
+def distinct(values: NDArray[Scalar]) -> NDArray[Scalar]:
+    """As `np.unique` on values without NaN. That is many times slower, on hashes and on a thousand small slices."""
+    ordered = np.sort(values)
+    is_new = np.ones(len(ordered), bool)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return ordered[is_new]
 
 
 def is_among(keys: Indexes, others: Indexes) -> Mask:

@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 from msgspec import Struct
 
-from evalgate.stats.arrays import Floats
+from evalgate.stats.arrays import Floats, distinct
 from evalgate.stats.exponentials import GRID, chance_not_negative, on_a_grid
 
 # The normal quantile for an 80% chance that the added units settle the question.
@@ -31,7 +31,7 @@ class Sample(Struct, frozen=True):
 
     @classmethod
     def of(cls, sums: Floats, sizes: Floats) -> "Sample":
-        distinct_sums, distinct_sizes = _distinct(sums), _distinct(sizes)
+        distinct_sums, distinct_sizes = distinct(sums), distinct(sizes)
         width = len(distinct_sizes)
         if len(distinct_sums) * width > 4 * len(sums) + 100:  # hardly any are equal
             return cls(sums, sizes, np.ones(len(sums)))
@@ -41,14 +41,6 @@ class Sample(Struct, frozen=True):
 
     def negated(self) -> "Sample":
         return Sample(-self.sums, self.sizes, self.counts)
-
-
-def _distinct(values: Floats) -> Floats:
-    """As `np.unique`, whose overhead would show with a thousand slices."""
-    ordered = np.sort(values)
-    is_new = np.ones(len(ordered), bool)
-    is_new[1:] = ordered[1:] != ordered[:-1]
-    return ordered[is_new]
 
 
 class Tail:
