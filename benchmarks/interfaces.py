@@ -9,6 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import features
+import run_speed
 from score_speed import write_files
 from timing import EVALGATE, Job, evalgate, race, table
 from workload import ARMS, POLICY, TASK, Workload, commit, git, propose, write, write_lines
@@ -115,6 +116,9 @@ def commands(scratch):
         }
         jobs |= _further_commands(scratch / f"further-{size}", folder, workload)
         jobs |= features.jobs(scratch / f"features-{size}", size)
+        asked = scratch / f"run-{size}"
+        run_speed.make_project(asked, size, 200, 0)
+        jobs["`run`, with an instant judge"] = _then(asked, "rm -r .git/evalgate evidence comparisons", "run")
         with closing(GitHub()) as github:
             times.append(race(jobs | {"`comment`, to a loopback server": _comment(folder, github)}, 3))
     _print("Command", times)

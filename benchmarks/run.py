@@ -194,6 +194,7 @@ SECTIONS = {
     "schemas": script("score_speed.py", "--records=10000", "--repeats=1", "--loads", "own_schemas"),
     "importers": script("time_importers.py", "--megabytes=20"),
     "pool": script("pool_speed.py", "--cases=100000"),
+    "page": script("page.py"),
     "refusals": refusals.limits,
 }
 ON_REQUEST = {"slow_refusals": partial(refusals.limits, slow=True), "ten_million": ten_million}
