@@ -17,7 +17,8 @@ from workload import ARMS, POLICY, TASK, Workload, commit, git, propose, write, 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from github.server import NUMBER, GitHub
 
-SIZES = (1_000, 100_000)
+# The cases, and the rounds at that size.
+SIZES = {1_000: 3, 100_000: 1}
 
 
 def _print(title, times_by_size):
@@ -120,7 +121,7 @@ def commands(scratch):
         run_speed.make_project(asked, size, 200, 0)
         jobs["`run`, with an instant judge"] = _then(asked, "rm -r .git/evalgate evidence comparisons", "run")
         with closing(GitHub()) as github:
-            times.append(race(jobs | {"`comment`, to a loopback server": _comment(folder, github)}, 3))
+            times.append(race(jobs | {"`comment`, to a loopback server": _comment(folder, github)}, SIZES[size]))
     _print("Command", times)
 
 
@@ -175,5 +176,5 @@ def formats(scratch):
             for name, rows in tables.items():
                 _write_table(folder / f"{name}.{ending}", rows)
             jobs[title] = evalgate(folder, "check")
-        times.append(race(jobs, 3))
+        times.append(race(jobs, SIZES[size]))
     _print("Input of `check`, unpinned", times)

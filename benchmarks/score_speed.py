@@ -17,11 +17,15 @@ import tempfile
 import time
 from pathlib import Path
 
+from timing import table
+
 GOAL = 3
+# These loads are slow, and get so many times fewer records.
+FEWER = {"tool_policy": 10, "own_schemas": 100}
 PARSE = """
-import gc, os, sys, {module}
+import gc, os, sys, json
 gc.disable()
-values = [{parse}(open(name, "rb").read()) for name in sys.argv[1:]]
+values = [json.loads(open(name, "rb").read()) for name in sys.argv[1:]]
 os._exit(0)
 """
 QUEUES = ["billing", "technical support", "account access", "shipping and returns"]
@@ -94,11 +98,7 @@ def measure(load, count, repeats):
     files = ["manifest.json", "run.json"]
     score = ["-m", "evalgate", "score", evaluator, "--manifest", files[0], "--predictions", files[1]]
     score += ["--candidate-revision", "c1", "--minimum-score", "0", "--output", "summary.json"]
-    commands = [
-        ["-c", PARSE.format(module="json", parse="json.loads"), *files],
-        ["-c", PARSE.format(module="msgspec", parse="msgspec.json.decode"), *files],
-        score,
-    ]
+    commands = [["-c", PARSE, *files], score]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         # In a process of its own, since a child's peak memory starts from its parent's.
@@ -108,22 +108,23 @@ def measure(load, count, repeats):
         size = sum((folder / file).stat().st_size for file in files) / 1e6
         rounds = [[timed(folder, *command) for command in commands] for _ in range(repeats)]
         assert json.loads((folder / "summary.json").read_text())["passed"] == count - (count + 9) // 10
-    (parsing, _), (fast_parsing, _), (scoring, memory) = map(min, zip(*rounds, strict=True))
-    print(
-        f"{load:20}{size:6.0f} MB  json {parsing:5.2f} s  msgspec {fast_parsing:5.2f} s  "
-        f"score {scoring:6.2f} s, {memory:5.0f} MB  {scoring / parsing:5.2f} x json",
-        flush=True,
-    )
-    return scoring / parsing
+    (parsing, _), (scoring, memory) = map(min, zip(*rounds, strict=True))
+    times = [f"{seconds:.2f} s" for seconds in (parsing, scoring)]
+    return [f"`{load}`", f"{count:,}", f"{size:.0f} MB", *times, f"{memory:.0f} MB"], scoring / parsing
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--records", type=int, default=1_000_000)
     parser.add_argument("--repeats", type=int, default=3, help="the fastest counts")
-    parser.add_argument("--loads", nargs="+", choices=LOADS, default=list(LOADS)[:-2])
+    parser.add_argument("--loads", nargs="+", choices=LOADS, default=list(LOADS))
     options = parser.parse_args()
-    ratios = {load: measure(load, options.records, options.repeats) for load in options.loads}
+    rows, ratios = [], {}
+    for load in options.loads:
+        count = options.records // FEWER.get(load, 1)
+        row, ratios[load] = measure(load, count, options.repeats)
+        rows.append(row)
+    table(["Load", "Records", "Files", "`json.loads`", "`score`", "Memory"], rows)
     # The jsonschema package sets the pace of `tool_policy@1`.
     if any(ratio > GOAL for load, ratio in ratios.items() if LOADS[load][0] != "tool_policy@1"):
         sys.exit(f"Scoring took over {GOAL} times as long as parsing.")
