@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from evalgate.stats.arrays import connected, distinct, is_among, sorting_order, unit_sums
+from evalgate.stats.arrays import connected, distinct, is_among, mean_of_known, sorting_order, unit_sums
 from evalgate.stats.association import cohen_kappa, rank_correlation
 
 
@@ -46,3 +46,8 @@ def test_distinct_and_is_among_match_python(keys, others):
     assert distinct(np.array(keys, np.uint64)).tolist() == sorted(set(keys))
     found = is_among(np.array(keys, np.uint64), np.array(others, np.uint64))
     assert found.tolist() == [key in others for key in keys]
+
+
+def test_a_run_that_broke_adds_nothing_to_its_cases_mean():
+    means = mean_of_known(np.array([[2.0, np.nan, 4.0], [np.nan] * 3]))
+    assert means == pytest.approx([3, np.nan], nan_ok=True)
