@@ -115,7 +115,7 @@ class Repo(Files):
             repo.git("init", "-q", "-b", "main", *options)
             return repo
         for folder in ("objects/info", "objects/pack", "refs/heads", "refs/tags"):
-            (repo.path / ".git" / folder).mkdir(parents=True)
+            (repo.path / ".git" / folder).mkdir(parents=True, exist_ok=True)
         repo.write(".git/HEAD", "ref: refs/heads/main\n")
         repo.write(".git/config", _new_config())
         return repo
