@@ -1,10 +1,11 @@
 from datetime import date
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evalgate.commands.shared import Format, FormatOption, OutputOption, RootOption, emitter
+from evalgate.commands.shared import FORMAT, OutputOption, RootOption, emitter
 from evalgate.model.findings import invalid
 
 if TYPE_CHECKING:
@@ -14,6 +15,13 @@ ResultsOption = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="A new run of the active judge. By default, its latest stored results."),
 ]
+
+
+class AuditFormat(StrEnum):
+    text = "text"
+    markdown = "markdown"
+    json = "json"
+    html = "html"
 
 
 def _html(report: "Audit") -> str:
@@ -27,7 +35,7 @@ def run(
     as_of: Annotated[str | None, typer.Option(metavar="DATE", help="The day of the audit. By default, today.")] = None,
     results: ResultsOption = None,
     root: RootOption = None,
-    shown: FormatOption = Format.text,
+    shown: Annotated[AuditFormat, FORMAT] = AuditFormat.text,
     outputs: OutputOption = None,
 ) -> None:
     """Look for drift, inflation and stale cases. Exit status 1 means a high finding.

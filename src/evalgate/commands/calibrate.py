@@ -1,10 +1,10 @@
 import typer
 
 from evalgate.commands.shared import (
-    Format,
-    FormatOption,
     NameArgument,
     OutputOption,
+    PageFormat,
+    PageFormatOption,
     RootOption,
     emitter,
     page_renderers,
@@ -13,7 +13,7 @@ from evalgate.model.decision import EXIT_CODES
 
 
 def run(
-    name: NameArgument, root: RootOption = None, shown: FormatOption = Format.text, outputs: OutputOption = None
+    name: NameArgument, root: RootOption = None, shown: PageFormatOption = PageFormat.text, outputs: OutputOption = None
 ) -> None:
     """Propose the thresholds that meet the policy with the fewest referrals. It never reads the holdout.
 

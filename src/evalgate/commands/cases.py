@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from evalgate.commands.shared import NameArgument, OutputOption, RootOption, emitter, page_renderers
+from evalgate.commands.shared import FORMAT, NameArgument, OutputOption, RootOption, emitter, page_renderers
 from evalgate.model.findings import invalid
 from evalgate.model.text import quote
 
@@ -36,7 +36,7 @@ def run(
     ] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="List at most this many.")] = None,
     root: RootOption = None,
-    shown: Annotated[ListFormat, typer.Option("--format", help="What goes to standard output.")] = ListFormat.text,
+    shown: Annotated[ListFormat, FORMAT] = ListFormat.text,
     outputs: OutputOption = None,
 ) -> None:
     """List the cases behind a number, with their texts and both judges' reasons.

@@ -1,7 +1,7 @@
 from evalgate.commands.shared import (
-    Format,
-    FormatOption,
     OutputOption,
+    PageFormat,
+    PageFormatOption,
     RootOption,
     TaskArgument,
     emitter,
@@ -10,7 +10,7 @@ from evalgate.commands.shared import (
 
 
 def run(
-    task: TaskArgument, root: RootOption = None, shown: FormatOption = Format.text, outputs: OutputOption = None
+    task: TaskArgument, root: RootOption = None, shown: PageFormatOption = PageFormat.text, outputs: OutputOption = None
 ) -> None:
     """Show the cases that each requirement needs, and the tightest limits that today's judge can hold.
 

@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from evalgate.commands.shared import Format, FormatOption, OutputOption, emitter, page_renderers, refuse_overwriting
+from evalgate.commands.shared import (
+    OutputOption,
+    PageFormat,
+    PageFormatOption,
+    emitter,
+    page_renderers,
+    refuse_overwriting,
+)
 from evalgate.files import write_text
 from evalgate.model.decision import EXIT_CODES
 from evalgate.model.findings import invalid
@@ -42,7 +49,7 @@ def run(
         ),
     ] = False,
     list_all: Annotated[bool, typer.Option("--list", help="List the evaluators, with their digests.")] = False,
-    shown: FormatOption = Format.text,
+    shown: PageFormatOption = PageFormat.text,
     outputs: OutputOption = None,
 ) -> None:
     """Score predictions with a deterministic evaluator. It needs no Git and no configuration.

@@ -32,6 +32,12 @@ class Format(StrEnum):
     html = "html"
 
 
+class PageFormat(StrEnum):
+    text = "text"
+    markdown = "markdown"
+    json = "json"
+
+
 _ENDINGS = {".txt": "text", ".md": "markdown", ".json": "json", ".xml": "junit", ".html": "html", ".csv": "csv"}
 
 RootOption = Annotated[
@@ -51,9 +57,9 @@ PinBaseOption = Annotated[
     ),
 ]
 ReranOption = Annotated[bool, typer.Option("--reran", help="Record that identical results really are a new run.")]
-FormatOption = Annotated[
-    Format, typer.Option("--format", help="What goes to standard output. Only check and run offer every format.")
-]
+FORMAT = typer.Option("--format", help="What goes to standard output.")
+FormatOption = Annotated[Format, FORMAT]
+PageFormatOption = Annotated[PageFormat, FORMAT]
 OutputOption = Annotated[
     list[Path] | None,
     typer.Option("--output", metavar="FILE", help="Also write this file, in the format of its ending. Repeatable."),
@@ -79,9 +85,7 @@ def refuse_overwriting(path: Path, root: Path | None = None, may_replace: "Colle
 def emitter(
     renderers: Mapping[str, Renderer[Value]], shown: str, outputs: list[Path] | None, root: Path | None = None
 ) -> Callable[[Value], None]:
-    """Checks `--format` and `--output` before any work, and returns what prints and writes the result."""
-    if shown not in renderers:
-        raise invalid("usage", f"This command has no {shown} format.", f"Use {listing(renderers, last='or')}.")
+    """Checks `--output` before any work, and returns what prints and writes the result."""
     endings = {ending: name for ending, name in _ENDINGS.items() if name in renderers}
     for path in outputs or []:
         if path.suffix.lower() not in endings or path.is_dir():

@@ -4,13 +4,18 @@ from typing import Annotated
 
 import typer
 
-from evalgate.commands.shared import Format, FormatOption, RootOption, emitter
+from evalgate.commands.shared import FORMAT, RootOption, emitter
 from evalgate.model.decision import EXIT_CODES
 from evalgate.model.findings import Finding, errors
 from evalgate.model.text import plural
 from evalgate.render.blocks import Heading
 from evalgate.render.json import render_json
 from evalgate.render.terminal import Diagnostics, TerminalBlock
+
+
+class FindingsFormat(StrEnum):
+    text = "text"
+    json = "json"
 
 
 class SchemaKind(StrEnum):
@@ -51,7 +56,7 @@ def _json(findings: list[Finding]) -> str:
 def run(
     schema: Annotated[SchemaKind | None, typer.Option(help="Print this JSON Schema instead.")] = None,
     root: RootOption = None,
-    shown: FormatOption = Format.text,
+    shown: Annotated[FindingsFormat, FORMAT] = FindingsFormat.text,
 ) -> None:
     """Check evalgate.yaml, policies/ and comparisons/. It reads no evidence.
 
