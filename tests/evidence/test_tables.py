@@ -338,9 +338,12 @@ def test_comparisons_that_share_files_read_each_once(memory, monkeypatch):
             {"task": "t", "candidate": {"path": "new.csv", **columns}, "baseline": {"path": "old.csv"}},
         )
     opened, original = [], stream.Stream.__init__
-    monkeypatch.setattr(
-        stream.Stream, "__init__", lambda self, source: opened.append(source.name) or original(self, source)
-    )
+
+    def counting(self, source, **options):
+        opened.append(source.name)
+        original(self, source, **options)
+
+    monkeypatch.setattr(stream.Stream, "__init__", counting)
     assert len(memory.check()["comparisons"]) == 21
     # One look at the top of each file, for its columns, and one whole read.
     assert sorted(opened) == sorted(["cases.csv", "new.csv", "old.csv"] * 2)
