@@ -31,7 +31,7 @@ def test_a_code_that_no_passing_test_shows_fails_the_run(tmp_path):
     (tmp_path / "conftest.py").write_text(CONFTEST)
     (tmp_path / "test_codes.py").write_text(TESTS)
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "-p", "xdist.plugin", "-n", "1"],
+        [sys.executable, "-m", "pytest", "-q", "-p", "xdist.plugin", "-n", "1", "--basetemp", tmp_path / "temp"],
         cwd=tmp_path,
         env=os.environ | {"PYTHONPATH": str(PROJECT / "tests"), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
         capture_output=True,

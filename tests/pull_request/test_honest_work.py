@@ -32,6 +32,12 @@ def test_an_adopted_task_is_still_held_to_its_own_policy(repo):
     assert set_up(repo, candidate=judged(make_cases(), 50)).check("--base", "main")["decision"] == "rejected"
 
 
+def test_an_adopted_judge_that_fails_is_not_called_qualified(repo):
+    repo.commit()
+    set_up(repo, candidate=judged(make_cases(), 50), task={"judge": {"model": "m1"}}).run("pin")
+    assert "unqualified" in only(findings(repo.check("--base", "main"), "note"))["message"]
+
+
 def test_a_second_project_in_one_repository_is_an_adoption(team):
     set_up(Repo(team.path / "other"))
     assert codes(accepted(team.check("--base", "main", "--root", "other")), "note") == {"judge-adopted"}

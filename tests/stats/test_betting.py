@@ -30,6 +30,13 @@ def test_275_agreeing_cases_prove_two_points_and_274_do_not():
     assert betting.first_win(losses(np.zeros(400)), 0.02, 0.05) == 275
 
 
+def test_what_is_unknown_counts_against_whichever_judge_is_on_trial():
+    unknown = losses([1, 0.5], lowest=[-1, 0])
+    assert unknown.excess(0).tolist() == [1, 0.5]
+    assert unknown.reversed().excess(0).tolist() == [1, 0]
+    assert unknown.reversed().reversed().excess(0).tolist() == [1, 0.5]
+
+
 def test_the_fast_form_is_the_definition():
     random = np.random.default_rng(0)
     units = np.repeat(np.arange(30), random.integers(1, 5, 30))
