@@ -1,10 +1,10 @@
 """Every mark stands where the report's numbers put it. Positions are read back by the axis's own labels."""
 
 import re
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from drawings import drawings, place, scale
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scenario import set_up
@@ -18,27 +18,6 @@ RULES = {
     "pass_rate": {"max_shift": 0.2},
     "cost": {"max_regression": 0.5, "ceiling": 0.02, "cap": 0.1},
 }
-
-
-def drawings(html, kind):
-    """The page's SVG is well-formed XML."""
-    pattern = {"strip": r'<td class="strip"><svg.*?</td>', "frame": r'<div class="frame">.*?</div>'}[kind]
-    return [ElementTree.fromstring(found) for found in re.findall(pattern, html, re.DOTALL)]
-
-
-def place(node, attribute):
-    return float(node.get(attribute).removesuffix("%"))
-
-
-def scale(labels, attribute, percent_is=0.01):
-    """From a value to its place, as the tick labels give it."""
-    values = [float(re.sub(r"[,%]", "", label.text).replace("−", "-")) for label in labels]
-    values = [value * percent_is if "%" in label.text else value for value, label in zip(values, labels, strict=True)]
-    assert len(values) >= 2
-    places = [place(label, attribute) for label in labels]
-    line = np.poly1d(np.polyfit(values, places, 1))
-    assert line(values) == pytest.approx(places, abs=0.02)
-    return lambda value: pytest.approx(line(value), abs=0.1)
 
 
 def check_strip(strip, item):
