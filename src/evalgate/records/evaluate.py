@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 
 from evalgate.config.fingerprint import run_part
 from evalgate.config.workspace import Project
+from evalgate.evidence.cases import read_cases
 from evalgate.evidence.cohort import Cohort, announce, build_cohort
 from evalgate.evidence.layout import results_layout, wants
 from evalgate.evidence.mapped_table import MappedTable
@@ -187,11 +188,13 @@ def _check_fixed_judge(record: Record) -> list[Finding]:
 def _looks(terms: Terms, record: Record, rules: RecordRules, sources: Sources) -> Looks | None:
     if terms.policy.holdout is None or record.comparison.phase != "qualification":
         return None
+    try:
+        cases = read_cases(rules.tables, sources.cases, terms, [])
+    except InvalidInputError:  # building the cohort reports it
+        return None
     # The base's records count too, or deleting one would give its look back.
     projects = [rules.project, rules.base] if rules.base else [rules.project]
-    with suppress(InvalidInputError):  # building the cohort reports cases that cannot be read
-        return count_looks(rules.tables, terms, sources.cases, projects)
-    return None
+    return count_looks(rules.tables, terms, cases, projects)
 
 
 def _check_models(terms: Terms, record: Record, rules: RecordRules, sources: Sources, cohort: Cohort) -> list[Finding]:

@@ -13,7 +13,6 @@ from evalgate.model.comparison import Arm, Comparison
 from evalgate.model.config import Origin, Record, Terms, runs_folder
 from evalgate.model.findings import NOWHERE, Finding, InvalidInputError, finding
 from evalgate.model.report import Looks
-from evalgate.model.source import Source
 from evalgate.model.task import ResultColumns
 from evalgate.model.text import listing
 from evalgate.records.provenance import results_id
@@ -40,10 +39,9 @@ def find_leaks(old: Cases, new: Cases) -> list[Finding]:
     return new.table.findings[before:]
 
 
-def count_looks(tables: TableCache, terms: Terms, cases: Source, projects: list[Project]) -> Looks:
+def count_looks(tables: TableCache, terms: Terms, holdout: Cases, projects: list[Project]) -> Looks:
     """The distinct candidates, among the stored comparisons, that have results on this holdout's units."""
     assert terms.policy.holdout
-    holdout = read_cases(tables, cases, terms, [])
     seen: dict[object, str] = {}
     for project in projects:
         for stored in _records_on_same_cases(project, terms):
