@@ -7,15 +7,6 @@ from msgspec import Meta
 from evalgate.model.fields import Count, KeySection, Share, Text, about
 from evalgate.model.stricter import Stricter
 
-# Keys that describe the product. Every other key is a threshold.
-DESCRIPTIVE_KEYS = (
-    "application_model",
-    "application_family",
-    "judge_family",
-    "features",
-    "guideline_version",
-    "history",
-)
 Days = Annotated[int, Meta(ge=1, le=36_500)]
 Correlation = Annotated[float, Meta(ge=0, lt=1)]
 
