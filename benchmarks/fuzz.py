@@ -304,7 +304,7 @@ COMMANDS = [
 
 
 def _hang(*_):
-    raise TimeoutError("no answer in 20 seconds")
+    raise TimeoutError("no answer in the time allowed")
 
 
 def fuzz(damage, seconds, first):
@@ -338,15 +338,20 @@ def fuzz(damage, seconds, first):
     return statuses[5]
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("target", choices=["yaml", "tables"])
+def prepare_run(description, targets):
+    """Returns the command line's arguments. From here on, a crash, an overflow and a hang all raise."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("target", choices=targets)
     parser.add_argument("--seconds", type=float, default=600)
     parser.add_argument("--first", type=int, default=0)
-    arguments = parser.parse_args()
     os.environ["EVALGATE_DEBUG"] = "1"
-    warnings.simplefilter("error", RuntimeWarning)  # an overflow in numpy is a fault too
+    warnings.simplefilter("error", RuntimeWarning)
     signal.signal(signal.SIGALRM, _hang)
+    return parser.parse_args()
+
+
+if __name__ == "__main__":
+    arguments = prepare_run(__doc__, ["yaml", "tables"])
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         faults = fuzz(damaged_yaml if arguments.target == "yaml" else damaged_table, arguments.seconds, arguments.first)
     sys.exit(bool(faults))

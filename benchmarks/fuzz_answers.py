@@ -8,12 +8,10 @@ It reports any crash or hang, a row that `run` kept and `check` refuses, a failu
 label that an import lost. Every round is seeded by its number, so `--first N --seconds 0` repeats one.
 """
 
-import argparse
 import contextlib
 import csv
 import io
 import json
-import os
 import random
 import re
 import shutil
@@ -21,11 +19,10 @@ import signal
 import sys
 import tempfile
 import time
-import warnings
 from collections import Counter
 from pathlib import Path
 
-from fuzz import VALUES, encoded, scrambled
+from fuzz import VALUES, encoded, prepare_run, scrambled
 from workload import commit, git
 
 from evalgate import cli
@@ -259,19 +256,8 @@ def fuzz(target, seconds, first):
     return outcomes["faults"]
 
 
-def _hang(*_):
-    raise TimeoutError("no answer in a minute")
-
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("target", choices=TARGETS)
-    parser.add_argument("--seconds", type=float, default=600)
-    parser.add_argument("--first", type=int, default=0)
-    arguments = parser.parse_args()
-    os.environ["EVALGATE_DEBUG"] = "1"
-    warnings.simplefilter("error", RuntimeWarning)  # an overflow in numpy is a fault too
-    signal.signal(signal.SIGALRM, _hang)
+    arguments = prepare_run(__doc__, TARGETS)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "project").mkdir()
         with contextlib.chdir(Path(folder, "project")):
