@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -28,9 +29,11 @@ for line in sys.stdin:
     verdict = "fail" if case["output"].startswith("No") else "pass"
     print(json.dumps({"id": case["id"], "verdict": verdict, "reason": "It says so.", "cost": 0.001}), flush=True)
 """
+# Prose has quotes, line ends and characters beyond ASCII, all of which a CSV file and a JSON line must escape.
+FILLINGS = {"plain": "x", "prose": 'It’s said, "the café shuts at nine", and so we left early.\nThen it rained. '}
 
 
-def make_project(folder, cases, text_bytes, pause):
+def make_project(folder, cases, text_bytes, pause, filling="x"):
     """Returns the job of the judge alone, reading a file of the same requests."""
     folder.mkdir()
     words = [sys.executable, "-S", "judge.py", str(pause)]
@@ -40,11 +43,12 @@ def make_project(folder, cases, text_bytes, pause):
     (folder / "evalgate.yaml").write_text(json.dumps({"version": 1, "tasks": {"t": task}}))
     (folder / "judge.py").write_text(JUDGE)
     requests = folder.with_suffix(".jsonl")
-    with (folder / "cases.csv").open("w", newline="") as file, requests.open("w") as lines:
+    padding = filling * (text_bytes // len(filling) + 1)
+    with (folder / "cases.csv").open("w", encoding="utf-8", newline="") as file, requests.open("w") as lines:
         writer = csv.writer(file)
         writer.writerow(["id", "input", "output", "reference"])
         for number in range(cases):
-            output = f"{'No' if number % 3 else 'Yes'}, {number}: ".ljust(text_bytes, "x")
+            output = f"{'No' if number % 3 else 'Yes'}, {number}: {padding}"[:text_bytes]
             case = {"id": f"c{number}", "input": f"Request {number}", "output": output}
             writer.writerow([*case.values(), "fail" if number % 3 else "pass"])
             print(json.dumps(case), file=lines)
@@ -71,10 +75,10 @@ def medians(measurements):
 
 def overhead(work, rounds):
     rows = []
-    for text_bytes in (200, 2000):
-        folder = work / f"instant-{text_bytes}"
+    for kind, text_bytes in product(FILLINGS, (200, 2000)):
+        folder = work / f"{kind}-{text_bytes}"
         jobs = [
-            make_project(folder, 100_000, text_bytes, 0).run,
+            make_project(folder, 100_000, text_bytes, 0, FILLINGS[kind]).run,
             partial(first_run, folder),
             evalgate(folder, "check").run,
         ]
@@ -83,8 +87,16 @@ def overhead(work, rounds):
         for clock, name in enumerate(("wall", "processor")):
             times = [f"{each[clock]:.1f} s" for each in (judge, check, run)]
             ratio = run[clock] / (2 * judge[clock] + check[clock])
-            rows.append([f"{text_bytes:,}", name, *times, f"{ratio:.2f}", f"{run[2]:.0f} MB"])
-    header = ["Bytes a text", "Time", "Judge alone", "`check`", "`run`", "`run` ÷ (2 × judge + `check`)", "Peak memory"]
+            rows.append([f"{text_bytes:,}, {kind}", name, *times, f"{ratio:.2f}", f"{run[2]:.0f} MB"])
+    header = [
+        "Characters a text",
+        "Time",
+        "Judge alone",
+        "`check`",
+        "`run`",
+        "`run` ÷ (2 × judge + `check`)",
+        "Peak memory",
+    ]
     table(header, rows)
 
 

@@ -2,21 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from evalgate.config.workspace import open_workspace
 from evalgate.model.findings import Finding, InvalidInputError, SurroundingsError
 from evalgate.model.report import Report, invalid_report
-from evalgate.model.reviews import Reviews
-
-if TYPE_CHECKING:
-    from evalgate.evidence.table_cache import TableCache
+from evalgate.model.reviews import Reviews, no_reviews
 
 __all__ = ["Finding", "Report", "Reviews", "SurroundingsError", "check", "validate"]
-
-
-def _no_reviews() -> Reviews:
-    return Reviews(unreadable="Reviews are read only in the check of a pull request or merge request.")
 
 
 def validate(root: str | Path | None = None, *, rev: str | None = None) -> list[Finding]:
@@ -34,9 +26,8 @@ def check(
     root: str | Path | None = None,
     base: str | None = None,
     rev: str | None = None,
-    reviews: Callable[[], Reviews] = _no_reviews,
+    reviews: Callable[[], Reviews] = no_reviews,
     with_texts: bool = False,
-    _tables: "TableCache | None" = None,
 ) -> Report:
     """Judges stored comparisons or, with `base`, a change.
 
@@ -44,21 +35,11 @@ def check(
     raised, when there can be no decision. `reviews` is called only if an approval is needed. `with_texts`
     gives the listed cases their texts, which takes a further read of the files.
     """
-    from evalgate.pull_request.check import check_change
-    from evalgate.pull_request.load import load_change
-    from evalgate.pull_request.without_base import check_stored
+    from evalgate.pull_request.start import check_workspace
 
-    names, folder = [names] if isinstance(names, str) else names, ""
+    names = [names] if isinstance(names, str) else names
     try:
         with open_workspace(None if root is None else Path(root), rev) as workspace:
-            folder = (workspace.find() or workspace.start_folder).root
-            if base is None:
-                report = check_stored(workspace.load(), names, reviews, with_texts, _tables)
-            else:
-                change = load_change(workspace, base)
-                folder = change.head.folder.root
-                report = check_change(change, names, reviews, with_texts, _tables)
+            return check_workspace(workspace, names, base, reviews, with_texts)
     except InvalidInputError as error:
-        report = invalid_report(error.findings)
-    report.root = folder or "."
-    return report
+        return invalid_report(error.findings)

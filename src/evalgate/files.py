@@ -19,7 +19,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".evalgate-{os.getpid()}-{os.urandom(4).hex()}.tmp")
     try:
-        with draft.open("xb") as stream:
+        with draft.open("xb", buffering=1 << 20) as stream:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())

@@ -218,3 +218,10 @@ def test_init_names_the_code_owners_file_that_github_reads(repo, files):
     repo.write("results.csv", [{"id": n, "verdict": "fail" if n % 2 else "pass"} for n in range(100)])
     told = repo.run("init", "--cases", "cases.csv", "--candidate", "results.csv").out.replace("`", "")
     assert f"At the end of {[*files, '.github/CODEOWNERS'][0]}:" in told
+
+
+def test_a_large_file_that_is_edited_during_a_command_is_hashed_again(repo, opened):
+    git = opened(repo)
+    for text in ("a", "b"):
+        repo.write("large.txt", text * (2 << 20))
+        assert working_tree(git).object_ids(["large.txt"]) == [repo.git("hash-object", "large.txt")]

@@ -8,6 +8,7 @@ import typer
 from evalgate.commands.shared import Format, FormatOption, OutputOption, RootOption, emitter, refuse_overwriting
 
 if TYPE_CHECKING:
+    from evalgate.config.workspace import Workspace
     from evalgate.evidence.table_cache import TableCache
     from evalgate.hosts.host import Host
     from evalgate.model.report import Report
@@ -101,11 +102,12 @@ def judge(
     rev: str | None = None,
     fetch: bool = False,
     code_quality: Path | None = None,
-    tables: "TableCache | None" = None,
+    opened: "tuple[Workspace, TableCache] | None" = None,
 ) -> NoReturn:
-    """Prints the verdict, and ends with its exit status."""
+    """Prints the verdict, and ends with its exit status. `opened` spares reading again what the caller has read."""
     from evalgate import api
     from evalgate.hosts.detect import running_host
+    from evalgate.pull_request.start import check_workspace
 
     # Only the page shows the texts of cases that may not be quoted, and they take a further read.
     with_texts = shown == Format.html or any(path.suffix.lower() == ".html" for path in outputs or [])
@@ -116,8 +118,12 @@ def judge(
         emit(report)
         # The runner reads both streams, and standard output may be meant for a parser.
         workflow.announce(host, report, sys.stdout if shown == Format.text else sys.stderr)
+    elif opened:
+        workspace, tables = opened
+        report = check_workspace(workspace, names, base, with_texts=with_texts, tables=tables)
+        emit(report)
     else:
-        report = api.check(names, root=root, base=base, rev=rev, with_texts=with_texts, _tables=tables)
+        report = api.check(names, root=root, base=base, rev=rev, with_texts=with_texts)
         emit(report)
     if code_quality:
         _write_code_quality(code_quality, host, report)

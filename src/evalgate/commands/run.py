@@ -11,6 +11,7 @@ from evalgate.model.findings import invalid
 from evalgate.model.text import listing, quote
 
 if TYPE_CHECKING:
+    from evalgate.config.workspace import Workspace
     from evalgate.model.comparison import Role
     from evalgate.model.report import Report
     from evalgate.model.task import Settings
@@ -80,16 +81,6 @@ def run(
 
     options = RunOptions(jobs, max_calls, timeout, _parse_shard(shard))
     default_phase = PhaseChoice.shadow if fresh else PhaseChoice.qualification
-    request = RunRequest(
-        root=root,
-        base=base,
-        name=name,
-        decision=decision,
-        phase=(phase or default_phase).value,
-        purpose="system_comparison" if candidate_outputs else "evaluator_comparison",
-        again=again,
-        has_baseline=not no_baseline,
-    )
     if require and not canary:
         raise invalid("usage", "`--require` sets the limits of a canary.", "Add `--canary`, or edit the policy.")
     if canary and (len(tasks or []) != 1 or any([base, name, decision, again, shard, phase, no_baseline, fresh])):
@@ -104,12 +95,22 @@ def run(
         raise invalid("usage", message, "Write `evalgate run TASK --candidate-outputs NEW --baseline-outputs OLD`.")
     emit = check.report_emitter(shown, outputs, root)
     with open_workspace(root) as workspace, open_session(workspace.load(), options, RunDisplay()) as session:
+        request = RunRequest(
+            workspace=workspace,
+            base=base,
+            name=name,
+            decision=decision,
+            phase=(phase or default_phase).value,
+            purpose="system_comparison" if candidate_outputs else "evaluator_comparison",
+            again=again,
+            has_baseline=not no_baseline,
+        )
         if canary and tasks:
-            report = _run_canary(session, root, tasks[0], require or [])
+            report = _run_canary(session, workspace, root, tasks[0], require or [])
             emit(report)
             raise typer.Exit(report.exit_code)
         if fresh:
-            _run_afresh(session, request, tasks or [], fresh)
+            _run_afresh(session, request, root, tasks or [], fresh)
             return
         if candidate_outputs and tasks:
             names, base_commit = _run_outputs(session, request, tasks[0], candidate_outputs, baseline_outputs)
@@ -117,7 +118,9 @@ def run(
             names, base_commit = _run_tasks(session, request, tasks or [])
         if not shard:
             # Still under the lock, so that the verdict is on this run's files.
-            check.judge(names, root, base or base_commit, emit, shown, outputs, tables=session.tables)
+            check.judge(
+                names, root, base or base_commit, emit, shown, outputs, opened=(workspace.anew(), session.tables)
+            )
 
 
 def _parse_shard(text: str | None) -> tuple[int, int] | None:
@@ -139,63 +142,62 @@ def _run_tasks(session: "Session", request: "RunRequest", tasks: list[str]) -> t
     """Returns the comparisons to judge, and the base's commit."""
     from evalgate.running.comparing import TaskRun
     from evalgate.running.pool import PoolRun
-    from evalgate.running.workplace import chosen_tasks, open_workplace
+    from evalgate.running.workplace import chosen_tasks, current_workplace
 
     say = session.display.say
     names = []
-    with open_workplace(request) as place:
-        tasks = chosen_tasks(place, tasks)
-        if not tasks:
-            say(_why_nothing_runs(place.pinner.project.config.settings))
-        if request.name and len(tasks) > 1:
-            raise invalid("usage", f"`--name` names one comparison, not those of {listing(tasks)}.", "Name one task.")
-        for task in tasks:
-            task_run = TaskRun(session, place, task, request)
-            pool_run = PoolRun(session, task_run, request) if task_run.can_use_pool else None
+    place = current_workplace(request)
+    tasks = chosen_tasks(place, tasks)
+    if not tasks:
+        say(_why_nothing_runs(place.pinner.project.config.settings))
+    if request.name and len(tasks) > 1:
+        raise invalid("usage", f"`--name` names one comparison, not those of {listing(tasks)}.", "Name one task.")
+    for task in tasks:
+        task_run = TaskRun(session, place, task, request)
+        pool_run = PoolRun(session, task_run, request) if task_run.can_use_pool else None
+        if pool_run:
+            pool_run.add_asked_cases(place.pinner)
+        task_run.ask()
+        if session.options.shard:
+            say(f"Wrote {listing(task_run.store_shard())}. A plain `evalgate run` gathers the shards' files.")
+        elif record := task_run.unchanged_record:
+            names.append(record.name)
+        else:
+            task_run.store()
             if pool_run:
-                pool_run.add_asked_cases(place.pinner)
-            task_run.ask()
-            if session.options.shard:
-                say(f"Wrote {listing(task_run.store_shard())}. A plain `evalgate run` gathers the shards' files.")
-            elif record := task_run.unchanged_record:
-                names.append(record.name)
-            else:
-                task_run.store()
-                if pool_run:
-                    pool_run.go_on()
-                names.append(task_run.name)
-                say(f"Wrote {quote(task_run.file)}. Commit it with the results.")
-        return names, place.pinner.base_commit
+                pool_run.go_on()
+            names.append(task_run.name)
+            say(f"Wrote {quote(task_run.file)}. Commit it with the results.")
+    return names, place.pinner.base_commit
 
 
 def _run_outputs(
     session: "Session", request: "RunRequest", task: str, new: Path, old: Path | None
 ) -> tuple[list[str], str | None]:
     from evalgate.running.systems import compare_outputs
-    from evalgate.running.workplace import open_workplace
+    from evalgate.running.workplace import current_workplace
 
     outputs: dict[Role, Path] = {"candidate": new}
     if old:
         outputs["baseline"] = old
-    with open_workplace(request) as place:
-        name = compare_outputs(session, place, task, request, outputs)
-        session.display.say(f"Wrote the comparison {quote(name)}. Commit it with the results.")
-        return [name], place.pinner.base_commit
+    place = current_workplace(request)
+    name = compare_outputs(session, place, task, request, outputs)
+    session.display.say(f"Wrote the comparison {quote(name)}. Commit it with the results.")
+    return [name], place.pinner.base_commit
 
 
-def _run_canary(session: "Session", root: Path | None, task: str, requirements: list[str]) -> "Report":
-    from evalgate.config.workspace import open_workspace
+def _run_canary(
+    session: "Session", workspace: "Workspace", root: Path | None, task: str, requirements: list[str]
+) -> "Report":
     from evalgate.running.canary import canary_path, run_canary
     from evalgate.running.workplace import working_judge
 
-    with open_workspace(root) as workspace:
-        judge = working_judge(workspace.load().valid(), task)
-        refuse_overwriting(judge.project.path(canary_path(task)), root)
-        return run_canary(session, judge, requirements)
+    judge = working_judge(workspace.anew().load().valid(), task)
+    refuse_overwriting(judge.project.path(canary_path(task)), root)
+    return run_canary(session, judge, requirements)
 
 
-def _run_afresh(session: "Session", request: "RunRequest", tasks: list[str], file: Path) -> None:
-    from evalgate.config.workspace import open_workspace
+def _run_afresh(session: "Session", request: "RunRequest", root: Path | None, tasks: list[str], file: Path) -> None:
     from evalgate.evidence.sources import tree_source
     from evalgate.running.fresh import run_afresh
     from evalgate.running.workplace import working_judge
@@ -203,9 +205,8 @@ def _run_afresh(session: "Session", request: "RunRequest", tasks: list[str], fil
     if len(tasks) != 1 or file.suffix.lower() != ".jsonl" or request.again:
         fix = "Write `evalgate run TASK --fresh FILE.jsonl`."
         raise invalid("usage", "`--fresh` takes one task and a file of JSON Lines, and no `--again`.", fix)
-    refuse_overwriting(file, request.root)
-    with open_workspace(request.root) as workspace:
-        judge = working_judge(workspace.load().valid(), tasks[0])
-        cases = tree_source(judge.project.folder, judge.terms.task.cases, judge.terms.task_origin.at("cases"))
-        run_afresh(session, judge, cases, request.phase, file)
+    refuse_overwriting(file, root)
+    judge = working_judge(request.workspace.anew().load().valid(), tasks[0])
+    cases = tree_source(judge.project.folder, judge.terms.task.cases, judge.terms.task_origin.at("cases"))
+    run_afresh(session, judge, cases, request.phase, file)
     session.display.say(f"Wrote {quote(file)}.")

@@ -30,6 +30,10 @@ class Workspace(Struct, frozen=True):
     def start_folder(self) -> Folder:
         return Folder(self.tree, self.start)
 
+    def anew(self) -> "Workspace":
+        """The working copy as it is now. A tree remembers the files that it has seen, and so misses later writes."""
+        return Workspace(working_tree(self.tree.repo), self.start, self.searches_upward)
+
     def find(self, tree: Tree | None = None) -> Folder | None:
         tree, root = tree or self.tree, self.start
         while tree.kind(posixpath.join(root, SETTINGS_FILE)) is None:

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -36,6 +37,8 @@ class Repo:
         self.on_close = ExitStack()
         # Of two commits, which never change.
         self.merge_bases: dict[tuple[str, str], list[str]] = {}
+        # Of large working files, by their path and what `stat` said of them.
+        self.large_file_ids: dict[tuple[str, object], str] = {}
         asked = ("--show-toplevel", "--is-shallow-repository", "--git-path", "index")
         status, out, error = self.attempt("rev-parse", *asked)
         self.exists = status == 0
@@ -48,6 +51,12 @@ class Repo:
     def close(self) -> None:
         self._end_reader()
         self.on_close.close()
+
+    @cached_property
+    def is_partly_checked_out(self) -> bool:
+        """A sparse checkout lacks files, and one without symlinks has plain files in their place."""
+        settings = self.attempt("config", "--type=bool", "--get-regexp", r"^core\.(sparsecheckout|symlinks)$")[1]
+        return b"sparsecheckout true" in settings or b"symlinks false" in settings
 
     def with_variables(self, variables: dict[str, str]) -> "Repo":
         """This repository, as Git sees it with more environment variables. It is closed with this one."""

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Collection
+from pathlib import Path
 
 from evalgate.git.index import HASHING, index_copy
 from evalgate.git.lfs import through_lfs
@@ -15,11 +16,19 @@ _SMALL_BYTES = 1 << 20
 
 
 def working_tree(repo: Repo) -> Tree:
-    """A sparse checkout lacks files, and one without symlinks has plain ones. There the commit fills in."""
-    settings = repo.attempt("config", "--type=bool", "--get-regexp", r"^core\.(sparsecheckout|symlinks)$")[1]
-    if (b"sparsecheckout true" in settings or b"symlinks false" in settings) and (head := repo.commit("HEAD")):
+    """The commit fills in what is not checked out."""
+    if repo.is_partly_checked_out and (head := repo.commit("HEAD")):
         return MergedTree(CommitTree(repo, head), WorkingTree(repo, is_partial=True), head)
     return WorkingTree(repo)
+
+
+def file_mark(path: Path) -> object:
+    """It changes whenever the file or folder is touched."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 class WorkingTree(Tree):
@@ -65,9 +74,18 @@ class WorkingTree(Tree):
 
     def object_ids(self, paths: list[str]) -> list[str]:
         new = [path for path in dict.fromkeys(paths) if path not in self._ids and self.kind(path) == "file"]
+        # A command that writes looks at the working copy several times, and hashes a large file only once.
+        known = self.repo.large_file_ids
+        marks = {path: (path, file_mark(self.repo.top / path)) for path in new if self._is_large(path)}
+        self._ids.update({path: known[mark] for path, mark in marks.items() if mark in known})
+        new = [path for path in new if path not in self._ids]
         for start in range(0, len(new), 200):
             self._ids.update(self._hashed(new[start : start + 200]))
+        known.update({mark: self._ids[path] for path, mark in marks.items()})
         return [self._ids[path] for path in paths]
+
+    def _is_large(self, path: str) -> bool:
+        return (self.repo.top / path).stat().st_size > _SMALL_BYTES
 
     def _hashed(self, paths: list[str]) -> dict[str, str]:
         if self.repo.exists and any(map(self._needs_the_index, paths)):
@@ -79,7 +97,7 @@ class WorkingTree(Tree):
         """Copying the index is slow in a large repository, so that is done only where it matters."""
         if self._is_partial:  # it holds the `.gitattributes` files that are not checked out
             return True
-        if (self.repo.top / path).stat().st_size > _SMALL_BYTES:  # it spares Git from hashing an unchanged file
+        if self._is_large(path):  # it spares Git from hashing an unchanged file
             return True
         # It decides whether Git converts line ends.
         return b"\r" in self.read(path, _SMALL_BYTES)

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from evalgate.config.workspace import open_workspace
+from evalgate.config.workspace import Workspace, open_workspace
 from evalgate.evidence.table_cache import TableCache
 from evalgate.importers.own_table import HEADER_WORDS
 from evalgate.init import hosting, placing
@@ -63,6 +63,7 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str], display: Displ
         with open_workspace(request.root) as workspace:
             folder = placing.home_of(workspace, name)
             repo, root = folder.tree.repo, placing.root_of(folder)
+            home = Workspace(folder.tree, folder.root, searches_upward=False)
             is_added = (root / SETTINGS_FILE).exists()
             if is_added and request.team_of_one is not None:
                 fix = "Leave it out, and edit `override_approval_stage` in `evalgate.yaml`."
@@ -97,7 +98,7 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str], display: Displ
             for kind, schema in schemas.items():
                 if not os.path.lexists(file := root / f".evalgate/{kind}.schema.json"):
                     creation.file(file, schema.encode())
-            comparison = _write_comparison(creation, root, name, drafted, [table.path for table in tables[1:]])
+            comparison = _write_comparison(creation, home, name, drafted, [table.path for table in tables[1:]])
             ci = None
             if not is_added:
                 ci = hosting.plan_ci(folder, request.action, paths)
@@ -106,7 +107,7 @@ def start(request: Request, ask: Ask, schemas: Mapping[str, str], display: Displ
             needed = [*creation.files, *((root / path).resolve() for path in paths)]
             return Started(
                 draft=structs.replace(drafted, task=task),
-                checked=_checked(root, comparison),
+                checked=_checked(home, comparison),
                 is_added=is_added,
                 judge_files=judge_files,
                 written=creation.files,
@@ -168,28 +169,26 @@ def _before_any_yaml(item: Finding) -> Finding:
     return item
 
 
-def _write_comparison(creation: Creation, root: Path, task: str, drafted: Draft, paths: list[str]) -> str:
+def _write_comparison(creation: Creation, home: Workspace, task: str, drafted: Draft, paths: list[str]) -> str:
     def keys(arm: Arm, path: str) -> dict[str, Any]:
         return {"path": path} | {key: value for key, value in msgspec.to_builtins(arm).items() if value}
 
-    with open_workspace(root) as workspace:
-        pinner = Pinner(workspace.load().valid(), None, None)
-        # Several tasks may well share one file of results.
-        name = choose_name(pinner, None, f"{task}.yaml" if pinner.project.config.records else paths[0])
-        comparison = {
-            "task": task,
-            "decision": "Put today's judge on record.",
-            "candidate": keys(drafted.candidate, paths[0]),
-            "baseline": drafted.baseline and keys(drafted.baseline, paths[1]),
-        }
-        creation.file(root / f"comparisons/{name}.yaml", draft(pinner, name, comparison))
+    pinner = Pinner(home.anew().load().valid(), None, None)
+    # Several tasks may well share one file of results.
+    name = choose_name(pinner, None, f"{task}.yaml" if pinner.project.config.records else paths[0])
+    comparison = {
+        "task": task,
+        "decision": "Put today's judge on record.",
+        "candidate": keys(drafted.candidate, paths[0]),
+        "baseline": drafted.baseline and keys(drafted.baseline, paths[1]),
+    }
+    creation.file(pinner.project.path(f"comparisons/{name}.yaml"), draft(pinner, name, comparison))
     return name
 
 
-def _checked(root: Path, comparison: str) -> ComparisonReport:
+def _checked(home: Workspace, comparison: str) -> ComparisonReport:
     """The verdict of `evalgate check` on the files as they were written."""
-    with open_workspace(root) as workspace:
-        report = check_stored(workspace.load(), [comparison], Reviews)
+    report = check_stored(home.anew().load(), [comparison], Reviews)
     (checked,) = report.comparisons
     if found := errors(checked.findings):
         raise InvalidInputError(*map(_before_any_yaml, found))

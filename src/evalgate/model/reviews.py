@@ -16,3 +16,7 @@ class Reviews(Struct, frozen=True, kw_only=True):
     unreadable: str | None = None
     # False on a push and in a merge queue, which come after review.
     rechecked: bool = True
+
+
+def no_reviews() -> Reviews:
+    return Reviews(unreadable="Reviews are read only in the check of a pull request or merge request.")

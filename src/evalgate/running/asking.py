@@ -1,7 +1,6 @@
 """Gets a judge's answers to any questions, and calls it only for those that are not kept."""
 
 import shutil
-import tempfile
 import time
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -18,8 +17,9 @@ from evalgate.running.answers import AnswerReader, JudgeAnswer
 from evalgate.running.guard import Guard
 from evalgate.running.judge import EditWatch, JudgeEditedError, Launch, RunnableJudge
 from evalgate.running.kept import KeptAnswers
-from evalgate.running.questions import CaseQuestion, Questions
+from evalgate.running.questions import Questions
 from evalgate.running.replies import Fault, Replies, Tally
+from evalgate.running.request_file import CaseQuestion
 from evalgate.running.session import Count, Session
 from evalgate.running.worker import JudgeFailedError, Worker
 
@@ -40,7 +40,7 @@ class _Sent(Struct):
     repeat: int
     # For each process, the key of each id.
     asked: list[dict[str, str]]
-    # By id, the digests of the case's texts.
+    # By id, the digest of the case's output, as the cases spell it.
     digests: dict[str, str] = {}
 
 
@@ -111,7 +111,7 @@ class Asker:
         jobs = min(self._session.options.jobs, len(chosen))
         shares = [chosen[job::jobs] for job in range(jobs)]
         sent = _Sent(repeat, [{question.id: question.key for question in share} for share in shares])
-        sent.digests = {question.id: question.digests.decode() for question in chosen if not question.has_cr}
+        sent.digests = {question.id: question.output_digest for question in chosen if question.output_digest}
         is_retry = self.kept.has_error(chosen[0].key, repeat)
         watch = EditWatch(self.judge)
         watch.check()
@@ -143,9 +143,7 @@ class Asker:
     def _start(
         self, guard: Guard, launch: Launch, questions: Questions, share: list[CaseQuestion], job: int, replies: Replies
     ) -> Worker:
-        with tempfile.TemporaryFile() as requests:
-            requests.writelines(map(questions.line, share))
-            requests.seek(0)
+        with questions.requests.lines_of(share) as requests:
             return Worker(guard, launch, requests, self._output(job), replies)
 
     def _follow(self, workers: list[Worker], watch: EditWatch, repeat: int, is_retry: bool) -> None:

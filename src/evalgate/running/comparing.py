@@ -69,9 +69,8 @@ class TaskRun:
             self._find_baseline(base)
 
     def _side(self, judge: RunnableJudge, record: Record | None) -> Side:
-        cases = read_task_cases(self._tables, self._cases, self.terms, judge)
+        cases, questions = read_task_cases(self._tables, self._cases, self.terms, judge)
         excluded = [exclusion.id for exclusion in self._open.comparison.exclusions] if self._open else []
-        questions = Questions(judge)
         questions.add(cases.table, rows_in_phase(cases, self._request.phase, excluded))
         asker = Asker(self._session, judge, AnswerReader(judge.terms.task, cases.vocabulary))
         asker.hides_cases |= self.terms.is_sealed

@@ -11,7 +11,6 @@ from evalgate.running.answers import AnswerReader, JudgeAnswer, encode_row
 from evalgate.running.asking import Asker
 from evalgate.running.cases import read_task_cases
 from evalgate.running.judge import RunnableJudge
-from evalgate.running.questions import Questions
 from evalgate.running.results import write_results
 from evalgate.running.rows import Row
 from evalgate.running.session import Session
@@ -48,8 +47,7 @@ class _UnreadAnswers(AnswerReader):
 
 def run_first(session: Session, judge: RunnableJudge, source: Source, file: Path) -> None:
     """The answers are kept, so that an `init` that has to be repeated pays for no call twice."""
-    cases = read_task_cases(TableCache(), source, judge.terms, judge)
-    questions = Questions(judge)
+    cases, questions = read_task_cases(TableCache(), source, judge.terms, judge)
     questions.add(cases.table, cases.rows)
     asker = Asker(session, judge, _UnreadAnswers(judge.terms.task, cases.vocabulary), session.folder / "first")
     session.display.say(f"The first results need {plural(asker.plan(questions), 'call')} to the judge.")

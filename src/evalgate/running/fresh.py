@@ -11,15 +11,13 @@ from evalgate.running.answers import AnswerReader
 from evalgate.running.asking import Asker
 from evalgate.running.cases import read_task_cases, rows_in_phase
 from evalgate.running.judge import RunnableJudge
-from evalgate.running.questions import Questions
 from evalgate.running.results import write_results
 from evalgate.running.session import Session
 
 
 def run_afresh(session: Session, judge: RunnableJudge, source: Source, phase: Phase, file: Path) -> None:
     """`source` holds the cases."""
-    cases = read_task_cases(TableCache(), source, judge.terms, judge)
-    questions = Questions(judge)
+    cases, questions = read_task_cases(TableCache(), source, judge.terms, judge)
     questions.add(cases.table, rows_in_phase(cases, phase, []))
     journals = session.folder / f"fresh-{session.options.writer}"
     shutil.rmtree(journals, ignore_errors=True)  # left by a run that was killed

@@ -13,7 +13,7 @@ from evalgate.config.workspace import Project
 from evalgate.git.checkout import check_out, link_ignored
 from evalgate.git.folder import Folder
 from evalgate.git.repo import Repo
-from evalgate.git.working import working_tree
+from evalgate.git.working import file_mark, working_tree
 from evalgate.model.config import Terms
 from evalgate.model.findings import SurroundingsError
 from evalgate.model.text import listing
@@ -93,7 +93,7 @@ class EditWatch:
     def check(self) -> None:
         if self._judge.commit:
             return
-        marks = list(map(_mark, self._paths))
+        marks = list(map(file_mark, self._paths))
         if marks == self._marks:
             return
         self._marks = marks
@@ -105,11 +105,3 @@ class EditWatch:
                 f"The judge's files changed while it ran: {listing(changed)}. Answers since then are not kept. "
                 "If the judge writes them itself, list them in `.gitignore`. Then run again."
             )
-
-
-def _mark(path: Path) -> object:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_ctime_ns

@@ -10,7 +10,7 @@ from typing import IO
 from msgspec import Struct
 
 from evalgate.running.answers import JudgeAnswer
-from evalgate.running.questions import CaseQuestion
+from evalgate.running.request_file import CaseQuestion
 
 
 class _Entry(Struct, gc=False):

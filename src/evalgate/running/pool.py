@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from evalgate.config.workspace import open_workspace
 from evalgate.evidence.table_cache import TableCache
 from evalgate.pool.files import read_current_pool
 from evalgate.pool.labels import end_of_own_questions, unspent
@@ -57,7 +56,6 @@ class PoolRun:
                     side.asker.hides_cases = True
 
     def _judge(self) -> PoolOutcome | None:
-        # Opened anew, since a working copy remembers the files that it has seen.
-        with open_workspace(self._request.root) as workspace:
-            record = workspace.load().record(self._run.name)
-            return evaluate_as_proposed(self._tables, workspace, self._request.base, record).pool
+        workspace = self._request.workspace.anew()
+        record = workspace.load().record(self._run.name)
+        return evaluate_as_proposed(self._tables, workspace, self._request.base, record).pool

@@ -1,56 +1,44 @@
-"""What a judge is sent about each case, and the key that its answer is kept under."""
+"""Which of a table's rows and columns a judge is asked about."""
 
-import json
-import os
-import tempfile
-import weakref
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from hashlib import sha256
-from json.encoder import encode_basestring_ascii
 
 import numpy as np
 from msgspec import Struct
-from xxhash import xxh3_128_hexdigest
 
 from evalgate.evidence.mapped_table import MappedTable
 from evalgate.model.fields import as_list
 from evalgate.model.findings import InvalidInputError
-from evalgate.model.task import IDENTITIES, Task
 from evalgate.running.judge import RunnableJudge
-from evalgate.running.rows import ANSWER_COLUMNS
+from evalgate.running.request_file import TEXT_COLUMNS, CaseQuestion, RequestFile
 from evalgate.stats.arrays import Indexes
-from evalgate.tables.batch import Cells
-from evalgate.tables.cells import BLANKS, header_key
+from evalgate.tables.batch import Batch, Cells
+from evalgate.tables.cells import header_key
 from evalgate.tables.stream import Stream
-from evalgate.tables.table import batches
-from evalgate.tables.words import cell_texts
+from evalgate.tables.table import batches, find_columns
+from evalgate.tables.words import trimmed_texts
 
-_TEXT_COLUMNS = (*IDENTITIES, *(f"{name}_sha256" for name in IDENTITIES))
+# A file may turn out to be past a limit, and its refusal must not wait for its requests.
+_MOST_GUESSED_ROWS = 500_000
+_MOST_GUESSED_BYTES = 1 << 30
 
 
-class CaseQuestion(Struct, gc=False):
-    id: str
-    # A digest of all that the judge is sent. Results carry it as `request`.
-    key: str
-    # Members of the JSON object of each row of results. The digests start with a comma.
-    id_member: bytes
-    digests: bytes
-    # Where the line for the judge waits.
-    offset: int
-    size: int
-    # A tool may rewrite such line ends, and its digests then differ for no bad reason.
-    has_cr: bool
+class _Guess(Struct, frozen=True):
+    """A question for each row of a file, made before the file was known to be sound."""
+
+    source_key: str
+    names: dict[str, str]
+    questions: list[CaseQuestion]
 
 
 class Questions:
-    """The questions for one judge. Their texts wait in a temporary file, so they take no memory."""
+    """The questions for one judge."""
 
     def __init__(self, judge: RunnableJudge) -> None:
         self._judge = judge
         self._items: list[CaseQuestion] = []
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the questions)
-        weakref.finalize(self, self._file.close)
+        self._guess: _Guess | None = None
+        self.requests = RequestFile(judge.terms.task)
 
     def __iter__(self) -> Iterator[CaseQuestion]:
         return iter(self._items)
@@ -58,66 +46,59 @@ class Questions:
     def __len__(self) -> int:
         return len(self._items)
 
-    def line(self, question: CaseQuestion) -> bytes:
-        self._file.seek(question.offset)
-        return self._file.read(question.size)
+    def guess_from(self, top: MappedTable) -> None:
+        """Reads a whole file on the strength of its first rows. `add` uses the outcome if they were a true guide."""
+        if "id" not in top.names:
+            return
+        names, questions = shown_columns(self._judge, top), []
+        with closing(batches_again(top)) as parts:
+            for batch in parts:
+                everything = range(len(batch.lines))
+                ids = _columns(top, batch, {"id": top.names["id"]}, everything)["id"]
+                columns = _columns(top, batch, names, everything)
+                questions += self.requests.append(trimmed_texts(ids, batch.separator), columns)
+                if len(questions) > _MOST_GUESSED_ROWS or self.requests.size > _MOST_GUESSED_BYTES:
+                    return
+        self._guess = _Guess(top.raw.source.key, names, questions)
 
     def add(self, table: MappedTable, rows: Indexes) -> None:
         """Adds those rows of a table of cases, or of a pool, in the order of the file. A trace is sent once."""
         rows = np.sort(rows)
         rows = rows[np.sort(np.unique(table.traces.keys[rows], return_index=True)[1])]
-        file_rows = table.file_rows(rows)
         names = shown_columns(self._judge, table)
-        expected = expected_names(table)
-        first = 0
-        with closing(batches(Stream(table.raw.source), expected)) as parts:
+        self._items += self._guessed(table, rows, names) or self._read(table, rows, names)
+
+    def _guessed(self, table: MappedTable, rows: Indexes, names: dict[str, str]) -> list[CaseQuestion] | None:
+        guess, self._guess = self._guess, None
+        if guess is None or guess.source_key != table.raw.source.key:
+            return None
+        if guess.names != names or len(guess.questions) != len(table.as_read):
+            return None
+        chosen = [guess.questions[row] for row in table.file_rows(rows).tolist()]
+        return chosen if [question.id for question in chosen] == table.ids.texts(rows) else None
+
+    def _read(self, table: MappedTable, rows: Indexes, names: dict[str, str]) -> list[CaseQuestion]:
+        file_rows = table.file_rows(rows)
+        questions, first = [], 0
+        with closing(batches_again(table)) as parts:
             for batch in parts:
                 end = first + len(batch.lines)
                 chosen = slice(*np.searchsorted(file_rows, [first, end]))
-                positions = (file_rows[chosen] - first).tolist()
-                columns = {key: _take(batch.column(header_key(name)), positions) for key, name in names.items()}
-                if positions:
-                    self._add_columns(table.ids.texts(rows[chosen]), columns)
+                if positions := (file_rows[chosen] - first).tolist():
+                    columns = _columns(table, batch, names, positions)
+                    questions += self.requests.append(table.ids.texts(rows[chosen]), columns)
                 first = end
-        self._file.flush()
-
-    def _add_columns(self, ids: list[str], columns: dict[str, Cells]) -> None:
-        # Each step works on a whole column, which is several times quicker than a case at a time.
-        id_members = ['"id":' + encode_basestring_ascii(case) for case in ids]
-        sent, digests = [id_members], [[""] * len(ids)]
-        keyed = [[_reading(self._judge.terms.task)] * len(ids), ids]
-        for name, cells in columns.items():
-            texts = cell_texts(cells)
-            member = f",{json.dumps(name)}:"
-            encode = encode_basestring_ascii if texts is cells else _as_json
-            sent.append([member + cell for cell in map(encode, cells)])
-            keyed.append([f"\0{name}\0{text}" if text else "" for text in texts])
-            is_beside_its_text = name.endswith("_sha256") and name.removesuffix("_sha256") in columns
-            if name in _TEXT_COLUMNS and not is_beside_its_text:
-                digests.append(_digest_members(name, texts))
-
-        lines = [f"{{{members}}}\n".encode() for members in map("".join, zip(*sent, strict=True))]
-        key_texts = map("".join, zip(*keyed, strict=True))
-        joined_digests = map("".join, zip(*digests, strict=True))
-        offset = self._file.seek(0, os.SEEK_END)
-        for case, text, id_member, hashes, line in zip(ids, key_texts, id_members, joined_digests, lines, strict=True):
-            has_cr = "\r" in text
-            if has_cr:  # a checkout with Windows line ends holds the same case
-                text = text.replace("\r\n", "\n")
-            key = xxh3_128_hexdigest(text.encode("utf-8", "surrogatepass"))
-            self._items.append(CaseQuestion(case, key, id_member.encode(), hashes.encode(), offset, len(line), has_cr))
-            offset += len(line)
-        self._file.writelines(lines)
+        return questions
 
 
-def expected_names(table: MappedTable) -> list[str]:
-    """With these, a second reading of the file finds the header that the first one found."""
-    return [name for name, _ in table.raw.columns]
+def batches_again(table: MappedTable) -> Generator[Batch, None, None]:
+    """With the same expected names, a second reading of the file finds the header that the first one found."""
+    return batches(Stream(table.raw.source), [name for name, _ in table.raw.columns])
 
 
 def shown_columns(judge: RunnableJudge, table: MappedTable) -> dict[str, str]:
     """Each name that the judge sees, with the file's own name for that column."""
-    names = {key: table.names[key] for key in _TEXT_COLUMNS if key in table.names}
+    names = {key: table.names[key] for key in TEXT_COLUMNS if key in table.names}
     present = set(map(header_key, table.raw.names))
     for field in sorted(as_list(judge.state.judge.fields)):
         if not {header_key(field), header_key(field).partition(".")[0]} & present:
@@ -128,10 +109,9 @@ def shown_columns(judge: RunnableJudge, table: MappedTable) -> dict[str, str]:
     return names
 
 
-def _reading(task: Task) -> str:
-    """Two tasks may share a judge and cases, and read different parts of its answer."""
-    own_names = {key: name for key in ANSWER_COLUMNS if (name := getattr(task.columns, key))}
-    return json.dumps([task.kind, sorted(task.criteria), own_names], sort_keys=True)
+def _columns(table: MappedTable, batch: Batch, names: dict[str, str], positions: Sequence[int]) -> dict[str, Cells]:
+    found = find_columns(table.raw.source, batch, map(header_key, names.values()))
+    return {key: _take(found[header_key(name)], positions) for key, name in names.items()}
 
 
 def _take(cells: Cells | None, positions: Sequence[int]) -> Cells:
@@ -140,18 +120,3 @@ def _take(cells: Cells | None, positions: Sequence[int]) -> Cells:
     if len(cells) == len(positions):
         return cells
     return [cells[position] for position in positions]
-
-
-def _as_json(cell: object) -> str:
-    """ASCII only, since some readers of lines break them at Unicode's separators too."""
-    is_nan = cell != cell
-    return "null" if is_nan else json.dumps(cell, default=str)
-
-
-def _digest_members(name: str, texts: Iterable[str]) -> list[str]:
-    if name.endswith("_sha256"):
-        return [f',"{name}":{encode_basestring_ascii(text)}' for text in texts]
-    return [
-        "" if text in BLANKS else f',"{name}_sha256":"{sha256(text.encode("utf-8", "surrogatepass")).hexdigest()}"'
-        for text in texts
-    ]

@@ -86,8 +86,7 @@ class Replies:
     def _judged_another_output(self, case: str, row: Row) -> bool:
         """A wrapped tool may have generated a new answer, in place of judging the stored one."""
         claimed = as_text(row["output_sha256"]).lower().removeprefix("sha256:")
-        known = self._digests.get(case, "").lower()
-        return '"output_sha256"' in known and claimed not in known
+        return case in self._digests and claimed not in self._digests[case].lower()
 
     def _unwanted(self, case: str, row: Row) -> list[tuple[str, list[JudgeAnswer]]]:
         if self._reader.is_other_criterion(row):

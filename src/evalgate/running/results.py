@@ -10,7 +10,7 @@ from evalgate.files import replacing, write_text
 from evalgate.model.config import runs_folder
 from evalgate.model.task import EACH_CRITERION, Task
 from evalgate.running.asking import Asker
-from evalgate.running.questions import CaseQuestion
+from evalgate.running.request_file import CaseQuestion
 from evalgate.running.rows import PER_CRITERION, suffixed
 from evalgate.tables.cells import as_text
 
@@ -44,7 +44,7 @@ def write_results(path: Path, asker: Asker, questions: Iterable[CaseQuestion], r
                 if orders and asker.kept.has_error(question.key, repeat):
                     rows = _in_every_order(asker, rows, orders)
                 for row in rows:
-                    file.write(b"{%s%s,%s%s}\n" % (question.id_member, number, row[1:-1], provenance))
+                    file.write(b'{"id":%s%s,%s%s}\n' % (question.json_id, number, row[1:-1], provenance))
                     if task.criteria:
                         names.update(json.loads(row))
     return _arm_columns(task, asker.reader.key, names)

@@ -20,7 +20,7 @@ from evalgate.records.pin import Pinner
 from evalgate.records.resolve import load_arm, pinned_source
 from evalgate.running.answers import standard_names
 from evalgate.running.asking import Asker
-from evalgate.running.questions import Questions, expected_names
+from evalgate.running.questions import Questions, batches_again
 from evalgate.running.rows import ANSWER_COLUMNS, Row, RowReader
 from evalgate.tables.batch import Batch
 from evalgate.tables.cells import header_key
@@ -160,7 +160,7 @@ def _borrow(
         runs.clear()
 
     first, has_long_runs = 0, False
-    with closing(batches(Stream(table.raw.source), expected_names(table))) as parts:
+    with closing(batches_again(table)) as parts:
         for batch in parts:
             chosen = slice(*np.searchsorted(file_rows, [first, first + len(batch.lines)]))
             all_rows = reader.read(batch)

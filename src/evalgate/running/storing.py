@@ -20,22 +20,20 @@ from evalgate.records.draft import draft
 from evalgate.records.holdout import look_path
 from evalgate.records.pin import Pinner
 from evalgate.running.judge import RunnableJudge
-from evalgate.running.workplace import RunRequest, open_workplace
+from evalgate.running.workplace import RunRequest, current_workplace
 
 Arms = dict[str, Arm | None]
 
 
 def write_comparison(request: RunRequest, judge: RunnableJudge, name: str, arms: Arms) -> None:
     task = judge.terms.name
-    # Opened anew, since a working copy remembers the files that it has seen.
-    with open_workplace(request) as place:
-        pinner = structs.replace(place.pinner, trusts_results=True)
-        project = pinner.project
-        if run_part(active_fingerprint(project, task) or "") != run_part(judge.state.fingerprint):
-            fix = f"If they include {quote(runs_folder(task))}, list them without it. Then run again."
-            raise invalid("usage", "The judge's files are no longer those that ran.", fix)
-        old = project.config.records.get(name)
-        content = _updated(pinner, old, request, arms) if old else _drafted(pinner, task, name, request, arms)
+    pinner = structs.replace(current_workplace(request).pinner, trusts_results=True)
+    project = pinner.project
+    if run_part(active_fingerprint(project, task) or "") != run_part(judge.state.fingerprint):
+        fix = f"If they include {quote(runs_folder(task))}, list them without it. Then run again."
+        raise invalid("usage", "The judge's files are no longer those that ran.", fix)
+    old = project.config.records.get(name)
+    content = _updated(pinner, old, request, arms) if old else _drafted(pinner, task, name, request, arms)
     with replacing(project.path(old.origin.file if old else f"comparisons/{name}.yaml")) as file:
         file.write(content)
 

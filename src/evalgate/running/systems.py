@@ -74,7 +74,8 @@ def _questions(session: Session, judge: RunnableJudge, cases: Cases, wanted: Ids
     """About the file's rows for the wanted cases. Its faults are found before any call is paid for."""
     if not file.is_file():
         raise invalid("missing-file", f"There is no file {quote(file)}.", "Check the path.")
-    outputs = read_task_cases(session.tables, file_source(file, str(file)), _for_outputs(judge.terms), judge)
+    source = file_source(file, str(file))
+    outputs, questions = read_task_cases(session.tables, source, _for_outputs(judge.terms), judge)
     for text in ("output", *cases.identity):
         if text not in outputs.identity:
             fix = "Add it, since the judge is sent only this file's texts."
@@ -84,7 +85,6 @@ def _questions(session: Session, judge: RunnableJudge, cases: Cases, wanted: Ids
         names = list(dict.fromkeys(wanted.texts(lacking)))
         message = f"{quote(file)} has no output for {plural(len(names), 'case')}: {listing(names, most=5)}."
         raise invalid("missing-result", message, "Run the application on every case.", Place(str(file)))
-    questions = Questions(judge)
     questions.add(outputs.table, outputs.rows[wanted.rows_of(outputs.traces) >= 0])
     return questions
 

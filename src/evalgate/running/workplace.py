@@ -1,13 +1,11 @@
 """The change that `run` works on: the working copy as it would merge, and the tasks and comparisons in it."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from evalgate.config.fingerprint import run_part
-from evalgate.config.workspace import Project, open_workspace
+from evalgate.config.workspace import Project, Workspace
 from evalgate.git.history import merge_base
 from evalgate.git.versions import current_branch
 from evalgate.model.comparison import Phase, Purpose
@@ -23,7 +21,7 @@ from evalgate.running.judge import RunnableJudge
 
 
 class RunRequest(Struct, frozen=True, kw_only=True):
-    root: Path | None = None
+    workspace: Workspace
     base: str | None = None
     name: str | None = None
     decision: str | None = None
@@ -39,22 +37,16 @@ class Workplace(Struct, frozen=True):
     pinner: Pinner
 
 
-@contextmanager
-def open_workplace(request: RunRequest) -> Iterator[Workplace]:
-    with open_workspace(request.root) as workspace:
-        working = workspace.load().valid()
-        pinner = Pinner.against(working, request.base)
-        repo = workspace.tree.repo
-        head = repo.commit("HEAD")
-        if (
-            pinner.base
-            and pinner.base_commit
-            and head
-            and merge_base(repo, pinner.base_commit, head) != pinner.base_commit
-        ):
-            merged = load_change(workspace, pinner.base_commit).head.valid()
-            pinner = Pinner(merged, pinner.base_commit, pinner.base, request.base)
-        yield Workplace(working, pinner)
+def current_workplace(request: RunRequest) -> Workplace:
+    workspace = request.workspace.anew()
+    working = workspace.load().valid()
+    pinner = Pinner.against(working, request.base)
+    repo = workspace.tree.repo
+    head = repo.commit("HEAD")
+    if pinner.base and pinner.base_commit and head and merge_base(repo, pinner.base_commit, head) != pinner.base_commit:
+        merged = load_change(workspace, pinner.base_commit).head.valid()
+        pinner = Pinner(merged, pinner.base_commit, pinner.base, request.base)
+    return Workplace(working, pinner)
 
 
 def working_judge(project: Project, task: str) -> RunnableJudge:
