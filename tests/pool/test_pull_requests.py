@@ -276,3 +276,10 @@ def test_two_branches_that_both_label_merge_without_a_conflict(proposed):
     proposed.git("merge", "-q", "--no-edit", "change")
     merged = [row["id"] for row in proposed.rows("pool.labels.csv")]
     assert sorted(merged) == sorted(row["id"] for row in asked + sampled)
+
+
+def test_a_broken_pool_is_named_where_new_cases_could_come_from_it(team):
+    team.write("pool/01.csv", team.read("pool/01.csv") + "ragged\n")
+    team.land()
+    team.write("cases.csv", [*team.rows("cases.csv"), texts("c9999") | {"reference": "pass"}])
+    assert "check-skipped" in codes(team.review(), "warning")

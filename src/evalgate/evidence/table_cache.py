@@ -30,6 +30,7 @@ class TableCache:
         # The files that are announced, and that nobody has begun to read.
         self._unread: dict[str, Source] = {}
         self._ahead: dict[str, TableAhead] = {}
+        self._past_a_limit: dict[tuple[str, str], InvalidInputError] = {}
 
     def expect(self, source: Source, wanted: Iterable[Want]) -> None:
         """Announces columns, so that the first read of the file takes them along."""
@@ -54,6 +55,8 @@ class TableCache:
         return structs.replace(known, source=source)
 
     def _read(self, source: Source) -> Table:
+        if refusal := self._past_a_limit.get((source.key, source.name)):
+            raise refusal
         wanted = list(self._wanted[source.key])
         self._unread.pop(source.key, None)
         ahead = self._ahead.pop(source.key, None)
@@ -67,12 +70,23 @@ class TableCache:
     def columns(self, source: Source, expected: Iterable[Want]) -> list[str]:
         """The names at the top of the file, with paths into nested JSON, and all others once it has been read."""
         if source.key not in self._samples:
-            self._samples[source.key] = _top_rows(source, {header_key(name) for name, _ in expected})
+            self._samples[source.key] = self._sampled(source, {header_key(name) for name, _ in expected})
         names = list(self._samples[source.key])
         if read := self._tables.get(source.key):
             known = set(map(header_key, names))
             names += read.names + [name for name in read.inner_names if header_key(name) not in known]
         return list(dict.fromkeys(names))
+
+    def _sampled(self, source: Source, expected: set[str]) -> dict[str, list[Any]]:
+        """What is wrong with the file is told when it is read in full."""
+        try:
+            return _top_rows(source, expected)
+        except InvalidInputError as error:
+            # It may have taken a long read to get that far, as when all rows are empty.
+            if any(item.code == "limit-exceeded" for item in error.findings):
+                self._past_a_limit[source.key, source.name] = error
+                self._unread.pop(source.key, None)
+            return {}
 
     def may_nest(self, source: Source, column: str) -> bool:
         """Whether one of `columns` could hold objects, for all that its first cells show."""
@@ -86,8 +100,7 @@ class TableCache:
 
 def _top_rows(source: Source, expected: set[str]) -> dict[str, list[Any]]:
     samples: dict[str, list[Any]] = {}
-    # What is wrong with the file is told when it is read in full.
-    with suppress(InvalidInputError), closing(batches(Stream(source), expected)) as parts:
+    with closing(batches(Stream(source), expected)) as parts:
         if batch := next((batch for batch in parts if batch.lines), None):
             for index, name in enumerate(batch.names[:_MOST_COLUMNS]):
                 if name.strip():

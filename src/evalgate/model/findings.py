@@ -62,6 +62,7 @@ Code = Literal[
     "other-judge",
     "past-records",
     "base-broken",
+    "check-skipped",
     "holdout-leak",
     "holdout-spent",
     "pool-changed",
@@ -110,6 +111,11 @@ class Finding(Struct, frozen=True, kw_only=True):
 
 def finding(code: Code, message: str, fix: str = "", at: Place = NOWHERE, severity: Severity = "error") -> Finding:
     return Finding(code=code, severity=severity, message=message, fix=fix, file=at.file, line=at.line, column=at.column)
+
+
+def skipped_check(question: str, cause: str, fix: str, at: Place) -> Finding:
+    """For a check against history that the change did not break and cannot mend. So it does not block."""
+    return finding("check-skipped", f"It was not checked {question}: {cause}.", fix, at, "warning")
 
 
 def errors(findings: Iterable[Finding]) -> list[Finding]:

@@ -10,6 +10,7 @@ from evalgate.evidence.runs import Runs
 from evalgate.evidence.table_cache import TableCache
 from evalgate.model.comparison import Arm
 from evalgate.model.config import Record
+from evalgate.model.findings import Finding, skipped_check
 from evalgate.model.task import IDENTITIES
 from evalgate.model.text import quote
 from evalgate.records.active import active_fingerprint, active_record, latest, records_of_active_judge, records_of_judge
@@ -59,6 +60,7 @@ class HeldBaseline(Struct, frozen=True):
     cohort: Cohort
     # Why the record's answers could not stand, where they should have.
     objection: str | None = None
+    warnings: tuple[Finding, ...] = ()
 
 
 def with_recorded_answers(
@@ -88,8 +90,16 @@ def with_recorded_answers(
     recorded = load_arm(tables, keeper, old, old.comparison.candidate)
     if recorded is None and (that_day := on_its_own_day(keeper, old)):
         recorded = load_arm(tables, *that_day, old.comparison.candidate)
-    if recorded is None:
-        return HeldBaseline(cohort, objection if is_on_cases(keeper, old, record.comparison.cases) else None)
+    if recorded is None and is_on_cases(keeper, old, record.comparison.cases):
+        return HeldBaseline(cohort, objection)
+    if recorded is None:  # newer cases need a rerun anyway
+        warning = skipped_check(
+            f"whether the baseline gives the answers that {quote(old.name)} has on record",
+            "that record's files cannot be read",
+            "Before you merge, make sure that the baseline is a fair run of the base's judge.",
+            record.origin.at("baseline"),
+        )
+        return HeldBaseline(cohort, warnings=(warning,))
     rerun, stored = cohort.arms["baseline"], recorded.arms["candidate"]
     # A single recorded answer can stand for every repeat of the rerun.
     has_other_runs = stored.rows.shape[1:] not in (rerun.rows.shape[1:], (1, 1))

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 import numpy as np
-from msgspec import structs
+from msgspec import Struct, structs
 
 from evalgate.config.workspace import Project
 from evalgate.evidence.cases import Cases, read_cases
@@ -11,9 +11,10 @@ from evalgate.evidence.cohort import Cohort, Population
 from evalgate.evidence.table_cache import TableCache
 from evalgate.gate.evaluate import evaluate
 from evalgate.model.config import Record, Terms
-from evalgate.model.findings import NOWHERE, InvalidInputError, errors
+from evalgate.model.findings import NOWHERE, Finding, InvalidInputError, errors, skipped_check
 from evalgate.model.report import RequirementReport
 from evalgate.model.requirement import EARLIER_CASES, Requirement, policy_requirements
+from evalgate.model.text import quote
 from evalgate.records.active import records_of_active_judge
 from evalgate.records.baseline import qualification_before_waiver
 from evalgate.records.own_day import on_its_own_day
@@ -22,39 +23,60 @@ from evalgate.tables.ids import Ids
 from evalgate.tables.words import WordsBuilder
 
 
-def failures_on_earlier_cases(
+class EarlierCases(Struct, frozen=True):
+    # The base's requirements that the candidate is shown to fail there. None has to be met there.
+    failures: list[RequirementReport]
+    warnings: list[Finding]
+
+
+def check_earlier_cases(
     tables: TableCache, base: Project, base_terms: Terms, cohort: Cohort, alpha: float
-) -> list[RequirementReport]:
-    """The base's requirements that the candidate is shown to fail there. None has to be met there."""
-    for ids in _qualifying_ids(tables, base, base_terms, cohort):
+) -> EarlierCases:
+    requirements = [
+        structs.replace(item, where=(*item.where, EARLIER_CASES)) for item in policy_requirements(base_terms)
+    ]
+    warnings = []
+    for record in _qualifications_on_other_cases(base, base_terms, cohort):
+        ids = _ids_of_its_cases(tables, base, record, cohort)
+        if ids is None:
+            warnings.append(_skipped(record, "that version of the cases cannot be read"))
+            continue
         is_earlier = ids.rows_of(cohort.cases.ids) >= 0
         if is_earlier.all() or not is_earlier.any():
             continue
         marked = structs.replace(cohort, cases=_marked(cohort.cases, ids), excluded=_marked(cohort.excluded, ids))
-        requirements = [
-            structs.replace(item, where=(*item.where, EARLIER_CASES)) for item in policy_requirements(base_terms)
-        ]
-        if failures := _failures(requirements, marked, base_terms, alpha):
-            return failures
-    return []
+        failures = _failures(requirements, marked, base_terms, alpha)
+        if failures is None:
+            warnings.append(_skipped(record, "the policy cannot be measured on them"))
+        elif failures:
+            return EarlierCases(failures, warnings)
+    return EarlierCases([], warnings)
 
 
-def _qualifying_ids(tables: TableCache, base: Project, terms: Terms, cohort: Cohort) -> list[Ids]:
-    """The ids in each other version of the cases on which the judge qualified."""
+def _qualifications_on_other_cases(base: Project, terms: Terms, cohort: Cohort) -> list[Record]:
+    """One of the active judge's for each other version of the cases."""
     before_waiver = qualification_before_waiver(base, terms.name)
     records = [before_waiver] if before_waiver else records_of_active_judge(base, terms.name)
-    versions: dict[str, Ids] = {}
-    for record in records:
-        pin = record.comparison.cases
-        if not record.comparison.is_qualification or pin.blob == cohort.table.raw.source.key:
-            continue
-        if cases := _cases_of(tables, base, record):
-            versions[cases.table.raw.source.key] = cases.ids
-        elif (that_day := on_its_own_day(base, record)) and (cases := _cases_of(tables, *that_day)):
-            # The task may have had other criteria then, so those traces are taken with all of today's.
-            is_earlier = cases.traces.rows_of(cohort.table.traces) >= 0
-            versions[cases.table.raw.source.key] = cohort.table.ids.take(is_earlier)
-    return list(versions.values())
+    by_version = {record.comparison.cases: record for record in records if record.comparison.is_qualification}
+    return [record for pin, record in by_version.items() if pin.blob != cohort.table.raw.source.key]
+
+
+def _ids_of_its_cases(tables: TableCache, base: Project, record: Record, cohort: Cohort) -> Ids | None:
+    if cases := _cases_of(tables, base, record):
+        return cases.ids
+    if (that_day := on_its_own_day(base, record)) and (cases := _cases_of(tables, *that_day)):
+        # The task may have had other criteria then, so those traces are taken with all of today's.
+        return cohort.table.ids.take(cases.traces.rows_of(cohort.table.traces) >= 0)
+    return None
+
+
+def _skipped(record: Record, cause: str) -> Finding:
+    return skipped_check(
+        f"whether newer cases hide a failure on those of {quote(record.name)}, which qualified the active judge",
+        cause,
+        "Before you merge, look at the errors on the older cases with `evalgate cases`.",
+        record.origin.at("cases"),
+    )
 
 
 def _cases_of(tables: TableCache, project: Project, record: Record) -> Cases | None:
@@ -72,7 +94,10 @@ def _marked(cases: Population, earlier: Ids) -> Population:
     return structs.replace(cases, columns=cases.columns | {column: builder.finish()})
 
 
-def _failures(requirements: list[Requirement], cohort: Cohort, terms: Terms, alpha: float) -> list[RequirementReport]:
+def _failures(
+    requirements: list[Requirement], cohort: Cohort, terms: Terms, alpha: float
+) -> list[RequirementReport] | None:
+    """None if something other than a rule stands in the way."""
     # Gaps in the labels were held to the policy's limits on all the cases.
     policy = structs.replace(terms.policy, max_excluded=1.0, max_unresolved_references=1.0)
     while requirements:
@@ -84,6 +109,6 @@ def _failures(requirements: list[Requirement], cohort: Cohort, terms: Terms, alp
             unmeasurable = {item.place for item in errors(error.findings)}
             measurable = [item for item in requirements if item.place not in unmeasurable]
             if len(measurable) == len(requirements):
-                break
+                return None
             requirements = measurable
     return []

@@ -23,9 +23,9 @@ from evalgate.pool.route import PoolRoute
 from evalgate.pool.rule import suits_pool
 from evalgate.pool.settle import PoolOutcome, settle_on_pool
 from evalgate.records.active import active_fingerprint, active_judge, follows_another_judge
-from evalgate.records.baseline import with_recorded_answers
+from evalgate.records.baseline import HeldBaseline, with_recorded_answers
 from evalgate.records.doubts import decisive_doubts
-from evalgate.records.earlier_cases import failures_on_earlier_cases
+from evalgate.records.earlier_cases import check_earlier_cases
 from evalgate.records.holdout import count_looks, spent
 from evalgate.records.judged_by import judge_accuracy
 from evalgate.records.models import check_models
@@ -125,7 +125,9 @@ def _evaluate_under(terms: Terms, record: Record, rules: RecordRules) -> Judgeme
             looks = _looks(terms, record, rules, sources)
             cohort = build_cohort(rules.tables, sources, terms, record)
             findings += _check_models(terms, record, rules, sources, cohort)
-            cohort, objection = _hold_baseline(record, rules, cohort)
+            held = _hold_baseline(record, rules, cohort)
+            cohort, objection = held.cohort, held.objection
+            findings += held.warnings
         if sources and cohort and not errors(findings):
             route = _open_pool(terms, record, rules, sources, cohort)
             measured = _measure(terms, record, rules, cohort, alpha, route)
@@ -219,12 +221,11 @@ def _check_models(terms: Terms, record: Record, rules: RecordRules, sources: Sou
     return findings
 
 
-def _hold_baseline(record: Record, rules: RecordRules, cohort: Cohort) -> tuple[Cohort, str | None]:
+def _hold_baseline(record: Record, rules: RecordRules, cohort: Cohort) -> HeldBaseline:
     keeper, task = rules.project, record.comparison.task
     if rules.base and rules.base_terms:
         keeper, task = rules.base, rules.base_terms.name
-    held = with_recorded_answers(rules.tables, rules.project, record, cohort, keeper, task)
-    return held.cohort, held.objection
+    return with_recorded_answers(rules.tables, rules.project, record, cohort, keeper, task)
 
 
 def _open_pool(terms: Terms, record: Record, rules: RecordRules, sources: Sources, cohort: Cohort) -> PoolRoute | None:
@@ -251,8 +252,12 @@ def _measure(
         has_second_route=has_second_route,
     )
     if rules.base and rules.base_terms and record.comparison.can_qualify and evaluation.decision != "rejected":
-        failures = failures_on_earlier_cases(rules.tables, rules.base, rules.base_terms, cohort, alpha)
-        evaluation = structs.replace(evaluation, requirements=evaluation.requirements + failures)
+        earlier = check_earlier_cases(rules.tables, rules.base, rules.base_terms, cohort, alpha)
+        evaluation = structs.replace(
+            evaluation,
+            requirements=evaluation.requirements + earlier.failures,
+            findings=evaluation.findings + earlier.warnings,
+        )
     return evaluation
 
 

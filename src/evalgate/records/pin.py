@@ -13,7 +13,7 @@ from evalgate.evidence.table_cache import TableCache
 from evalgate.git.history import default_base, is_ancestor, named_commit
 from evalgate.model.comparison import Arm, Pin, PoolPin
 from evalgate.model.config import Record, Terms
-from evalgate.model.findings import InvalidInputError, Place
+from evalgate.model.findings import InvalidInputError, Place, errors
 from evalgate.pool.files import can_use_pool, current_pin
 from evalgate.pool.labels import Labels, read_labels
 from evalgate.pool.store import LabelStore
@@ -157,9 +157,9 @@ class Pinner(Struct, frozen=True):
         tables = TableCache()
         if reran:
             for run in recorded_runs(self.project, [record]):
-                if self._known_runs(tables, record).original_of(run):
+                if self._known_runs(tables, record).origin_of(run).original:
                     record = record.with_keys(**{run.role: structs.replace(run.arm, reran=True)})
-        if stale := self._known_runs(tables, record).stale(self.project, record, self.base_option):
+        if stale := errors(self._known_runs(tables, record).stale(self.project, record, self.base_option)):
             raise InvalidInputError(*stale)
         return record
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from evalgate.config.document import read_document
 from evalgate.config.fingerprint import run_part
@@ -20,8 +20,9 @@ from evalgate.git.versions import deleted_before, is_branch_whole, written_since
 from evalgate.model import limits
 from evalgate.model.comparison import Arm, Comparison, Role
 from evalgate.model.config import Record, Terms
-from evalgate.model.findings import NOWHERE, Finding, InvalidInputError, finding
-from evalgate.model.text import command, quote
+from evalgate.model.findings import NOWHERE, Finding, InvalidInputError, finding, skipped_check
+from evalgate.model.text import command, listing, quote
+from evalgate.records.own_day import on_its_own_day
 from evalgate.records.resolve import pinned_blob, pinned_source
 from evalgate.records.same_run import ResultsFile, copied_cases, rows_of_unknown_origin
 from evalgate.tables.cells import header_key
@@ -62,6 +63,14 @@ class RecordedRun(Struct, frozen=True):
         return ResultsFile(
             source, results_layout(self.project.config.terms(self.task) or terms, self.record, self.role)
         )
+
+
+class Provenance(Struct, frozen=True):
+    # The run of another judge that this one copies, and what shows it.
+    original: RecordedRun | None = None
+    cause: str = ""
+    # The runs with which it could not be compared.
+    unreadable: tuple[RecordedRun, ...] = ()
 
 
 def results_id(project: Project, record: Record, arm: Arm) -> ResultsId | None:
@@ -133,11 +142,15 @@ class KnownRuns:
         return self._read_history()
 
     def stale(self, project: Project, record: Record, base: str | None = None) -> list[Finding]:
-        """At most one finding: the baseline's would only be the same clash, seen from its other side."""
+        """At most one error: the baseline's would only be the same clash, seen from its other side."""
+        warnings = []
         for run in recorded_runs(project, [record]):
-            if found := self.original_of(run):
-                return [_stale_results(run, *found, base)]
-        return []
+            origin = self.origin_of(run)
+            if origin.original:
+                return [_stale_results(run, origin.original, origin.cause, base)]
+            if origin.unreadable:
+                warnings.append(_not_compared(run, origin.unreadable))
+        return warnings
 
     def shared_file(self, project: Project, record: Record) -> list[Finding]:
         """All that is asked of a merged record, in case it never went through a pull request."""
@@ -150,43 +163,56 @@ class KnownRuns:
                     return [_stale_results(run, other, _same_file(other), None)]
         return []
 
-    def original_of(self, run: RecordedRun) -> tuple[RecordedRun, str] | None:
-        """The run of another judge that this one copies, and what shows it."""
+    def origin_of(self, run: RecordedRun) -> Provenance:
         own = [other for other in self._merged if _vouches_for(other, run)]
         if run.is_excused or any(other.results == run.results for other in own):
-            return None
+            return Provenance()
         terms = run.project.terms(run.task)
-        if self._carries_its_fingerprint(run, terms):
-            return None
+        if not self._needs_comparing(run, terms):
+            return Provenance()
 
         # A declared rerun in the same change admits that the results are also another's.
         proposed = [other for other in self._proposed if not other.arm.reran]
         others = [other for other in [*self._merged, *proposed, *self._history] if other.judge != run.judge]
         for other in others:
             if other.results == run.results:
-                return other, _same_file(other)
+                return Provenance(other, _same_file(other))
 
         # Other tasks ask other questions, to which two judges may well give the same answers.
         tasks = run.project.config.settings.tasks
         related = {other.results: other for other in others if other.task == run.task or other.task not in tasks}
+        unreadable = []
         for other in related.values():
-            if cases := self._copied_cases(run, other, terms):
-                if any(self._copied_cases(run, earlier, terms) >= cases for earlier in own):
-                    return None
-                return other, f"on {cases:,} cases they are just what another judge said in {quote(other.arm.path)}"
-        return None
+            cases = self._copied_cases(run, other, terms)
+            if cases is None:
+                unreadable.append(other)
+            elif cases:
+                if any((self._copied_cases(run, earlier, terms) or 0) >= cases for earlier in own):
+                    return Provenance()
+                cause = f"on {cases:,} cases they are just what another judge said in {quote(other.arm.path)}"
+                return Provenance(other, cause)
+        return Provenance(unreadable=tuple(unreadable))
 
-    def _carries_its_fingerprint(self, run: RecordedRun, terms: Terms) -> bool:
+    def _needs_comparing(self, run: RecordedRun, terms: Terms) -> bool:
+        """Whether any row lacks its judge's fingerprint."""
         with suppress(InvalidInputError):  # evaluating the record reports a file that cannot be read
-            return not rows_of_unknown_origin(self._tables, run.file(terms), run.judge).any()
-        return False
+            return bool(rows_of_unknown_origin(self._tables, run.file(terms), run.judge).any())
+        return True
 
-    def _copied_cases(self, run: RecordedRun, other: RecordedRun, terms: Terms) -> int:
-        with suppress(InvalidInputError):  # what cannot be read was not copied by value
+    def _copied_cases(self, run: RecordedRun, other: RecordedRun, terms: Terms) -> int | None:
+        """None if the other run cannot be read, neither as the task is now nor as it was on that run's day."""
+        try:
             file = run.file(terms)
             rows = rows_of_unknown_origin(self._tables, file, run.judge)
+        except InvalidInputError:
+            return 0
+        with suppress(InvalidInputError):
             return copied_cases(self._tables, terms.task, file, rows, other.file(terms))
-        return 0
+        if that_day := on_its_own_day(other.project, other.record):
+            then = structs.replace(other, project=that_day[0], record=that_day[1])
+            with suppress(InvalidInputError):
+                return copied_cases(self._tables, terms.task, file, rows, then.file(terms))
+        return None
 
 
 def _same_file(other: RecordedRun) -> str:
@@ -216,3 +242,13 @@ def _stale_results(run: RecordedRun, original: RecordedRun, cause: str, base: st
         "or add `--reran`, which needs the same approval as a waiver."
     )
     return finding("stale-results", message, fix, record.origin.at(run.role, "fingerprint"))
+
+
+def _not_compared(run: RecordedRun, unreadable: tuple[RecordedRun, ...]) -> Finding:
+    names = listing(dict.fromkeys(other.record.name for other in unreadable))
+    return skipped_check(
+        f"whether the {run.role}'s results are a copy of those in {names}",
+        "the earlier results cannot be read",
+        "Have your runner write the judge's fingerprint into each row, which shows whose they are.",
+        run.record.origin.at(run.role),
+    )

@@ -74,6 +74,8 @@ def copied_cases(tables: TableCache, task: Task, new: ResultsFile, rows: Mask, o
         return 0
 
     old_table = _mapped(tables, old)
+    if old_table.names.keys().isdisjoint(ANSWER_KEYS):
+        raise InvalidInputError(old_table.missing(task.kind, "Name the column that holds the answers."))
     shared = 0
     for new_answers, old_answers in _answers(task, new_table, old_table):
         own, theirs = new_answers.take(rows).filled, old_answers.filled
@@ -83,8 +85,10 @@ def copied_cases(tables: TableCache, task: Task, new: ResultsFile, rows: Mask, o
         smaller, larger = sorted([len(distinct(own.cases)), len(distinct(theirs.cases))])
         if both >= smaller / 2 and both >= min(_FEW_CASES, larger / 2):
             shared = max(shared, both)
-    if shared == 0 or _most_differing(tables, new_table, rows, old_table) > MOST_DIFFERING * shared:
-        return 0
+    # Other columns can clear equal answers only if they can be read.
+    with suppress(InvalidInputError):
+        if shared and _most_differing(tables, new_table, rows, old_table) > MOST_DIFFERING * shared:
+            return 0
     return shared
 
 

@@ -12,7 +12,7 @@ from evalgate.git.folder import Folder
 from evalgate.git.versions import written_since
 from evalgate.model.comparison import PoolPin
 from evalgate.model.config import Record, Terms
-from evalgate.model.findings import Finding, InvalidInputError, Place, finding
+from evalgate.model.findings import Finding, InvalidInputError, Place, finding, skipped_check
 from evalgate.model.task import labels_path
 from evalgate.model.text import command, plural, quote
 from evalgate.pool.files import can_use_pool, read_current_pool, table_blobs
@@ -111,10 +111,18 @@ def _labels_stay_out_of_cases(tables: TableCache, change: Change, old: Terms, ne
     if not (old.task.pool and based and edited) or based.key == edited.key:
         return
     try:
-        pool = read_current_pool(tables, change.base.folder, old)
-        moved = pool.found_among(read_cases(tables, edited, new, []))
-    except InvalidInputError:  # the rules on the cases report what cannot be read
+        cases = read_cases(tables, edited, new, [])
+    except InvalidInputError:  # the rules on the cases report it
         return
+    try:
+        pool = read_current_pool(tables, change.base.folder, old)
+    except InvalidInputError:
+        fix = "Repair the pool first, in a pull request of its own."
+        yield skipped_check(
+            "whether new cases come from the pool", "the base's pool cannot be read", fix, Place(old.task.pool)
+        )
+        return
+    moved = pool.found_among(cases)
     questions = [*_base_labels(change, old), *_labels(change.head.folder, new)]
     chosen = positions_of(pool, [asked for asked in questions if asked.fingerprint != SAMPLE])
     at = Place(new.task.cases)
