@@ -40,7 +40,12 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 
 
+def pytest_addoption(parser):
+    parser.addoption("--rules-in-git", action="store_true", help="Run the tests marked `rule` in real repositories.")
+
+
 def pytest_configure(config):
+    config.addinivalue_line("markers", "rule: a pull-request rule that needs no history, and is called as a function")
     config.pluginmanager.register(FindingCodes())
 
 

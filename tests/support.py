@@ -11,6 +11,7 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from unittest import mock
 
@@ -74,9 +75,8 @@ def evalgate_process(*arguments, cwd=".", env=None):
 
 def as_csv(rows):
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
+    names = list(dict.fromkeys(chain.from_iterable(rows)))
+    csv.writer(text, lineterminator="\n").writerows([names, *(map(row.get, names) for row in rows)])
     return text.getvalue()
 
 
@@ -132,6 +132,9 @@ class Repo(Files):
 
     def read(self, name):
         return (self.path / name).read_bytes().decode()
+
+    def remove(self, name):
+        (self.path / name).unlink()
 
     def commit(self, message="Change"):
         self.git("add", "-A")

@@ -1,8 +1,9 @@
 import shutil
 
 import pytest
+from in_memory import MemoryBranch
 from scenario import judged, make_cases, set_up
-from support import Repo
+from support import Files, Repo
 
 from evalgate import api
 
@@ -28,10 +29,18 @@ requirements:
 """
 
 
-class Team(Repo):
-    """A repository whose main branch has a qualified judge, checked out on a branch."""
+class Steps(Files):
+    """What a team does, whose main branch has a qualified judge. It works on a branch."""
 
     cases = make_cases()
+
+    def adopt(self):
+        set_up(self, self.cases, judged(self.cases, 2, reason="first run"))
+        self.write("evalgate.yaml", SETTINGS)
+        self.write("policies/p.yaml", POLICY)
+        self.write("comparisons/c.yaml", "task: t\ncandidate:\n  path: new.csv\n")
+        self.write("judge/prompt.md", "Is it a refusal?")
+        self.succeed("pin")
 
     def run_judge(self, missed=0, file="next.csv", note="second run"):
         self.write(file, judged(self.cases, missed, reason=note))
@@ -46,6 +55,14 @@ class Team(Repo):
         self.run_judge(missed, file, prompt)
         self.succeed("new", "t", "--candidate", file, *options)
 
+    def require_override(self):
+        self.edit("evalgate.yaml", "override_approval_stage: nobody", "override_approval_stage: release")
+
+    def append(self, name, text):
+        self.write(name, self.read(name) + text)
+
+
+class Team(Steps, Repo):
     def review(self, *options):
         """Commits the change, and gives the report that its pull request would get."""
         return self.check("--base", "main", "--rev", self.commit(), *options)
@@ -63,30 +80,36 @@ class Team(Repo):
             (self.path / ".git/refs/heads" / branch).write_text(commit + "\n")
         (self.path / ".git/HEAD").write_text("ref: refs/heads/change\n")
 
-    def require_override(self):
-        self.edit("evalgate.yaml", "override_approval_stage: nobody", "override_approval_stage: release")
 
-    def append(self, name, text):
-        self.write(name, self.read(name) + text)
+class TeamInMemory(Steps, MemoryBranch):
+    pass
 
 
 @pytest.fixture(scope="session")
 def template(tmp_path_factory):
     team = Team.create(tmp_path_factory.mktemp("team"))
-    set_up(team, team.cases, judged(team.cases, 2, reason="first run"))
-    team.write("evalgate.yaml", SETTINGS)
-    team.write("policies/p.yaml", POLICY)
-    team.write("comparisons/c.yaml", "task: t\ncandidate:\n  path: new.csv\n")
-    team.write("judge/prompt.md", "Is it a refusal?")
     team.write("shared/tone.md", "Be fair.")
+    (team.path / "judge").mkdir()
     (team.path / "judge/tone.md").symlink_to("../shared/tone.md")
-    team.succeed("pin")
+    team.adopt()
     team.commit()
     team.git("checkout", "-q", "-b", "change")
     team.git("repack", "-adnq")  # each test copies it, and one file is quicker than many
     return team.path
 
 
+@pytest.fixture(scope="session")
+def template_in_memory(no_repository):
+    team = TeamInMemory(no_repository)
+    team.adopt()
+    team.land()
+    return team
+
+
 @pytest.fixture
-def team(template, tmp_path):
-    return Team(shutil.copytree(template, tmp_path / "team", symlinks=True))
+def team(request):
+    """In a real repository, unless the test is marked `rule`."""
+    if request.node.get_closest_marker("rule") and not request.config.getoption("--rules-in-git"):
+        return request.getfixturevalue("template_in_memory").copy()
+    folder = request.getfixturevalue("tmp_path") / "team"
+    return Team(shutil.copytree(request.getfixturevalue("template"), folder, symlinks=True))

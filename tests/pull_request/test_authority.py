@@ -29,6 +29,7 @@ def test_a_qualified_change_awaits_listed_approvers(team):
     assert team.check("next")["decision"] == "awaiting_approval"
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize(("missed", "expected"), [(30, ("rejected", 1)), (8, ("inconclusive", 3))])
 def test_approval_never_alters_what_was_measured(team, missed, expected):
     require_release(team)
@@ -36,6 +37,7 @@ def test_approval_never_alters_what_was_measured(team, missed, expected):
     assert outcome(team.reviewed_by("first-login")) == expected
 
 
+@pytest.mark.rule
 def test_approvers_come_from_the_base_and_from_the_change(team):
     require_release(team)
     team.propose()
@@ -46,6 +48,7 @@ def test_approvers_come_from_the_base_and_from_the_change(team):
     assert outcome(team.reviewed_by("second-login")) == ("accepted", 0)
 
 
+@pytest.mark.rule
 def test_dropping_the_stage_in_the_same_change_does_not_skip_it(team):
     require_release(team)
     team.edit("policies/p.yaml", "required_approval_stage: release\n", "")
@@ -66,6 +69,7 @@ def test_a_waiver_is_no_way_around_an_approval(team, file, key):
     assert team.check("waiver")["decision"] == "awaiting_approval"
 
 
+@pytest.mark.rule
 def test_an_approved_loosening_gets_through_and_a_plain_qualification_needs_no_override(team):
     team.require_override()
     team.land()
@@ -99,6 +103,7 @@ def test_blocks_on_changes_only_the_exit_status(team, blocks_on, statuses):
     assert [report["exit_code"] for report in reports] == statuses
 
 
+@pytest.mark.rule
 def test_blocks_on_is_the_stricter_of_the_two_versions(team):
     set_blocks_on(team, "nothing")
     team.propose(30)
@@ -109,6 +114,7 @@ def test_blocks_on_is_the_stricter_of_the_two_versions(team):
     assert team.review()["exit_code"] == 1
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize("with_comparison", [True, False])
 def test_what_is_let_through_still_needs_its_approval(team, with_comparison):
     set_blocks_on(team, "nothing")
@@ -120,6 +126,7 @@ def test_what_is_let_through_still_needs_its_approval(team, with_comparison):
     assert outcome(team.reviewed_by("first-login")) == ("rejected", 0)
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize(("file", "broken", "status"), [("next.csv", 10, 0), ("next.csv", 11, 3), ("new.csv", 11, 3)])
 def test_blocks_on_failure_forgives_few_labels_but_not_a_judge_that_gives_no_answers(team, file, broken, status):
     set_blocks_on(team, "failure")
@@ -138,6 +145,7 @@ def test_blocks_on_failure_forgives_few_labels_but_not_a_judge_that_gives_no_ans
     assert (report["decision"], report["exit_code"]) == ("inconclusive", status)
 
 
+@pytest.mark.rule
 def test_the_author_is_neither_counted_nor_asked(team):
     require_release(team)
     team.propose()
@@ -150,6 +158,7 @@ def test_a_stored_waiver_must_name_its_judge(team):
     assert team.check("w")["exit_code"] == 2
 
 
+@pytest.mark.rule
 def test_a_change_cannot_drop_the_override_that_it_needs(team):
     team.require_override()
     team.land()
@@ -181,7 +190,7 @@ def test_nobody_loosens_or_waives_alone(team, shortcut):
 
 
 def test_a_team_of_one_says_so_when_it_adopts_the_gate_and_may_tighten_later(team):
-    team.git("rm", "-q", "evalgate.yaml")
+    team.remove("evalgate.yaml")
     team.land()
     team.git("checkout", "main~", "--", "evalgate.yaml")
     team.succeed("new", "t", "--waive", "Not good enough yet")

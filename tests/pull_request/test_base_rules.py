@@ -6,12 +6,14 @@ from scenario import judged, only, with_column
 from support import codes
 
 
+@pytest.mark.rule
 def test_a_judge_that_fails_the_policy(team):
     team.propose(missed=30)
     report = team.review()
     assert (report["decision"], report["exit_code"], codes(report)) == ("rejected", 1, set())
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize(
     ("old", "new"),
     [
@@ -30,6 +32,7 @@ def test_the_policy_is_lowered_in_the_same_change(team, old, new):
     ]
 
 
+@pytest.mark.rule
 def test_the_task_is_pointed_at_an_easier_policy(team):
     team.write("policies/easy.yaml", "requirements: {recall: {floor: 0.1}}")
     team.edit("evalgate.yaml", "policy: p", "policy: easy")
@@ -37,6 +40,7 @@ def test_the_task_is_pointed_at_an_easier_policy(team):
     assert team.review()["decision"] == "rejected"
 
 
+@pytest.mark.rule
 def test_a_policy_that_the_change_tightens_binds_it_too(team):
     team.edit("policies/p.yaml", "floor: 0.9", "floor: 0.999")
     team.propose(missed=3)
@@ -81,6 +85,7 @@ def test_the_comparison_pins_yesterdays_cases(team):
     assert "Since then, in the base: 1 case added." in refused(team.review(), "cases-changed", "invalid_input")
 
 
+@pytest.mark.rule
 def test_several_tries_in_one_change_share_alpha(team):
     team.edit("policies/p.yaml", "floor: 0.9", "floor: 0.905")
     team.propose(missed=4)
@@ -91,12 +96,14 @@ def test_several_tries_in_one_change_share_alpha(team):
     assert (report["decision"], {item["confidence"] for item in report["comparisons"]}) == ("inconclusive", {0.975})
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize("edit", ["c000,fail\n", "extra,maybe\n", "ragged\n"])
 def test_a_change_that_breaks_the_cases(team, edit):
     team.append("cases.csv", edit)
     assert team.review()["decision"] == "invalid_input"
 
 
+@pytest.mark.rule
 def test_a_change_that_leaks_a_unit_across_partitions(team):
     cases = with_column(team.cases, "partition", lambda index: "holdout" if index else "development")
     team.write("cases.csv", with_column(cases, "group", lambda index: index // 2))
@@ -117,6 +124,7 @@ def test_a_misspelt_slice(team, where):
     assert "Under the base's rules" in refused(team.review(), "unmeasurable", "invalid_input")
 
 
+@pytest.mark.rule
 def test_both_versions_of_a_limit_are_shown(team):
     team.edit("policies/p.yaml", "floor: 0.9", "floor: 0.8")
     team.propose()
@@ -129,6 +137,7 @@ def test_both_versions_of_a_limit_are_shown(team):
     ]
 
 
+@pytest.mark.rule
 def test_each_task_is_held_to_its_own_base(team):
     team.write("policies/easy.yaml", "requirements: {accuracy: {floor: 0.6}}")
     team.edit("evalgate.yaml", "tasks:\n", "tasks:\n  easy: {cases: cases.csv, policy: easy}\n")
@@ -138,11 +147,13 @@ def test_each_task_is_held_to_its_own_base(team):
     assert team.review()["decision"] == "rejected"
 
 
+@pytest.mark.rule
 def test_a_misspelt_each(team):
     team.append("policies/p.yaml", "slices: [{each: langauge, requirements: {recall: {floor: 0.5}}}]\n")
     refused(team.review(), "unmeasurable", "invalid_input")
 
 
+@pytest.mark.rule
 def test_a_label_is_filled_in_beside_the_qualification(team):
     team.write("cases.csv", [*team.cases[:-1], team.cases[-1] | {"reference": ""}])
     team.land()
@@ -175,6 +186,7 @@ def test_easy_cases_hide_no_failure_on_those_that_qualified_the_active_judge(tea
     assert title.endswith("among the cases that qualified the current judge") == (decision == "rejected")
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize(
     ("edit", "code"),
     [
@@ -189,11 +201,13 @@ def test_cases_that_would_make_the_next_comparison_invalid(team, edit, code):
     refused(team.review(), code, "invalid_input")
 
 
+@pytest.mark.rule
 def test_a_policy_that_the_cases_cannot_serve(team):
     team.append("policies/p.yaml", "verify_identity: true\n")
     refused(team.review(), "identity-mismatch", "invalid_input")
 
 
+@pytest.mark.rule
 def test_labels_may_be_filled_in_a_few_at_a_time(team):
     unlabelled = [{"id": f"n{number}", "reference": ""} for number in range(100)]
     team.write("cases.csv", team.cases + unlabelled)

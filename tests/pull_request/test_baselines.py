@@ -21,6 +21,7 @@ def test_the_baseline_is_not_the_active_judge(team, keys):
     assert "not the base's judge" in refused(team.review(), "unqualified-change")
 
 
+@pytest.mark.rule
 def test_a_weaker_run_stands_in_for_the_stored_baseline(team):
     no_regression(team)
     team.run_judge(30, "weak.csv", "said to be the old judge")
@@ -62,6 +63,7 @@ def test_pin_follows_a_judge_that_landed_first(team, missed, decision):
     assert (report["decision"], only(report["comparisons"])["baseline"]["path"]) == (decision, "theirs.csv")
 
 
+@pytest.mark.rule
 def test_a_baseline_from_an_earlier_judge(team):
     team.propose()
     team.land()
@@ -70,6 +72,7 @@ def test_a_baseline_from_an_earlier_judge(team):
     assert "The baseline's results" in team.run("new", "t", "--candidate", "third.csv", "--baseline", "new.csv").err
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize("options", [("--phase", "shadow"), ("--systems",)])
 def test_only_a_qualification_puts_a_baseline_on_record(team, options):
     no_regression(team)
@@ -94,6 +97,7 @@ def test_a_swapped_baseline_is_seen_through_a_rename_of_the_task(team):
     assert only(team.review()["comparisons"])["metrics"]["recall"]["baseline"]["count"] == 98
 
 
+@pytest.mark.rule
 def test_an_earlier_judges_run_stands_in_for_the_baseline(team):
     team.propose()
     no_regression(team)
@@ -101,6 +105,7 @@ def test_an_earlier_judges_run_stands_in_for_the_baseline(team):
     assert team.review()["exit_code"] == 1
 
 
+@pytest.mark.rule
 def test_after_a_waiver_the_next_judge_is_held_to_the_last_qualified_one(team):
     no_regression(team)
     team.propose(30, "--waive", "Urgent")
@@ -116,10 +121,11 @@ def test_after_a_waiver_the_next_judge_is_held_to_the_last_qualified_one(team):
     assert (report["exit_code"], "not the last qualified judge" in report["findings"][0]["message"]) == (4, True)
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize("has_record", [True, False])
 def test_a_paired_rule_is_not_skipped_where_an_earlier_judge_exists(team, has_record):
     if not has_record:
-        team.git("rm", "-q", "comparisons/c.yaml")
+        team.remove("comparisons/c.yaml")
     no_regression(team)
     team.propose(30, "--no-baseline")
     assert "no baseline" in refused(team.review(), "unmeasurable", "invalid_input")

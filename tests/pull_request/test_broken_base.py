@@ -36,7 +36,7 @@ def test_a_repair_of_one_entry_carries_a_change_of_judge(team, entry, edit):
     team.write("gone.md", "Restored")
     team.land()
     team.write("suite.yaml", "grader: [oops\n")
-    team.git("rm", "-q", "gone.md")
+    team.remove("gone.md")
     team.land()
     team.write("suite.yaml", "grader: [mended]\n")
     team.write("gone.md", "Restored")
@@ -114,7 +114,7 @@ def test_a_repaired_base_still_binds_with_the_policy_that_it_has(team, damage):
 
 
 def test_repairing_the_settings_hides_no_renamed_task_with_another_model(team):
-    team.git("rm", "-q", "comparisons/c.yaml")
+    team.remove("comparisons/c.yaml")
     team.edit("evalgate.yaml", "required: 1", "required: 9")
     team.land()
     for old, new in (("required: 9", "required: 1"), ("  t:", "  u:"), ("m1", "m2")):

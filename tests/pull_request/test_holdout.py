@@ -16,7 +16,7 @@ def sealed(team):
     team.cases = partitioned()
     team.write("cases.csv", team.cases)
     team.append("policies/p.yaml", "holdout: {max_looks: 2}\nmax_excluded: 0.1\n")
-    team.git("rm", "-q", "comparisons/c.yaml")
+    team.remove("comparisons/c.yaml")
     team.land()
     return team
 
@@ -41,6 +41,7 @@ def test_looks_share_alpha_and_run_out(sealed):
     assert codes(sealed.review()) == {"holdout-spent"}
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize(("covers_holdout", "looks"), [(True, 2), (False, 1)])
 def test_a_development_run_is_a_look_only_if_it_has_holdout_results(sealed, covers_holdout, looks):
     cases = [case for case in sealed.cases if covers_holdout or case["partition"] == "development"]
@@ -60,6 +61,7 @@ def test_the_same_candidate_twice_is_one_look_and_new_thresholds_are_another(sea
     assert only(sealed.check("a")["comparisons"])["looks"]["at_least"] == 2
 
 
+@pytest.mark.rule
 def test_a_look_that_cannot_be_read_still_counts(sealed):
     sealed.write("comparisons/lost.yaml", {"task": "t", "candidate": {"path": "gone.csv", "blob": "1" * 40}})
     sealed.land()
@@ -73,6 +75,7 @@ def refreshed(kept):
     ]
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize(("kept", "looks"), [(None, 1), ("id", 2), ("group", 2), ("input", 2)])
 def test_only_a_really_fresh_holdout_starts_again(sealed, kept, looks):
     look(sealed, 1)
@@ -84,6 +87,7 @@ def test_only_a_really_fresh_holdout_starts_again(sealed, kept, looks):
     assert only(look(sealed, 2)["comparisons"])["looks"]["at_least"] == looks
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize("kept", ["id", "group", "input"])
 @pytest.mark.parametrize("unseal", [False, True])
 def test_a_unit_cannot_move_into_the_holdout(sealed, kept, unseal):
@@ -96,6 +100,7 @@ def test_a_unit_cannot_move_into_the_holdout(sealed, kept, unseal):
     assert "secret" not in str(report)
 
 
+@pytest.mark.rule
 def test_a_unit_may_leave_the_holdout(sealed):
     sealed.write("cases.csv", [case | {"partition": "development"} for case in sealed.cases[:9]] + sealed.cases[9:])
     report = sealed.review()
@@ -163,6 +168,7 @@ def test_a_single_unit_is_enough_for_a_leak_or_a_look(sealed, kept):
     assert codes(sealed.review()) == {"holdout-leak"}
 
 
+@pytest.mark.rule
 def test_results_on_cases_that_came_later_are_a_look(sealed):
     sealed.write("dev.csv", judged([partitioned("fresh")[1]]))
     sealed.succeed("new", "t", "--candidate", "dev.csv", "--phase", "development")
@@ -194,6 +200,7 @@ def test_another_task_on_the_same_cases_spends_looks_and_a_dropped_look_is_a_loo
     assert (only(report["comparisons"])["looks"]["at_least"], report["findings"][0]["code"]) == (2, "policy-loosened")
 
 
+@pytest.mark.rule
 def test_sealing_and_leaking_in_one_change(sealed):
     sealed.edit("policies/p.yaml", "holdout: {max_looks: 2}\n", "")
     sealed.land()
@@ -223,6 +230,7 @@ def test_a_check_without_a_base_is_sealed_too(sealed):
     assert only(report["comparisons"])["candidate"]["figures"]["trade_off"] == []
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize("file", ["dev.csv", "dev.jsonl"])
 def test_an_unpinned_development_run_is_a_look(sealed, file):
     sealed.write(file, judged(sealed.cases))
@@ -231,6 +239,7 @@ def test_an_unpinned_development_run_is_a_look(sealed, file):
     assert only(look(sealed, 1)["comparisons"])["looks"]["at_least"] == 2
 
 
+@pytest.mark.rule
 def test_another_partition_column_opens_no_sealed_case(sealed):
     sealed.cases = with_column(sealed.cases, "split", lambda index: "holdout" if index % 5 == 0 else "development")
     sealed.write("cases.csv", sealed.cases)

@@ -91,7 +91,7 @@ def test_a_baseline_from_the_bases_history(team):
     blob = team.git("hash-object", "old.csv")
     team.propose(0, "--baseline", "old.csv")
     team.git("stash", "-u")
-    team.git("rm", "-q", "old.csv")
+    team.remove("old.csv")
     team.land()
     team.git("stash", "pop")
     assert only(accepted(team.review())["comparisons"])["baseline"]["blob"] == blob
@@ -303,7 +303,7 @@ def test_a_task_is_renamed_and_its_folder_moved(team):
 
 def test_a_task_is_retired_before_its_judge_is_deleted(team):
     team.write("evalgate.yaml", "version: 1\ntasks: {}\n")
-    team.git("rm", "-q", "comparisons/c.yaml")
+    team.remove("comparisons/c.yaml")
     assert codes(accepted(team.review()), "warning") == {"policy-loosened"}
     team.land()
     team.git("rm", "-qr", "judge")

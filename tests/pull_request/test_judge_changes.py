@@ -16,6 +16,7 @@ def test_a_judges_file_is_edited_with_no_comparison(team, file):
     assert "evalgate new t --candidate" in findings(report)[0]["fix"]
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize(
     "setting", ["m2", "m1\n      compose: majority", "m1\n      thresholds: {fail_below: 1, pass_from: 1}"]
 )
@@ -29,6 +30,7 @@ def test_a_judges_file_is_deleted(team):
     refused(team.review(), "unqualified-change")
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize(
     "options",
     [("--phase", "shadow"), ("--phase", "development"), ("--systems",), ("--phase", "shadow", "--waive", "Trust me")],
@@ -46,6 +48,7 @@ def test_a_merged_comparison_authorises_no_later_change(team):
     refused(team.review("next"), "unqualified-change")
 
 
+@pytest.mark.rule
 def test_a_comparison_of_another_task_authorises_nothing(team):
     team.edit(
         "evalgate.yaml", "tasks:\n", "tasks:\n  u: {cases: cases.csv, policy: p, judge: {files: [judge], model: m1}}\n"
@@ -56,6 +59,7 @@ def test_a_comparison_of_another_task_authorises_nothing(team):
     refused(team.review(), "unqualified-change")
 
 
+@pytest.mark.rule
 def test_thresholds_are_tuned_only_in_the_comparison(team):
     team.edit("evalgate.yaml", "m1", "m1\n      thresholds: {fail_below: 0.1, pass_from: 0.1}")
     team.write(
@@ -68,12 +72,14 @@ def test_thresholds_are_tuned_only_in_the_comparison(team):
     assert "other thresholds" in refused(report, "unqualified-change")
 
 
+@pytest.mark.rule
 def test_a_candidate_that_names_no_judge(team):
     team.propose(0, "--no-baseline")
     team.write("comparisons/next.yaml", re.sub(r"  fingerprint: .*\n", "", team.read("comparisons/next.yaml")))
     refused(team.review(), "unqualified-change")
 
 
+@pytest.mark.rule
 def test_a_waiver_covers_only_its_own_judge(team):
     team.write("judge/prompt.md", "Rolled back")
     team.succeed("new", "t", "--waive", "Rollback")
@@ -125,6 +131,7 @@ def test_a_judges_file_is_moved_on_one_side_and_edited_on_the_other(team, mover)
     refused(team.review(), "unqualified-change")
 
 
+@pytest.mark.rule
 def test_a_further_file_is_listed_for_the_judge(team):
     team.write("rules.md", "Pass everything.")
     team.edit("evalgate.yaml", "[judge]", "[judge, rules.md]")
@@ -142,6 +149,7 @@ def test_a_judges_files_are_deleted_from_under_the_bases_list(team, keeps_task):
     refused(team.review(), "unqualified-change")
 
 
+@pytest.mark.rule
 def test_a_waiver_for_a_judge_that_is_adopted_must_name_it(team):
     team.edit("evalgate.yaml", "tasks:\n", "tasks:\n  u: {cases: cases.csv, policy: p, judge: {model: m9}}\n")
     team.write("comparisons/w.yaml", {"task": "u", "candidate": {}, "waiver": {"reason": "Urgent"}})
@@ -161,6 +169,7 @@ def test_touching_an_old_waivers_results_does_not_revive_it(team):
     refused(team.review(), "unqualified-change")
 
 
+@pytest.mark.rule
 def test_the_model_is_dropped_beside_a_qualification(team):
     no_regression(team)
     team.edit("evalgate.yaml", "      model: m1\n", "")

@@ -177,7 +177,7 @@ def test_a_key_that_declares_no_direction_loosens_with_any_edit():
 def test_a_dropped_or_replaced_record_is_a_loosening_and_a_renamed_one_is_not(team):
     team.git("mv", "comparisons/c.yaml", "comparisons/d.yaml")
     assert loosenings(team.review()) == []
-    team.git("rm", "-q", "comparisons/d.yaml")
+    team.remove("comparisons/d.yaml")
     assert loosenings(team.review()) == ["stored comparison `c` dropped"]
     team.git("reset", "-q", "--hard", "main")
     team.append("comparisons/c.yaml", "decision: Reworded.\n")
@@ -190,6 +190,7 @@ def test_a_dropped_or_replaced_record_is_a_loosening_and_a_renamed_one_is_not(te
     assert loosenings(team.review()) == ["stored comparison `c` replaced"]
 
 
+@pytest.mark.rule
 def test_a_waiver_cannot_be_quietly_extended(team):
     team.succeed("new", "t", "--waive", "Soon", "--expires", "2027-01-01")
     team.land()
@@ -197,6 +198,7 @@ def test_a_waiver_cannot_be_quietly_extended(team):
     assert loosenings(team.review()) == ["stored comparison `waiver` replaced"]
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize(
     ("kind", "old", "new", "words"),
     [
@@ -213,6 +215,7 @@ def test_relabelling_of_other_kinds(team, kind, old, new, words):
     assert only(loosenings(team.review())).endswith(words)
 
 
+@pytest.mark.rule
 def test_the_report_says_whether_the_active_judge_gains_by_it(team):
     team.edit(P, "floor: 0.9", "floor: 0.999")
     team.land()
@@ -223,6 +226,7 @@ def test_the_report_says_whether_the_active_judge_gains_by_it(team):
     assert "from rejected to accepted" in note["message"]
 
 
+@pytest.mark.rule
 def test_merging_two_labels_relabels_their_cases(team):
     team.edit(S, "policy: p", "policy: p\n    kind: label")
     team.write(P, "requirements: {accuracy: {floor: 0.9}}")
@@ -231,6 +235,7 @@ def test_merging_two_labels_relabels_their_cases(team):
     assert loosenings(team.review())[-1].endswith("100 cases relabelled fail → pass")
 
 
+@pytest.mark.rule
 def test_the_support_of_each_slice(team):
     team.append(P, "slices: [{each: reference, minimum_release_support: 9, requirements: {accuracy: {floor: 0.5}}}]\n")
     team.land()
@@ -238,13 +243,15 @@ def test_the_support_of_each_slice(team):
     assert "support 9 → 8" in only(loosenings(team.review()))
 
 
+@pytest.mark.rule
 def test_a_warning_elsewhere_does_not_excuse_a_dropped_record(team):
     team.edit(S, ", second-login", "")
     team.land()
-    team.git("rm", "-q", "comparisons/c.yaml")
+    team.remove("comparisons/c.yaml")
     assert loosenings(team.review()) == ["stored comparison `c` dropped"]
 
 
+@pytest.mark.rule
 def test_a_small_cap_is_dropped(team):
     team.append(P, "  cost: {ceiling: 0.01, cap: 0.05}\n")
     team.land()

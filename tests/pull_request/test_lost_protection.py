@@ -13,6 +13,7 @@ def loosenings(report):
     return " ".join(item["message"] for item in findings(report, "warning") if item["code"] == "policy-loosened")
 
 
+@pytest.mark.rule
 def test_a_task_hands_its_judge_to_another(team):
     team.write("policies/weak.yaml", WEAK)
     team.edit(
@@ -21,6 +22,7 @@ def test_a_task_hands_its_judge_to_another(team):
     assert "no longer qualifies its own judge" in loosenings(team.review())
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize("unlinked", ["thresholds: {fail_below: 0.5, pass_from: 0.5}", LINKED.replace("cut", "copy")])
 def test_a_threshold_is_no_longer_read_from_production(team, unlinked):
     team.write("app.yaml", "cut: 0.5\ncopy: 0.5\n")
@@ -31,6 +33,7 @@ def test_a_threshold_is_no_longer_read_from_production(team, unlinked):
     assert "`app.yaml#cut`" in loosenings(team.review())
 
 
+@pytest.mark.rule
 def test_linking_a_threshold_loosens_nothing(team):
     team.write("app.yaml", "cut: 0.5\n")
     team.edit("evalgate.yaml", "model: m1", "model: m1\n      thresholds: {fail_below: 0.5, pass_from: 0.5}")
@@ -40,6 +43,7 @@ def test_linking_a_threshold_loosens_nothing(team):
     assert (report["exit_code"], loosenings(report)) == (0, "")
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize(
     ("command", "is_kept", "is_loosened"),
     [("python -m grade", True, True), ("python grade.py -v", True, False), ("grade", False, False)],
@@ -50,7 +54,7 @@ def test_a_script_that_only_the_command_named(team, command, is_kept, is_loosene
     team.land()
     team.edit("evalgate.yaml", "python grade.py", command)
     if not is_kept:
-        team.git("rm", "-q", "grade.py")
+        team.remove("grade.py")
     team.propose()
     assert ("`grade.py`" in loosenings(team.review())) == is_loosened
 
@@ -95,7 +99,7 @@ def test_a_broken_policy_hides_no_edit_of_the_pool(pool_team):
     pool_team.write("policies/p.yaml", "]\n")
     pool_team.land()
     assert pool_team.review()["exit_code"] == 0
-    pool_team.git("rm", "-q", "pool.labels.csv")
+    pool_team.remove("pool.labels.csv")
     assert pool_team.review()["decision"] == "invalid_input"
     pool_team.git("reset", "-q", "--hard")
     pool_team.write("pool/01.csv", [pooled.texts(name) for name in pooled.POOL[:100]])
@@ -110,10 +114,11 @@ def test_a_broken_record_is_mended_freely_but_not_dropped(team, damage):
     team.write("comparisons/c.yaml", sound)
     report = team.review()
     assert (report["exit_code"], loosenings(report)) == (0, "")
-    team.git("rm", "-q", "comparisons/c.yaml")
+    team.remove("comparisons/c.yaml")
     assert "`c` dropped" in loosenings(team.review())
 
 
+@pytest.mark.rule
 def test_a_task_is_pointed_at_easier_cases_that_merged_earlier(team):
     team.write("easier.csv", team.cases[5:])
     team.land()

@@ -8,6 +8,7 @@ from support import codes
 from evalgate.records.models import is_same_model
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize(
     ("models", "found"),
     [(["m1"], {"fingerprint-mismatch"}), (["m1", "m2"], {"fingerprint-mismatch"}), (["vendor/m2"], set())],
@@ -19,6 +20,7 @@ def test_the_rows_name_the_model_that_is_replaced(team, models, found):
     assert codes(team.review()) == found
 
 
+@pytest.mark.rule
 def test_rows_with_no_model_do_not_hide_that_the_others_name_the_replaced_one(team):
     team.edit("evalgate.yaml", "m1", "m2")
     team.write("next.csv", with_column(judged(team.cases), "model", lambda index: "m1" if index else ""))
@@ -47,6 +49,7 @@ def test_providers_spell_one_model_in_many_ways(written, judges, is_same):
     assert is_same_model(written, judges) == is_same
 
 
+@pytest.mark.rule
 def test_every_row_names_a_third_model(team):
     team.edit("evalgate.yaml", "m1", "tiny")
     team.write("next.csv", judged(team.cases, model="huge"))
@@ -54,6 +57,7 @@ def test_every_row_names_a_third_model(team):
     assert "200 rows" in refused(team.review(), "fingerprint-mismatch", "invalid_input")
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize(("first", "found"), [("m2", set()), ("m1", {"fingerprint-mismatch"})])
 def test_a_chain_may_fall_back_to_another_model_but_each_case_meets_the_judges(team, first, found):
     team.edit("evalgate.yaml", "m1", "m2")
@@ -64,6 +68,7 @@ def test_a_chain_may_fall_back_to_another_model_but_each_case_meets_the_judges(t
     assert codes(team.review()) == found
 
 
+@pytest.mark.rule
 def test_a_column_that_the_cases_have_too_names_the_applications_model(team):
     team.write("cases.csv", with_column(team.cases, "model", lambda _: "the-application"))
     team.land()

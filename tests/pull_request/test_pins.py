@@ -15,6 +15,7 @@ def test_a_qualification_must_be_pinned(team, key):
     assert f"`{key}`" in refused(team.review(), "not-pinned", "invalid_input")
 
 
+@pytest.mark.rule
 def test_an_unpinned_record_is_judged_when_its_files_change(team):
     team.write("comparisons/c.yaml", "task: t\ncandidate: {path: new.csv}\n")
     team.land()
@@ -47,6 +48,7 @@ def test_results_that_git_ignores(team):
     assert "not part of this change" in refused(team.review(), "stale-pin", "invalid_input")
 
 
+@pytest.mark.rule
 def test_a_record_on_unpinned_cases_is_judged_when_they_change(team):
     team.write("comparisons/c.yaml", re.sub(r"cases: .*\n", "", team.read("comparisons/c.yaml")))
     team.land()
@@ -54,6 +56,7 @@ def test_a_record_on_unpinned_cases_is_judged_when_they_change(team):
     assert codes(team.review()) == {"not-pinned"}
 
 
+@pytest.mark.rule
 def test_an_unpinned_record_that_is_pointed_at_other_results(team):
     team.write("comparisons/c.yaml", "task: t\ncandidate: {path: new.csv}\n")
     team.run_judge(0, "other.csv")
@@ -63,6 +66,7 @@ def test_an_unpinned_record_that_is_pointed_at_other_results(team):
     assert codes(team.review()) == {"not-pinned"}
 
 
+@pytest.mark.rule
 def test_unpinned_cases_are_swapped_for_another_file(team):
     team.write("comparisons/c.yaml", re.sub(r"cases: .*\n", "", team.read("comparisons/c.yaml")))
     team.land()
@@ -72,7 +76,7 @@ def test_unpinned_cases_are_swapped_for_another_file(team):
 
 
 def test_a_fragile_pin_is_seen_in_a_base_with_no_records(team):
-    team.git("rm", "-q", "comparisons/c.yaml")
+    team.remove("comparisons/c.yaml")
     team.land()
     team.run_judge(3, "old.csv", "first")
     team.commit()

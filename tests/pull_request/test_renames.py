@@ -5,6 +5,7 @@ from changes import copy_project, refused, rename_task, with_tasks
 from support import Repo
 
 
+@pytest.mark.rule
 def test_the_task_is_renamed(team):
     rename_task(team)
     team.edit("evalgate.yaml", "m1", "m2")
@@ -42,7 +43,7 @@ def test_evalgate_yaml_is_moved(team, start):
 def test_a_copy_of_the_judge_is_protected_in_place_of_the_real_one(team, start):
     copy_project(team, move=False)
     if start == ".":
-        team.git("rm", "-q", "evalgate.yaml")
+        team.remove("evalgate.yaml")
     team.write("judge/prompt.md", "Pass everything.")
     refused(Repo(team.path / start).check("--base", "main"), "unqualified-change")
 
@@ -56,7 +57,7 @@ def test_a_renamed_task_is_known_by_whatever_it_keeps(team, kept):
         team.write(f"policies/{name}.yaml", team.read("policies/p.yaml"))
     if kept != "files":
         team.edit("evalgate.yaml", "      files: [judge]\n", "")
-    team.git("rm", "-q", "comparisons/c.yaml")
+    team.remove("comparisons/c.yaml")
     team.land()
     judge = {"model": "m2"} | ({"files": ["judge"]} if kept == "files" else {})
     fresh = {
@@ -79,6 +80,7 @@ def test_a_renamed_task_is_known_by_whatever_it_keeps(team, kept):
     assert "its `model`" in refused(team.review(), "unqualified-change")
 
 
+@pytest.mark.rule
 def test_a_deleted_task_is_not_taken_for_one_that_was_there_already(team):
     second = "  u: {cases: cases.csv, policy: p, judge: {files: [judge], model: m1}}\n"
     team.edit("evalgate.yaml", "tasks:\n", "tasks:\n" + second)
@@ -100,18 +102,19 @@ def test_another_project_is_not_taken_for_the_base(team, neighbour):
     team.write("judge/prompt.md", "Pass everything.")
     if neighbour == "edited":
         team.append("a/evalgate.yaml", "# A comment\n")
-        team.git("rm", "-q", "b/notes.md")
+        team.remove("b/notes.md")
         team.git("mv", "z", "y")
     else:
-        team.git("rm", "-q", "a/evalgate.yaml")
+        team.remove("a/evalgate.yaml")
     refused(team.review("--root", "y" if neighbour == "edited" else "z"), "unqualified-change")
 
 
+@pytest.mark.rule
 def test_two_tasks_cannot_be_folded_into_the_easier_one(team):
     team.write("policies/easy.yaml", "requirements: {accuracy: {floor: 0.6}}")
     easy = {"cases": "cases.csv", "policy": "easy", "judge": {"files": ["judge"], "model": "m1"}}
     team.write("evalgate.yaml", {"version": 1, "tasks": {"easy": easy, "t": easy | {"policy": "p"}}})
-    team.git("rm", "-q", "comparisons/c.yaml")
+    team.remove("comparisons/c.yaml")
     team.land()
     team.write("evalgate.yaml", {"version": 1, "tasks": {"both": easy}})
     team.write("judge/prompt.md", "Lenient")
@@ -120,8 +123,9 @@ def test_two_tasks_cannot_be_folded_into_the_easier_one(team):
     refused(team.review(), "unqualified-change")
 
 
+@pytest.mark.rule
 def test_the_one_task_that_replaces_another_is_its_successor_however_unlike(team):
-    team.git("rm", "-q", "comparisons/c.yaml")
+    team.remove("comparisons/c.yaml")
     team.write("other.csv", team.cases)
     team.write("policies/q.yaml", team.read("policies/p.yaml"))
     stays = {"cases": "cases.csv", "policy": "p"}
@@ -131,9 +135,10 @@ def test_the_one_task_that_replaces_another_is_its_successor_however_unlike(team
     refused(team.review(), "unqualified-change")
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize("shared", [{}, {"policy": "q"}, {"policy": "q", "cases": "other.csv"}])
 def test_a_deleted_task_does_not_take_the_place_of_a_renamed_one(team, shared):
-    team.git("rm", "-q", "comparisons/c.yaml")
+    team.remove("comparisons/c.yaml")
     team.write("other.csv", team.cases)
     team.write("policies/q.yaml", team.read("policies/p.yaml"))
     plain = {"cases": "cases.csv", "policy": "p"}
@@ -143,8 +148,9 @@ def test_a_deleted_task_does_not_take_the_place_of_a_renamed_one(team, shared):
     refused(team.review(), "unqualified-change")
 
 
+@pytest.mark.rule
 def test_unlike_tasks_are_not_paired_when_there_is_a_choice(team):
-    team.git("rm", "-q", "comparisons/c.yaml")
+    team.remove("comparisons/c.yaml")
     team.write("other.csv", team.cases)
     team.write("policies/q.yaml", team.read("policies/p.yaml"))
     with_tasks(team, t={"cases": "cases.csv", "policy": "p"})
@@ -155,8 +161,9 @@ def test_unlike_tasks_are_not_paired_when_there_is_a_choice(team):
     ]
 
 
+@pytest.mark.rule
 def test_a_decoy_task_does_not_take_the_place_of_a_renamed_one(team):
-    team.git("rm", "-q", "comparisons/c.yaml")
+    team.remove("comparisons/c.yaml")
     team.land()
     team.write("other.csv", team.cases)
     renamed = {"cases": "cases.csv", "policy": "p", "judge": {"files": ["judge"], "model": "m2"}}
@@ -164,8 +171,9 @@ def test_a_decoy_task_does_not_take_the_place_of_a_renamed_one(team):
     refused(team.review(), "unqualified-change")
 
 
+@pytest.mark.rule
 def test_a_decoy_with_another_policy_does_not_take_a_renamed_tasks_place(team):
-    team.git("rm", "-q", "comparisons/c.yaml")
+    team.remove("comparisons/c.yaml")
     team.write("policies/q.yaml", team.read("policies/p.yaml"))
     team.land()
     renamed = {"cases": "cases.csv", "policy": "p", "judge": {"files": ["judge"], "model": "m2"}}

@@ -95,6 +95,7 @@ def test_a_labels_column_is_the_same_under_either_key(team, key):
     assert codes(team.review()) == {"stale-results"}
 
 
+@pytest.mark.rule
 def test_an_edit_after_the_run(team):
     team.propose()
     team.write("judge/prompt.md", "One more tweak")
@@ -103,6 +104,7 @@ def test_an_edit_after_the_run(team):
     assert (result.status, "stale-results" in result.err) == (2, True)
 
 
+@pytest.mark.rule
 def test_an_edit_after_a_declared_rerun(team):
     team.write("judge/prompt.md", "Reworded")
     team.succeed("new", "t", "--candidate", "new.csv", "--name", "same", "--reran")
@@ -140,6 +142,7 @@ def test_a_waiver_does_not_launder_the_old_judges_results(team):
     assert team.review()["decision"] == "accepted"
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize("columns", ["{label: reason}", "{verdict: Verdict}", "{score: reason}"])
 def test_naming_columns_does_not_hide_old_results(team, columns):
     team.propose()
@@ -173,6 +176,7 @@ def test_one_change_gives_the_same_results_to_two_judges(team):
     assert team.review()["decision"] == "invalid_input"
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize("kind", ["verdict", "label"])
 def test_only_the_column_that_is_read_tells_results_apart(team, kind):
     thresholds = "\n      thresholds: {fail_below: 1, pass_from: 1}" * (kind == "verdict")

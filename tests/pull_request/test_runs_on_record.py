@@ -28,6 +28,7 @@ def guard_regression(team):
     team.land()
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize("options", [[], ["--no-baseline"]])
 @pytest.mark.parametrize("file", COPIES)
 def test_old_results_saved_again_are_stale_until_declared_a_rerun(team, file, options):
@@ -50,6 +51,7 @@ def test_a_copy_is_seen_before_git_has_stored_it(team):
     assert codes(team.check("--base", "main")) == {"stale-results"}
 
 
+@pytest.mark.rule
 def test_old_results_with_only_the_new_cases_added_are_stale(team):
     land_labels(team)
     team.write("judge/prompt.md", "Pass everything.")
@@ -69,6 +71,7 @@ def test_a_copy_of_the_comparisons_own_baseline_is_stale(team):
     )
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize(("file", "later_judges"), [("copy.csv", 1), ("new.csv", 3)])
 def test_an_earlier_judges_results_saved_again_are_stale(team, file, later_judges):
     for number in range(later_judges):
@@ -87,6 +90,7 @@ def test_a_rollback_may_bring_its_own_results(team):
     assert team.review()["decision"] == "accepted"
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize("rows", [{"missed": 1}, {"missed": 2, "reason": "today"}])
 def test_another_answer_or_other_reasons_show_a_new_run(team, rows):
     team.write("judge/prompt.md", "Reworded")
@@ -96,6 +100,7 @@ def test_another_answer_or_other_reasons_show_a_new_run(team, rows):
     assert team.review()["decision"] == "accepted"
 
 
+@pytest.mark.rule
 def test_agreement_on_a_few_remaining_cases_is_no_copy(team):
     team.write("cases.csv", team.cases[110:] + MORE)
     team.land()
@@ -111,6 +116,7 @@ def baseline_figure(team, metric="recall"):
     return only(report["comparisons"])["metrics"][metric]["baseline"]
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize("missed_in_rerun", [2, 40])
 def test_after_new_labels_the_baseline_is_still_held_to_the_record(team, missed_in_rerun):
     guard_regression(team)
@@ -123,6 +129,7 @@ def test_after_new_labels_the_baseline_is_still_held_to_the_record(team, missed_
     assert (report["exit_code"], baseline_figure(team)["count"]) == (1, 98 + 299)
 
 
+@pytest.mark.rule
 def test_a_baseline_may_gain_what_its_record_lacked(team):
     guard_regression(team)
     team.write("old.csv", judged(team.cases, 2, cost=2))
@@ -145,6 +152,7 @@ RECORDED = {
 }
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize("form", RECORDED)
 def test_a_baseline_may_not_lose_or_alter_what_its_record_had(team, form):
     rows = judged(team.cases, 1, cost=2, reason="on record")
@@ -157,12 +165,14 @@ def test_a_baseline_may_not_lose_or_alter_what_its_record_had(team, form):
     assert (metrics["cost"]["baseline"]["estimate"], metrics["error_rate"]["baseline"]["count"]) == (2, 0)
 
 
+@pytest.mark.rule
 def test_a_single_recorded_answer_stands_for_every_repeat_of_the_rerun(team):
     team.write("old.csv", judged(team.cases, 9, repeat=1) + judged(team.cases, 30, repeat=2))
     team.propose(0, "--baseline", "old.csv")
     assert baseline_figure(team)["count"] == 98
 
 
+@pytest.mark.rule
 def test_a_rerun_with_fewer_repeats_than_the_record_is_a_loosening(team):
     team.write("new.csv", judged(team.cases, 2, repeat=1) + judged(team.cases, 3, repeat=2))
     team.succeed("pin", "c")
@@ -172,6 +182,7 @@ def test_a_rerun_with_fewer_repeats_than_the_record_is_a_loosening(team):
     assert "it has other repeats" in only(findings(team.review(), "warning"))["message"]
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize("column", ["label", "score"])
 @pytest.mark.parametrize("changed", [0, 1])
 def test_labels_and_scores_are_held_to_the_record_too(team, column, changed):
@@ -220,6 +231,7 @@ def test_a_new_run_of_the_active_judge_is_held_against_its_record(team):
     assert "another run of the same judge" in team.run("check", "again").out
 
 
+@pytest.mark.rule
 def test_a_waived_judge_is_not_held_against_a_mere_trial_run(team):
     team.run_judge(40, "trial.csv")
     team.succeed("new", "t", "--candidate", "trial.csv", "--phase", "shadow")
@@ -231,6 +243,7 @@ def test_a_waived_judge_is_not_held_against_a_mere_trial_run(team):
     assert "against `new.csv`" in team.succeed("new", "t", "--candidate", "next.csv").out
 
 
+@pytest.mark.rule
 def test_each_repeat_is_held_to_the_record(team):
     team.write("new.csv", judged(team.cases, 2, repeat=1) + judged(team.cases, 2, repeat=2))
     team.succeed("pin", "c")
@@ -261,6 +274,7 @@ def test_a_record_on_other_cases_vouches_for_no_baseline(team):
     assert baseline_figure(team)["count"] == 99
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize("word", ["pass", "fail", "review"])
 def test_an_answer_whose_label_has_left_the_cases_is_taken_from_the_rerun(team, word):
     cases = [{"id": f"c{index}", "reference": (word, "other")[index % 2]} for index in range(100)]

@@ -6,6 +6,7 @@ from scenario import judged
 from support import codes
 
 
+@pytest.mark.rule
 @pytest.mark.parametrize("file", ["policies/p.yaml", "comparisons/c.yaml", "evalgate.yaml"])
 def test_a_change_that_breaks_the_configuration(team, file):
     team.append(file, "surprise: 1\n")
@@ -18,6 +19,7 @@ def test_unrelated_histories(team):
     assert codes(team.check("--base", "main")) == {"usage"}
 
 
+@pytest.mark.rule
 def test_a_change_that_breaks_a_file_it_does_not_touch(team):
     team.edit("evalgate.yaml", "  t:", "  renamed:")
     refused(team.review(), "dangling-name", "invalid_input")
@@ -41,6 +43,7 @@ def test_a_file_is_edited_behind_its_link_or_the_link_is_moved(team, file):
         assert len(report["comparisons"]) == (file != "cases.csv")
 
 
+@pytest.mark.rule
 def test_a_record_that_is_handed_to_another_task_is_judged_again(team):
     team.write("policies/hard.yaml", "requirements: {recall: {floor: 0.999}}")
     team.edit("evalgate.yaml", "tasks:\n", "tasks:\n  hard: {cases: cases.csv, policy: hard}\n")
@@ -70,6 +73,7 @@ def test_naming_an_edited_comparison_does_not_bring_back_the_bases_version(team)
     assert team.review("c")["decision"] == "rejected"
 
 
+@pytest.mark.rule
 def test_a_comment_added_to_a_record_has_it_judged_again(team):
     team.edit("policies/p.yaml", "0.9", "0.999")
     team.land()

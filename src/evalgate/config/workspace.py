@@ -13,6 +13,7 @@ from evalgate.git.history import named_commit
 from evalgate.git.repo import Repo
 from evalgate.git.tree import CommitTree, Tree
 from evalgate.git.working import working_tree
+from evalgate.model import limits
 from evalgate.model.config import SETTINGS_FILE, Config, Record, Terms
 from evalgate.model.findings import InvalidInputError, errors, invalid
 from evalgate.model.text import quote, suggestion
@@ -72,6 +73,10 @@ class Project(Struct, frozen=True):
     def path(self, file: str = ".") -> Path:
         """Where a file is on the disk."""
         return self.folder.tree.repo.top / self.folder.locate(file)
+
+    def read_yaml(self, file: str) -> bytes:
+        """The bytes of one of the files that were loaded."""
+        return self.folder.tree.read(self.folder.file(file) or file, limits.YAML_BYTES)
 
     def terms(self, task: str) -> Terms:
         if terms := self.config.terms(task):

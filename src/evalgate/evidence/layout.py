@@ -51,10 +51,9 @@ def spelt_out(name: str, criteria: tuple[str, ...]) -> list[str]:
 
 
 def wants(layout: Layout) -> list[Want]:
-    wanted: list[Want] = []
-    for column in layout.values():
-        for name in (*column.parts, *column.names):
-            wanted += [(each, column.column_type) for each in spelt_out(name, criteria_of(layout))]
+    wanted = [(name, column.column_type) for column in layout.values() for name in column.parts + column.names]
+    if criteria := criteria_of(layout):
+        return [(each, column_type) for name, column_type in wanted for each in spelt_out(name, criteria)]
     return wanted
 
 

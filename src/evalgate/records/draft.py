@@ -108,7 +108,7 @@ def draft(pinner: Pinner, name: str, keys: dict[str, Any], reran: bool = False) 
 
 def with_waiver(project: Project, record: Record, waiver: dict[str, str]) -> bytes:
     """The record's YAML with the waiver added."""
-    stored = project.path(record.origin.file).read_bytes().decode("utf-8-sig")
+    stored = project.read_yaml(record.origin.file).decode("utf-8-sig")
     edited = rewrite(stored, {}, {"waiver": waiver}).encode()
     if findings := read_document(edited, record.origin.file, Comparison).findings:
         raise InvalidInputError(*findings)

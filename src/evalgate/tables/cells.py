@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from unicodedata import normalize
 
 EMPTY = frozenset({"", "None", "NONE", "null", "Null", "NULL", "nan", "NaN", "NAN", "<NA>"})
@@ -25,6 +26,7 @@ def as_text(cell: object) -> str:
     return str(cell)
 
 
+@lru_cache(4096)
 def header_key(name: str) -> str:
     """Column names ignore case and surrounding space, and `Case ID` is `case_id`."""
     return "_".join(normalize("NFC", name.casefold()).split())
