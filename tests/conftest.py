@@ -7,11 +7,12 @@ import tempfile
 from pathlib import Path
 
 import certifi
+import git
 import pytest
 from finding_codes import FindingCodes
 from hypothesis import settings
 from in_memory import MemoryProject
-from support import PROJECT, Repo
+from support import GIT, PROJECT, Repo
 
 from evalgate.git.repo import Repo as GitRepo
 
@@ -53,6 +54,7 @@ def pytest_collection_finish():
     # The real command runs with the collector off. Here it would walk every loaded module again and again.
     gc.freeze()
     gc.set_threshold(50_000)
+    git.refresh(GIT)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -97,3 +99,14 @@ def quick_evalgate():
                 yield program
             finally:
                 server.terminate()
+
+
+@pytest.fixture
+def kill_during_write(quick_evalgate):
+    """Runs a command line, and kills it once it has written its first file but before that is in place."""
+
+    def run(repo, *arguments):
+        done = subprocess.run([quick_evalgate, *arguments], cwd=repo.path, env=os.environ | {"KILL_AT_FSYNC": "1"})
+        assert (done.returncode, len(list(repo.path.rglob(".evalgate-*.tmp")))) == (70, 1)
+
+    return run

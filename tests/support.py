@@ -6,6 +6,7 @@ import io
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -22,6 +23,8 @@ from evalgate import cli
 
 PROJECT = Path(__file__).parent.parent
 SHARED = PROJECT.parent / "shared"
+# Searching the PATH anew would add a fifth to each of many thousand calls.
+GIT = shutil.which("git")
 
 
 def shared(path):
@@ -121,7 +124,7 @@ class Repo(Files):
         return repo
 
     def git(self, *arguments):
-        done = subprocess.run(["git", *map(str, arguments)], cwd=self.path, capture_output=True, text=True)
+        done = subprocess.run([GIT, *map(str, arguments)], cwd=self.path, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 

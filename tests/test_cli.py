@@ -1,5 +1,4 @@
 import os
-import signal
 import subprocess
 import sys
 
@@ -59,15 +58,13 @@ def test_a_fault_of_our_own_is_exit_5_and_no_traceback(repo, monkeypatch, capsys
     assert "Traceback" not in capsys.readouterr().err
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 @pytest.mark.parametrize(
     ("arguments", "file"), [(["pin"], "comparisons/c.yaml"), (["check", "--output", "report.md"], "report.md")]
 )
-def test_a_kill_during_a_write_leaves_the_old_file_whole(repo, arguments, file):
+def test_a_kill_during_a_write_leaves_the_old_file_whole(repo, kill_during_write, arguments, file):
     set_up(repo).write("report.md", "The old report")
     before = repo.read(file)
-    script = f"import os; from evalgate import cli; os.fsync = lambda _: os.kill(os.getpid(), 9); cli.run({arguments})"
-    assert subprocess.run([sys.executable, "-c", script], cwd=repo.path).returncode == -signal.SIGKILL
+    kill_during_write(repo, *arguments)
     assert repo.read(file) == before
     assert repo.run(*arguments).status == 0
     assert repo.read(file) != before

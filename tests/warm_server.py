@@ -8,11 +8,17 @@ import importlib
 import json
 import os
 import pkgutil
+import signal
 import socket
 import socketserver
 import sys
+from contextlib import suppress
 
-from evalgate import cli, commands
+import typer
+
+import evalgate
+from evalgate import cli
+from evalgate.model.findings import SurroundingsError
 
 
 class Command(socketserver.StreamRequestHandler):
@@ -29,6 +35,8 @@ class Command(socketserver.StreamRequestHandler):
         sys.stdout = os.fdopen(1, "w", encoding="utf-8", closefd=False)
         sys.stderr = os.fdopen(2, "w", 1, encoding="utf-8", closefd=False)
         gc.disable()
+        if "KILL_AT_FSYNC" in os.environ:
+            os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)
         status = cli.run(asked["arguments"])
         sys.stderr.flush()
         self.wfile.write(bytes([status]))
@@ -38,10 +46,26 @@ class Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
     pass
 
 
+def load_what_commands_load():
+    for module in pkgutil.walk_packages(evalgate.__path__, "evalgate."):
+        if module.name != "evalgate.__main__":
+            with suppress(ImportError, SurroundingsError):  # it needs an extra
+                importlib.import_module(module.name)
+    for library in ("git", "scipy.special"):
+        importlib.import_module(library)
+    # Typer loads a part of itself only once it has an option to read.
+    app = typer.Typer()
+
+    @app.command()
+    def nothing(count: int = 0):
+        pass
+
+    app([], standalone_mode=False)
+    gc.freeze()
+
+
 if __name__ == "__main__":
-    modules = [f"{commands.__name__}.{module.name}" for module in pkgutil.iter_modules(commands.__path__)]
-    for module in (*modules, "evalgate.api", "git", "httpx", "jinja2", "rich.table", "scipy.special"):
-        importlib.import_module(module)
+    load_what_commands_load()
     with Server(sys.argv[1], Command) as server:
         print("Listening", flush=True)
         server.serve_forever()

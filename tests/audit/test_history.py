@@ -1,9 +1,6 @@
 import gzip
 import json
-import os
-import signal
 import subprocess
-import sys
 from datetime import date
 from statistics import fmean
 from types import SimpleNamespace
@@ -124,12 +121,10 @@ def test_invalid_evidence_is_not_recorded(judged):
     assert judged.repo.read("history.csv") == HEADER
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
-def test_a_kill_during_the_write_leaves_the_history_whole(judged):
+def test_a_kill_during_the_write_leaves_the_history_whole(judged, kill_during_write):
     record(keep(judged, "history.csv", None))
     before, arguments = judged.repo.read("history.csv"), ["record", "quality", "--date", "2020-01-01"]
-    script = f"import os; from evalgate import cli; os.fsync = lambda _: os.kill(os.getpid(), 9); cli.run({arguments})"
-    assert subprocess.run([sys.executable, "-c", script], cwd=judged.repo.path).returncode == -signal.SIGKILL
+    kill_during_write(judged.repo, *arguments)
     assert judged.repo.read("history.csv") == before
     assert judged.run(*arguments).status == 0
     assert judged.repo.read("history.csv").startswith(f"{before}2020-01-01,")

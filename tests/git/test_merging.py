@@ -1,6 +1,5 @@
 """A branch that is behind is read as `git merge` would leave it, whether its edits are committed or not."""
 
-import os
 import shutil
 import subprocess
 from contextlib import closing
@@ -146,7 +145,7 @@ def test_a_merge_in_a_shallow_clone(repo, tmp_path):
     assert assert_merged_as_git_does(clone, "commit") == {"p": TWO.replace("8", "eight")}
 
 
-def test_a_git_that_cannot_merge_is_no_decision(repo, tmp_path):
+def test_a_git_that_cannot_merge_is_no_decision(repo, tmp_path, monkeypatch):
     set_up(repo)
     diverge(repo, {"p": LINES}, {"p": TWO}, {"p": EIGHT})
     old_git = tmp_path / "bin/git"
@@ -156,7 +155,8 @@ def test_a_git_that_cannot_merge_is_no_decision(repo, tmp_path):
         f'exec "{shutil.which("git")}" "$@"\n'
     )
     old_git.chmod(0o755)
-    done = repo.run("check", "--base", "main", env={"PATH": f"{old_git.parent}{os.pathsep}{os.environ['PATH']}"})
+    monkeypatch.setattr("git.Git.GIT_PYTHON_GIT_EXECUTABLE", str(old_git))
+    done = repo.run("check", "--base", "main")
     assert done.status == 5
     assert "Git 2.34 cannot work out their merge. Install Git 2.38" in done.err
 

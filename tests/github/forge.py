@@ -131,7 +131,8 @@ class Forge:
         """What actions/checkout leaves: at a depth, one commit and no branch."""
         clone = Repo.create(self.scratch())
         sha = self.sha(revision) if revision else self.env["GITHUB_SHA"]
-        clone.git("remote", "add", "origin", self.repo.path.as_uri())
+        remote = f'[remote "origin"]\nurl = {self.repo.path.as_uri()}\nfetch = +refs/heads/*:refs/remotes/origin/*\n'
+        clone.write(".git/config", clone.read(".git/config") + remote)
         extent = f"--depth={depth}" if depth else "+refs/heads/*:refs/remotes/origin/*"
         clone.git("fetch", "-q", "--no-tags", "origin", extent, sha)
         clone.git("switch", "-q", "--detach", sha)

@@ -34,21 +34,31 @@ def source(tmp_path_factory):
     return repo.path
 
 
-@pytest.mark.parametrize("form", ["wheel", "git"])
-def test_an_installed_copy_starts_and_checks(form, source, team, tmp_path):
-    home = tmp_path / "environment"
+def install(wanted, home):
+    """Returns the new environment's folders."""
     venv.create(home, symlinks=sys.platform != "win32")
     paths = sysconfig.get_paths("venv", {"base": home, "platbase": home})
     # The dependencies come from this environment. Its own .pth files, which lead to the checkout, are not read.
     Path(paths["purelib"], "dependencies.pth").write_text(
         "\n".join(path for path in sys.path if path.endswith("-packages"))
     )
+    pip(Path(paths["scripts"], "python"), "install", "--ignore-installed", "--no-compile", wanted)
+    return paths
+
+
+def installed_files(paths):
+    package = Path(paths["purelib"], "evalgate")
+    files = {path.relative_to(package): path.read_bytes() for path in package.rglob("*") if path.is_file()}
+    return files, {path.name for path in Path(paths["scripts"]).iterdir()}
+
+
+def test_an_installed_copy_starts_and_checks(source, team, tmp_path):
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=source)
+    (wheel,) = tmp_path.glob("*.whl")
+    home = tmp_path / "from-wheel"
+    paths = install(wheel, home)
+    assert installed_files(install(f"git+{source.as_uri()}", tmp_path / "from-git")) == installed_files(paths)
     python, program = (Path(paths["scripts"], name) for name in ("python", "evalgate"))
-    wanted = f"git+{source.as_uri()}"
-    if form == "wheel":
-        run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=source)
-        (wanted,) = tmp_path.glob("*.whl")
-    pip(python, "install", "--ignore-installed", "--no-compile", wanted)
     assert run(python, "-c", "import evalgate; print(evalgate.__file__)", cwd=team.path).startswith(str(home))
 
     team.tables()

@@ -103,7 +103,6 @@ def test_a_change_that_breaks_the_cases(team, edit):
     assert team.review()["decision"] == "invalid_input"
 
 
-@pytest.mark.rule
 def test_a_change_that_leaks_a_unit_across_partitions(team):
     cases = with_column(team.cases, "partition", lambda index: "holdout" if index else "development")
     team.write("cases.csv", with_column(cases, "group", lambda index: index // 2))
@@ -186,7 +185,6 @@ def test_easy_cases_hide_no_failure_on_those_that_qualified_the_active_judge(tea
     assert title.endswith("among the cases that qualified the current judge") == (decision == "rejected")
 
 
-@pytest.mark.rule
 @pytest.mark.parametrize(
     ("edit", "code"),
     [

@@ -65,7 +65,9 @@ def resolve_sources(folder: Folder, terms: Terms, record: Record) -> Sources:
     found: dict[str, Source] = {}
     findings: list[Finding] = []
     files = pinned_files(record, terms.task.cases)
-    folder.hash_together(path for path, pin in files.values() if not (pin.blob or pin.rev))
+    repo = folder.tree.repo
+    is_stored = {key: bool(pin.rev or (pin.blob and repo.describe(pin.blob))) for key, (_, pin) in files.items()}
+    folder.hash_together(path for key, (path, _) in files.items() if not is_stored[key])
     for key, (path, pin) in files.items():
         try:
             found[key] = pinned_source(folder, path, pin, _place_of_pin(terms, record, key, pin), record.name)
