@@ -4,7 +4,7 @@ kind: operation
 name: score-candidates
 pathRef: ./component.yaml
 params:
-  image: {value: "registry.example.com/evalgate:0.2.0"}
+  image: {value: "registry.example.com/evalgate:0.2.1"}
   evaluator: {value: exact_match@1}
   manifest: {value: /data/manifest.json}
   minimum_score: {value: 0.9}
