@@ -186,7 +186,7 @@ SECTIONS = {
     "phases": phases.profile,
     "history": history,
     "commands": interfaces.commands,
-    "run": script("run_speed.py", "--rounds=1"),
+    "run": script("run_speed.py", "--rounds=3"),
     "bare_runner": script("bare_runner.py", "--rounds=2"),
     "formats": interfaces.formats,
     "validation": validation,

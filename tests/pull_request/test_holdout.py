@@ -61,7 +61,6 @@ def test_the_same_candidate_twice_is_one_look_and_new_thresholds_are_another(sea
     assert only(sealed.check("a")["comparisons"])["looks"]["at_least"] == 2
 
 
-@pytest.mark.rule
 def test_a_look_that_cannot_be_read_still_counts(sealed):
     sealed.write("comparisons/lost.yaml", {"task": "t", "candidate": {"path": "gone.csv", "blob": "1" * 40}})
     sealed.land()

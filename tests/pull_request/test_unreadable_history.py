@@ -46,7 +46,7 @@ def test_an_earlier_run_is_gone(team):
     lose_from_history(team, "new.csv")
     team.land()
     team.propose(0, "--no-baseline")
-    assert "a copy of those in `c`" in only(skipped(accepted(team.review())))
+    assert "a copy of earlier ones, of `c`" in only(skipped(accepted(team.review())))
 
     judge = team.succeed("fingerprint", "t").out.strip()
     team.write("next.csv", judged(team.cases, fingerprint=judge))

@@ -114,3 +114,11 @@ def test_a_large_file_is_read_side_by_side_and_its_holdout_is_not_sent(new_shop)
     assert [entry["case"] for entry in new_shop.logged()] == [
         {"id": case["id"], "output": case["output"]} for case in cases[40:]
     ]
+
+
+def test_a_wrong_guess_keeps_no_room_on_the_disk(memory):
+    project = project_with(memory, long_rows(input="A column that only the last row has"))
+    questions = Questions(working_judge(project, "t"))
+    questions.guess_from(table_of(project, most_rows=1))
+    questions.add(table_of(project), [3, 4])
+    assert questions.requests.size == sum(question.size for question in questions)

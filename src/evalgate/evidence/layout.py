@@ -99,7 +99,7 @@ def is_reference_name(terms: Terms, name: str) -> bool:
 
 
 def cases_layout(terms: Terms, extra: Layout | None = None) -> Layout:
-    """Raters' columns are `reference:0` and up, and the columns to slice by are `slice:NAME`."""
+    """Raters' columns are `reference:0` and up. Slices have `slice:NAME`, and the judge's fields `field:NAME`."""
     columns, origin = terms.task.columns, terms.task_origin.within("columns")
     mapped = {key: getattr(columns, key) for key in _CASES}
     demanded = {key: origin.at(key) for key in ("group", "partition", "rater") if mapped[key]}
@@ -115,6 +115,8 @@ def cases_layout(terms: Terms, extra: Layout | None = None) -> Layout:
     sliced = slice_columns(terms.policy) + (["criterion"] if terms.task.criteria else [])
     for name in sliced:
         layout[f"slice:{name}"] = slice_column(terms, name)
+    for name in as_list(terms.task.judge.fields if terms.task.judge else None):
+        layout[f"field:{name}"] = Column((name,), "text_digests")
     return layout | (extra or {})
 
 

@@ -10,7 +10,7 @@ from evalgate.evidence.criteria import check_other_criteria, per_criterion, unfo
 from evalgate.evidence.layout import ROW_NUMBER, Layout, criteria_of, spelt_out
 from evalgate.model.faulty_rows import MOST_EXAMPLES, faulty_rows
 from evalgate.model.findings import Code, Example, Finding, InvalidInputError, Place, finding, invalid
-from evalgate.model.task import EACH_CRITERION
+from evalgate.model.task import EACH_CRITERION, IDENTITIES
 from evalgate.model.text import one_line, quote
 from evalgate.stats.arrays import Floats, Indexes, Mask
 from evalgate.tables.digests import Digests
@@ -159,6 +159,14 @@ class MappedTable:
             texts = texts.filled_from(hashes)
         found = texts or hashes
         return found if found and found.is_known.any() else None
+
+    def judged_texts(self) -> dict[str, Digests]:
+        """The digests of all that a judge is sent: the identity columns and its `fields`."""
+        found = {name: self.identity(name) for name in IDENTITIES}
+        for key, name in self.names.items():
+            if key.startswith("field:"):
+                found[name] = found.get(name) or self.raw.digests(name, "text_digests")
+        return {name: digests for name, digests in found.items() if digests}
 
     def flag(
         self,

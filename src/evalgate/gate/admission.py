@@ -12,7 +12,7 @@ from evalgate.gate.values import denominator
 from evalgate.model import limits
 from evalgate.model.findings import Finding, InvalidInputError, Place, errors, finding
 from evalgate.model.policy import Policy
-from evalgate.model.requirement import Requirement, describe_slice
+from evalgate.model.requirement import EARLIER_CASES, Requirement, describe_slice
 from evalgate.model.text import listing, percent, plural, quote
 from evalgate.stats.arrays import Indexes
 
@@ -57,7 +57,9 @@ def admit(
             overruns.setdefault(item.code, item)
         if not found:
             findings += _check_slices(requirement, slices, cohort.cases)
-    if not errors(findings) and not cohort.compares_systems:
+    # The earlier cases may well lack a criterion. That all have a rule is checked on today's.
+    is_whole_policy = not any(EARLIER_CASES in requirement.where for requirement in requirements)
+    if is_whole_policy and not errors(findings) and not cohort.compares_systems:
         findings += _unchecked_criteria(admitted, cohort)
         findings += _criteria_of_one_class(requirements, cohort.cases)
     distinct_slices = {item.cases.where for item in admitted if item.cases.where}

@@ -37,10 +37,13 @@ def is_branch_whole(repo: Repo, base: str, head: str) -> bool:
     return all(parent == base for edge in edges for parent in parents(repo, edge))
 
 
-def commit_that_added(repo: Repo, commit: str, path: str) -> str | None:
-    """The latest one on the commit's own line, so for a merged branch it is the merge."""
-    additions = _commits_and_paths(repo, "-1", "--first-parent", "-m", "--diff-filter=A", commit, "--", path)
-    return additions[0][0] if additions else None
+def last_added(repo: Repo, commit: str, paths: list[str]) -> list[tuple[str, str]]:
+    """The latest commit to add any of the files, with each that it adds. For a merged branch, that is the merge."""
+    return _commits_and_paths(repo, "-1", "--first-parent", "-m", "--diff-filter=A", commit, "--", *paths)
+
+
+def deleted_by(repo: Repo, parent: str, commit: str) -> list[str]:
+    return repo.paths("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=D", parent, commit, "--")
 
 
 def own_line(repo: Repo, commit: str, most: int, paths: list[str] | None = None) -> list[str]:

@@ -54,7 +54,7 @@ def diff_cases(old: Cases, new: Cases, is_score: bool) -> CasesDiff:
         if key.startswith("slice:"):
             done = f"given another {quote(key.removeprefix('slice:'))}"
             altered[done] = _differing(old.words(key), new.words(key), before, after)
-    rewritten = {f"given another `{name}`": _rewritten(old, new, name, before, after) for name in old.identity}
+    rewritten = {f"given another {quote(name)}": members for name, members in _rewritten(old, new, before, after)}
 
     alterations = [CaseEdit("removed", np.flatnonzero(position < 0))]
     alterations += [CaseEdit(done, before[members]) for done, members in (altered | rewritten).items()]
@@ -73,12 +73,15 @@ def _groups(cases: Cases) -> Indexes:
     return cases.groups.keys if cases.groups else np.zeros(len(cases), np.uint64)
 
 
-def _rewritten(old: Cases, new: Cases, name: str, before: Indexes, after: Indexes) -> Mask:
-    earlier = old.identity[name].take(before)
-    if name not in new.identity:
-        return earlier.is_known
-    later = new.identity[name].take(after)
-    return earlier.differs_from(later) | (earlier.is_known & ~later.is_known)
+def _rewritten(old: Cases, new: Cases, before: Indexes, after: Indexes) -> Iterator[tuple[str, Mask]]:
+    new_texts = new.table.judged_texts()
+    for name, texts in old.table.judged_texts().items():
+        earlier = texts.take(old.rows[before])
+        if name in new_texts:
+            later = new_texts[name].take(new.rows[after])
+            yield name, earlier.differs_from(later) | (earlier.is_known & ~later.is_known)
+        elif name in old.identity or f"field:{name}" in new.table.layout:  # and not a field that the judge has dropped
+            yield name, earlier.is_known
 
 
 def _relabellings(was: Floats, became: Floats, old: Cases, new: Cases, is_score: bool) -> Iterator[tuple[str, Mask]]:

@@ -16,8 +16,9 @@ from evalgate.pull_request import questions
 from evalgate.pull_request.change import Change
 from evalgate.pull_request.decide import Question, decide, with_waiver
 from evalgate.pull_request.loosening import settings_loosenings
+from evalgate.pull_request.repair import with_unloadable_records
 from evalgate.pull_request.rules.cases import on_the_bases_cases
-from evalgate.pull_request.rules.judge import adoptions, find_judge_edits, objection, unqualified
+from evalgate.pull_request.rules.judge import JudgeEdit, adoptions, find_judge_edits, objection, unqualified
 from evalgate.pull_request.rules.pool import count_new_labels, on_the_bases_pool
 from evalgate.pull_request.rules.records import (
     baseline_is_on_record,
@@ -25,7 +26,13 @@ from evalgate.pull_request.rules.records import (
     stored_records_stay,
     waiver_names_its_judge,
 )
-from evalgate.pull_request.rules.revert import restored_record, reverted_records
+from evalgate.pull_request.rules.revert import (
+    as_of_today,
+    earlier_qualification,
+    outdated_answers,
+    reverted_records,
+    still_answers,
+)
 from evalgate.pull_request.rules.seal import under_the_bases_seal
 from evalgate.pull_request.rules.tasks import review_tasks, tasks_stay
 from evalgate.pull_request.scope import configuration_findings, is_edited, touched_records
@@ -62,6 +69,9 @@ def _check(
     if errors(findings):
         raise InvalidInputError(*findings)
     records = [_as_run(change, record) for record in in_scope.values()]
+    judge_edits = find_judge_edits(change)
+    if records or judge_edits:
+        change = with_unloadable_records(change)
 
     # 2. What does the change do to the tasks, their policies and their cases?
     announce_columns(tables, change.head, records)
@@ -75,19 +85,18 @@ def _check(
     judgements = evaluate_all(tables, change, records)
 
     # 4. Does something speak for each judge that changes?
-    judge_edits = find_judge_edits(change)
     reverted: set[str] = set()
     for edit in judge_edits:
         offered = [
             record for record in records if record.comparison.task == edit.successor and is_edited(change, record)
         ]
-        restored = restored_record(change, edit)
+        restored = earlier_qualification(change, edit)
         if restored:
             reverted |= reverted_records(change, edit)
         if any(objection(change, edit, record) is None for record in offered):
             continue
         if restored:
-            judgements.append(_evaluate_revert(tables, change, restored))
+            judgements.append(_evaluate_revert(tables, change, edit, restored))
         else:
             findings.append(unqualified(change, edit, offered))
             asked.append(questions.of_unqualified_judge(change, edit))
@@ -165,9 +174,13 @@ def _known_runs(tables: TableCache, change: Change, records: list[Record]) -> Kn
     return KnownRuns(tables, merged, recorded_runs(change.head, records), history)
 
 
-def _evaluate_revert(tables: TableCache, change: Change, record: Record) -> Judgement:
+def _evaluate_revert(tables: TableCache, change: Change, edit: JudgeEdit, earlier: Record) -> Judgement:
     """If this falls short, the author can still take the judge into the pool. So the pool keeps its half of alpha."""
-    judgement = evaluate(record, structs.replace(_rules(tables, change, record), pool_may_follow=True))
+    record = as_of_today(change, edit, earlier)
+    rules = structs.replace(_rules(tables, change, record), pool_may_follow=True)
+    judgement = evaluate(record, rules)
+    if judgement.cohort and not still_answers(tables, change, earlier, judgement.cohort):
+        judgement = evaluate(record, structs.replace(rules, findings=(outdated_answers(earlier),)))
     if judgement.measured == "accepted":
         return judgement
     return structs.replace(judgement, record=judgement.record.with_keys(waiver=FALLS_SHORT))

@@ -105,6 +105,20 @@ def _with_earlier_records(change: Change, repaired: set[str]) -> Change:
     return structs.replace(change, base=Project(change.base.folder, config))
 
 
+def with_unloadable_records(change: Change) -> Change:
+    """A stored comparison that a slip has broken still binds, as it last was. The slip itself blocks nobody."""
+    config = change.base.config
+    records = dict(config.records)
+    loaded = {record.origin.file for record in records.values()}
+    for file in sorted(_broken_files(config) - loaded):
+        record = _last_sound_record(change, file) if file.startswith("comparisons/") else None
+        if record and record.comparison.task in config.settings.tasks:
+            records.setdefault(record.name, record)
+    if len(records) == len(config.records):
+        return change
+    return structs.replace(change, base=Project(change.base.folder, structs.replace(config, records=records)))
+
+
 def _last_sound_record(change: Change, file: str) -> Record | None:
     for _, project in ancestors(change):
         if project.folder.file(file) is None:

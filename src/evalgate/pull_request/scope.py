@@ -59,7 +59,7 @@ def configuration_findings(change: Change, records: list[Record]) -> list[Findin
         # Without sound settings, nobody can tell whether a judge was touched.
         breaks_settings = item.severity == "error" and not file.startswith(("policies/", "comparisons/"))
         if item not in inherited or file in needed or breaks_settings or change.touches(file):
-            relevant.append(item)
+            relevant.append(_with_way_out(change, item))
     if change.repaired:
         message = (
             f"The base is broken in {listing(change.repaired)}. "
@@ -67,6 +67,15 @@ def configuration_findings(change: Change, records: list[Record]) -> list[Findin
         )
         relevant.append(finding("base-broken", message, severity="warning"))
     return relevant
+
+
+def _with_way_out(change: Change, item: Finding) -> Finding:
+    """To correct a merged record would have it judged again, under terms that it was never meant for."""
+    is_merged = any(record.origin.file == item.file for record in change.base.config.records.values())
+    if item.severity != "error" or not (item.file and is_merged) or change.touches(item.file):
+        return item
+    fix = f"{item.fix} If this merged comparison no longer fits its task, delete it, which needs an approval."
+    return structs.replace(item, fix=fix)
 
 
 def _needed_policies(change: Change, records: list[Record]) -> set[str]:

@@ -3,9 +3,9 @@
 from evalgate.config.fingerprint import JudgeState, read_judge
 from evalgate.config.workspace import Project
 from evalgate.git.history import default_base, last_changed
-from evalgate.git.tree import CommitTree
-from evalgate.git.versions import commit_that_added
+from evalgate.git.versions import last_added
 from evalgate.model.config import Record
+from evalgate.records.arrival import arrivals, tip_of
 
 
 def active_judge(project: Project, task: str) -> JudgeState | None:
@@ -43,23 +43,18 @@ def active_record(project: Project, task: str) -> Record | None:
     return latest(project, deciding or with_results)
 
 
-def tip_of(project: Project) -> str | None:
-    """The commit that the project was read from, or that its working copy stands on."""
-    tree = project.folder.tree
-    return tree.commit if isinstance(tree, CommitTree) else tree.repo.commit("HEAD")
-
-
 def latest(project: Project, records: list[Record]) -> Record | None:
-    """The one that was committed last, or not yet. Of those in one commit, the last by name."""
+    """The one that came in last, or is not committed yet. Of those that came together, the one edited last."""
     if len(records) > 1 and (commit := tip_of(project)):
-        repo = project.folder.tree.repo
-        repo.refuse_if_shallow("the history that tells which record is the latest")
         committed = project.folder.at_commit(commit)
         newest = [record for record in records if committed.file(record.origin.file) is None]
         if not newest:
-            by_path = {project.folder.locate(record.origin.file): record for record in records}
-            newest = [by_path[path] for path in last_changed(repo, commit, list(by_path)) if path in by_path]
-        records = newest or records
+            newest = [arrival.record for arrival in next(arrivals(project, records), [])] or records
+            if len(newest) > 1:
+                by_path = {project.folder.locate(record.origin.file): record for record in newest}
+                edited = last_changed(project.folder.tree.repo, commit, list(by_path))
+                newest = [by_path[path] for path in edited if path in by_path] or newest
+        records = newest
     return max(records, key=lambda record: record.name, default=None)
 
 
@@ -69,7 +64,8 @@ def commit_of_record(project: Project, record: Record) -> str | None:
     if tip is None or project.folder.at_commit(tip).file(record.origin.file) is None:
         return None
     repo.refuse_if_shallow("the history that tells which judge came first")
-    return commit_that_added(repo, tip, project.folder.locate(record.origin.file))
+    added = last_added(repo, tip, [project.folder.locate(record.origin.file)])
+    return added[0][0] if added else None
 
 
 def follows_another_judge(project: Project, record: Record) -> bool:

@@ -6,15 +6,15 @@ from msgspec import Struct, structs
 from evalgate.config.fingerprint import JudgeState
 from evalgate.config.workspace import Project
 from evalgate.evidence.cohort import Cohort
+from evalgate.evidence.mapped_table import MappedTable
 from evalgate.evidence.runs import Runs
 from evalgate.evidence.table_cache import TableCache
 from evalgate.model.comparison import Arm
 from evalgate.model.config import Record
 from evalgate.model.findings import Finding, skipped_check
-from evalgate.model.task import IDENTITIES
 from evalgate.model.text import quote
 from evalgate.records.active import active_fingerprint, active_record, latest, records_of_active_judge, records_of_judge
-from evalgate.records.own_day import on_its_own_day
+from evalgate.records.own_day import Reading, answers_alike, on_its_own_day, true_reading, was_active
 from evalgate.records.provenance import results_id
 from evalgate.records.resolve import is_on_cases, load_arm
 from evalgate.stats.arrays import Floats, Indexes, Mask
@@ -32,11 +32,19 @@ def is_same_judge(first: Arm, second: Arm) -> bool:
 
 
 def qualification_before_waiver(base: Project, task: str) -> Record | None:
-    """If the active judge has only a waiver, the latest qualification. Otherwise a waiver would lower the bar."""
+    """If the active judge has only a waiver, the last that was in use. Otherwise a waiver would lower the bar."""
     own = [record for record in records_of_active_judge(base, task) if record.comparison.can_qualify]
     if not own or any(record.comparison.is_qualification for record in own):
         return None
-    return latest(base, [record for record in base.config.records_of(task) if record.comparison.is_qualification])
+    records = base.config.records_of(task)
+    qualifications = [record for record in records if record.comparison.is_qualification]
+    baselines = {record.comparison.baseline.fingerprint for record in records if record.comparison.baseline}
+    untried = list(qualifications)
+    while len(qualifications) > 1 and (record := latest(base, untried)):
+        if record.comparison.candidate.fingerprint in baselines or was_active(base, record):
+            return record
+        untried.remove(record)
+    return latest(base, qualifications)
 
 
 def stored_baseline(project: Project, base: Project, task: str, candidate_blob: str | None = None) -> Arm | None:
@@ -80,26 +88,31 @@ def with_recorded_answers(
         if not (keeper is project and old.name == record.name)
     ]
     own_results = results_id(project, record, baseline)
-    if any(results_id(keeper, old, old.comparison.candidate) == own_results for old in on_record):
-        return HeldBaseline(cohort)
-    old = latest(keeper, on_record)
+    own = [old for old in on_record if results_id(keeper, old, old.comparison.candidate) == own_results]
+    old = own[0] if own else latest(keeper, on_record)
     if old is None:
+        return HeldBaseline(cohort)
+    # Outside a pull request, a stored baseline is no reason to demand the history.
+    if own and keeper is project and project.folder.tree.repo.is_shallow:
+        return HeldBaseline(cohort)
+    reading = true_reading(tables, keeper, old, cohort)
+    if reading is None:
+        change = "the task's kind or scale has changed since"
+        return HeldBaseline(
+            cohort, f"the baseline of {quote(record.name)} cannot be held to {quote(old.name)}: {change}"
+        )
+    if own and reading.project is keeper:
         return HeldBaseline(cohort)
 
     objection = f"the baseline of {quote(record.name)} is not the run that {quote(old.name)} has on record"
-    recorded = load_arm(tables, keeper, old, old.comparison.candidate)
-    if recorded is None and (that_day := on_its_own_day(keeper, old)):
-        recorded = load_arm(tables, *that_day, old.comparison.candidate)
+    recorded = _recorded_run(tables, reading)
     if recorded is None and is_on_cases(keeper, old, record.comparison.cases):
         return HeldBaseline(cohort, objection)
     if recorded is None:  # newer cases need a rerun anyway
-        warning = skipped_check(
-            f"whether the baseline gives the answers that {quote(old.name)} has on record",
-            "that record's files cannot be read",
-            "Before you merge, make sure that the baseline is a fair run of the base's judge.",
-            record.origin.at("baseline"),
-        )
-        return HeldBaseline(cohort, warnings=(warning,))
+        return HeldBaseline(cohort, warnings=(_not_held(record, old, "that record's files cannot be read"),))
+    # A fresh holdout is meant to share no case with the last one.
+    if cohort.partition is None and (recorded.cases.ids.rows_of(cohort.cases.ids) < 0).all():
+        return HeldBaseline(cohort, warnings=(_not_held(record, old, "none of its cases is among today's"),))
     rerun, stored = cohort.arms["baseline"], recorded.arms["candidate"]
     # A single recorded answer can stand for every repeat of the rerun.
     has_other_runs = stored.rows.shape[1:] not in (rerun.rows.shape[1:], (1, 1))
@@ -108,10 +121,30 @@ def with_recorded_answers(
     return HeldBaseline(structs.replace(cohort, arms=cohort.arms | {"baseline": _overlaid(cohort, recorded)}))
 
 
+def _recorded_run(tables: TableCache, reading: Reading) -> Cohort | None:
+    arm = reading.record.comparison.candidate
+    if recorded := load_arm(tables, reading.project, reading.record, arm):
+        return recorded
+    # The results may lack a column that the task has gained.
+    that_day = on_its_own_day(reading.project, reading.record)
+    if that_day and answers_alike(that_day.terms, reading.terms):
+        return load_arm(tables, that_day.project, that_day.record, arm)
+    return None
+
+
+def _not_held(record: Record, old: Record, cause: str) -> Finding:
+    return skipped_check(
+        f"whether the baseline gives the answers that {quote(old.name)} has on record",
+        cause,
+        "Before you merge, make sure that the baseline is a fair run of the base's judge.",
+        record.origin.at("baseline"),
+    )
+
+
 def _overlaid(cohort: Cohort, recorded: Cohort) -> Runs:
     rerun, stored = cohort.arms["baseline"], recorded.arms["candidate"]
     rows = recorded.cases.ids.rows_of(cohort.cases.ids)
-    is_shared = (rows >= 0) & _has_same_texts(cohort, recorded, rows)
+    is_shared = (rows >= 0) & has_same_texts(cohort, recorded.table, recorded.rows[rows])
 
     def overlaid(new: Floats, old: Floats) -> Floats:
         """Where the record has an error or a gap, the rerun fills it."""
@@ -121,7 +154,7 @@ def _overlaid(cohort: Cohort, recorded: Cohort) -> Runs:
     outcomes, scores, amounts = rerun.outcomes, rerun.scores, dict(rerun.amounts)
     if outcomes is not None and stored.outcomes is not None:
         outcomes = overlaid(outcomes, _recoded(stored.outcomes, recorded, cohort))
-    if scores is not None and stored.scores is not None:
+    if scores is not None and stored.scores is not None and cohort.scale == recorded.scale:
         scores = overlaid(scores, stored.scores)
     for column, values in stored.amounts.items():
         amounts[column] = overlaid(amounts.get(column, np.full(rerun.rows.shape, np.nan)), values)
@@ -135,13 +168,12 @@ def _differs(first: Floats | None, second: Floats | None) -> bool:
     return first is not None and second is not None and not np.array_equal(first, second, equal_nan=True)
 
 
-def _has_same_texts(cohort: Cohort, recorded: Cohort, rows: Indexes) -> Mask:
-    """An answer about a text that has been rewritten since says nothing of the case."""
-    is_same = np.ones(len(rows), bool)
-    for name in IDENTITIES:
-        now, then = cohort.table.identity(name), recorded.table.identity(name)
-        if now and then:
-            is_same &= ~now.take(cohort.rows).differs_from(then.take(recorded.rows[rows]))
+def has_same_texts(cohort: Cohort, earlier: MappedTable, rows: Indexes) -> Mask:
+    """An answer about a text that has been rewritten since says nothing of the case. `rows` has one for each case."""
+    is_same, earlier_texts = np.ones(len(rows), bool), earlier.judged_texts()
+    for name, texts in cohort.table.judged_texts().items():
+        if name in earlier_texts:
+            is_same &= ~texts.take(cohort.rows).differs_from(earlier_texts[name].take(rows))
     return is_same
 
 

@@ -1,24 +1,22 @@
 """Easy cases that were added since must not hide a failure on the cases that qualified the active judge."""
 
-from contextlib import suppress
-
 import numpy as np
 from msgspec import Struct, structs
 
 from evalgate.config.workspace import Project
-from evalgate.evidence.cases import Cases, read_cases
 from evalgate.evidence.cohort import Cohort, Population
 from evalgate.evidence.table_cache import TableCache
 from evalgate.gate.evaluate import evaluate
 from evalgate.model.config import Record, Terms
-from evalgate.model.findings import NOWHERE, Finding, InvalidInputError, errors, skipped_check
+from evalgate.model.findings import Finding, InvalidInputError, errors, skipped_check
 from evalgate.model.report import RequirementReport
 from evalgate.model.requirement import EARLIER_CASES, Requirement, policy_requirements
 from evalgate.model.text import quote
 from evalgate.records.active import records_of_active_judge
 from evalgate.records.baseline import qualification_before_waiver
-from evalgate.records.own_day import on_its_own_day
-from evalgate.records.resolve import pinned_source
+from evalgate.records.own_day import cases_of
+from evalgate.stats.arrays import Indexes, is_among
+from evalgate.tables.digests import Digests
 from evalgate.tables.ids import Ids
 from evalgate.tables.words import WordsBuilder
 
@@ -62,12 +60,28 @@ def _qualifications_on_other_cases(base: Project, terms: Terms, cohort: Cohort) 
 
 
 def _ids_of_its_cases(tables: TableCache, base: Project, record: Record, cohort: Cohort) -> Ids | None:
-    if cases := _cases_of(tables, base, record):
-        return cases.ids
-    if (that_day := on_its_own_day(base, record)) and (cases := _cases_of(tables, *that_day)):
-        # The task may have had other criteria then, so those traces are taken with all of today's.
-        return cohort.table.ids.take(cases.traces.rows_of(cohort.table.traces) >= 0)
-    return None
+    """Today's ids of the record's cases. The task may have had other criteria then, or other ids for the same texts."""
+    cases = cases_of(tables, base, record)
+    if cases is None:
+        return None
+    table = cohort.table
+    if cases.table.criteria == table.criteria:
+        is_earlier = cases.ids.rows_of(table.ids) >= 0
+    else:
+        is_earlier = cases.traces.rows_of(table.traces) >= 0
+    if not is_earlier.any() and (names := [name for name in cases.identity if table.identity(name)]):
+        then = _text_keys([cases.identity[name] for name in names])
+        now = _text_keys([texts for name in names if (texts := table.identity(name))])
+        is_earlier = is_among(now, then) & (now != 0)
+    return table.ids.take(is_earlier)
+
+
+def _text_keys(columns: list[Digests]) -> Indexes:
+    """One for each row, and 0 where it has no text."""
+    keys = np.zeros(len(columns[0].with_lf), np.uint64)
+    for column in columns:
+        keys = keys * np.uint64(31) + column.with_lf
+    return keys
 
 
 def _skipped(record: Record, cause: str) -> Finding:
@@ -77,14 +91,6 @@ def _skipped(record: Record, cause: str) -> Finding:
         "Before you merge, look at the errors on the older cases with `evalgate cases`.",
         record.origin.at("cases"),
     )
-
-
-def _cases_of(tables: TableCache, project: Project, record: Record) -> Cases | None:
-    with suppress(InvalidInputError):
-        terms = project.terms(record.comparison.task)
-        source = pinned_source(project.folder, terms.task.cases, record.comparison.cases, NOWHERE, record.name)
-        return read_cases(tables, source, terms, [])
-    return None
 
 
 def _marked(cases: Population, earlier: Ids) -> Population:
@@ -97,7 +103,7 @@ def _marked(cases: Population, earlier: Ids) -> Population:
 def _failures(
     requirements: list[Requirement], cohort: Cohort, terms: Terms, alpha: float
 ) -> list[RequirementReport] | None:
-    """None if something other than a rule stands in the way."""
+    """None if no rule can be measured there."""
     # Gaps in the labels were held to the policy's limits on all the cases.
     policy = structs.replace(terms.policy, max_excluded=1.0, max_unresolved_references=1.0)
     while requirements:
@@ -111,4 +117,4 @@ def _failures(
             if len(measurable) == len(requirements):
                 return None
             requirements = measurable
-    return []
+    return None

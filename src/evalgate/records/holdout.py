@@ -15,6 +15,7 @@ from evalgate.model.findings import NOWHERE, Finding, InvalidInputError, finding
 from evalgate.model.report import Looks
 from evalgate.model.task import ResultColumns
 from evalgate.model.text import listing
+from evalgate.records.own_day import on_its_own_day
 from evalgate.records.provenance import results_id
 from evalgate.records.resolve import as_run, pinned_source
 from evalgate.stats.arrays import Mask, is_among
@@ -84,19 +85,28 @@ def _replaced_candidates(project: Project, task: str) -> list[Record]:
 
 
 def _has_looked(tables: TableCache, project: Project, record: Record, terms: Terms, holdout: Cases) -> bool:
-    comparison = record.comparison
+    has_looked = _reaches(tables, project, record, terms, holdout)
+    if has_looked is None and (that_day := on_its_own_day(project, record)):
+        has_looked = _reaches(tables, that_day.project, that_day.record, that_day.terms, holdout)
+    if has_looked is None:
+        return record.comparison.phase == "qualification"  # what cannot be read may well have looked
+    return has_looked
+
+
+def _reaches(tables: TableCache, project: Project, record: Record, terms: Terms, holdout: Cases) -> bool | None:
+    """Whether the results cover any unit of the holdout. None if these terms cannot read the record's files."""
+    comparison, sealed_now = record.comparison, in_phase(holdout, "qualification")
     with suppress(InvalidInputError):
-        cases = pinned_source(project.folder, terms.task.cases, comparison.cases, NOWHERE, record.name)
-        results = pinned_source(
-            project.folder, comparison.candidate.path or "", comparison.candidate, NOWHERE, record.name
-        )
+        arm = comparison.candidate
+        results = pinned_source(project.folder, arm.path or "", arm, NOWHERE, record.name)
         layout = {"id": results_layout(terms, record, "candidate")["id"]}
         ids = MappedTable(tables.table(results, wants(layout)), layout, []).ids
+        if ((ids.rows_of(holdout.traces) >= 0) & sealed_now).any():
+            return True
+        cases = pinned_source(project.folder, terms.task.cases, comparison.cases, NOWHERE, record.name)
         then = read_cases(tables, cases, terms, [])
-        sealed_now = in_phase(holdout, "qualification")
-        judged = sharing_units(holdout, then, ids.rows_of(then.traces) >= 0) | (ids.rows_of(holdout.traces) >= 0)
-        return bool((judged & sealed_now).any())
-    return comparison.phase == "qualification"  # what cannot be read may well have looked
+        return bool((sharing_units(holdout, then, ids.rows_of(then.traces) >= 0) & sealed_now).any())
+    return None
 
 
 def spent(looks: Looks, record: Record) -> list[Finding]:

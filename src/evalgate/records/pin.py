@@ -17,7 +17,8 @@ from evalgate.model.findings import InvalidInputError, Place, errors
 from evalgate.pool.files import can_use_pool, current_pin
 from evalgate.pool.labels import Labels, read_labels
 from evalgate.pool.store import LabelStore
-from evalgate.records.active import active_judge, tip_of
+from evalgate.records.active import active_judge
+from evalgate.records.arrival import tip_of
 from evalgate.records.baseline import judged_by, qualification_before_waiver, stored_baseline
 from evalgate.records.provenance import KnownRuns, RecordedRun, forgotten_runs, recorded_runs, results_id
 from evalgate.records.resolve import is_on_cases, pinned_blob, pinned_source

@@ -209,7 +209,7 @@ class KnownRuns:
         with suppress(InvalidInputError):
             return copied_cases(self._tables, terms.task, file, rows, other.file(terms))
         if that_day := on_its_own_day(other.project, other.record):
-            then = structs.replace(other, project=that_day[0], record=that_day[1])
+            then = structs.replace(other, project=that_day.project, record=that_day.record)
             with suppress(InvalidInputError):
                 return copied_cases(self._tables, terms.task, file, rows, then.file(terms))
         return None
@@ -247,8 +247,8 @@ def _stale_results(run: RecordedRun, original: RecordedRun, cause: str, base: st
 def _not_compared(run: RecordedRun, unreadable: tuple[RecordedRun, ...]) -> Finding:
     names = listing(dict.fromkeys(other.record.name for other in unreadable))
     return skipped_check(
-        f"whether the {run.role}'s results are a copy of those in {names}",
-        "the earlier results cannot be read",
+        f"whether the {run.role}'s results are a copy of earlier ones, of {names}",
+        "those cannot be read",
         "Have your runner write the judge's fingerprint into each row, which shows whose they are.",
         run.record.origin.at(run.role),
     )

@@ -113,7 +113,26 @@ def _answers(task: Task, new: MappedTable, old: MappedTable) -> list[tuple[_Cell
     pairs = [(key, key) for key in new_keys if key in old_keys]
     if not pairs and task.kind == "label":  # a label may stand under either name
         pairs = [(own, theirs) for own in new_keys for theirs in old_keys if "score" not in (own, theirs)]
-    return [(_answer_cells(task, new, own), _answer_cells(task, old, theirs)) for own, theirs in pairs]
+    found = []
+    for own, theirs in pairs:
+        new_cells, old_cells = _answer_cells(task, new, own), _answer_cells(task, old, theirs)
+        found.append((new_cells, old_cells if own == "score" else _in_new_words(old_cells, new_cells)))
+    return found
+
+
+def _in_new_words(old: _Cells, new: _Cells) -> _Cells:
+    """A word that only the old file has becomes the word that only the new one has, on the first case that shows it."""
+    old_words, new_words = distinct(old.filled.values), distinct(new.filled.values)
+    dropped = old_words[~is_among(old_words, new_words)]
+    added = set(new_words[~is_among(new_words, old_words)].tolist())
+    values = old.values.copy()
+    for word in dropped[: len(added)].tolist():
+        has_word = old.values == word
+        answers = new.values[is_among(new.cases, old.cases[has_word])]
+        if len(answers) and int(answers[0]) in added:
+            added.remove(int(answers[0]))
+            values[has_word] = answers[0]
+    return _Cells(old.cases, values)
 
 
 def _answer_cells(task: Task, table: MappedTable, key: str) -> _Cells:

@@ -41,7 +41,7 @@ class _Sent(Struct):
     # For each process, the key of each id.
     asked: list[dict[str, str]]
     # By id, the digest of the case's output, as the cases spell it.
-    digests: dict[str, str] = {}
+    output_digests: dict[str, str] = {}
 
 
 class Asker:
@@ -111,7 +111,7 @@ class Asker:
         jobs = min(self._session.options.jobs, len(chosen))
         shares = [chosen[job::jobs] for job in range(jobs)]
         sent = _Sent(repeat, [{question.id: question.key for question in share} for share in shares])
-        sent.digests = {question.id: question.output_digest for question in chosen if question.output_digest}
+        sent.output_digests = {question.id: question.output_digest for question in chosen if question.output_digest}
         is_retry = self.kept.has_error(chosen[0].key, repeat)
         watch = EditWatch(self.judge)
         watch.check()
@@ -138,7 +138,7 @@ class Asker:
 
     def _replies(self, sent: _Sent, job: int) -> Replies:
         self._output(job).touch()
-        return Replies(self._output(job), sent.asked[job], sent.digests, self.reader, self._faults)
+        return Replies(self._output(job), sent.asked[job], sent.output_digests, self.reader, self._faults)
 
     def _start(
         self, guard: Guard, launch: Launch, questions: Questions, share: list[CaseQuestion], job: int, replies: Replies

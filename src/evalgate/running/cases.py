@@ -28,7 +28,7 @@ def read_task_cases(tables: TableCache, source: Source, terms: Terms, judge: Run
     tables.expect(source, wants(layout))
     if tables.read_ahead():
         # Another process reads the file for its faults, so this one has time to prepare the requests.
-        with suppress(InvalidInputError):
+        with suppress(InvalidInputError, OSError):
             questions.guess_from(MappedTable(read_table(source, wants(layout), most_rows=1), layout, []))
 
     findings: list[Finding] = []

@@ -66,7 +66,10 @@ class Questions:
         rows = np.sort(rows)
         rows = rows[np.sort(np.unique(table.traces.keys[rows], return_index=True)[1])]
         names = shown_columns(self._judge, table)
-        self._items += self._guessed(table, rows, names) or self._read(table, rows, names)
+        guessed = self._guessed(table, rows, names)
+        if guessed is None and not self._items:
+            self.requests.clear()  # a guess that came to nothing may have filled the disk
+        self._items += guessed or self._read(table, rows, names)
 
     def _guessed(self, table: MappedTable, rows: Indexes, names: dict[str, str]) -> list[CaseQuestion] | None:
         guess, self._guess = self._guess, None

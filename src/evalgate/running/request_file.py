@@ -70,6 +70,9 @@ class RequestFile:
         keys = map(xxh3_128_hexdigest, asked)
         return list(map(CaseQuestion, ids, keys, json_ids, _as_members(digests, len(ids)), outputs, offsets, sizes))
 
+    def clear(self) -> None:
+        self.size = self._file.truncate(0)
+
     def _write(self, data: bytes) -> None:
         while data:  # a disk that is nearly full takes only a part
             written = os.pwrite(self._file.fileno(), data, self.size)

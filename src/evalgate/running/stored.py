@@ -15,7 +15,8 @@ from evalgate.git.versions import written_since
 from evalgate.model.config import Record, runs_folder
 from evalgate.model.findings import NOWHERE, InvalidInputError
 from evalgate.model.source import Source, file_source
-from evalgate.records.active import latest, tip_of
+from evalgate.records.active import latest
+from evalgate.records.arrival import tip_of
 from evalgate.records.pin import Pinner
 from evalgate.records.resolve import load_arm, pinned_source
 from evalgate.running.answers import standard_names

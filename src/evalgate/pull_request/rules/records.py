@@ -14,7 +14,7 @@ from evalgate.pull_request.scope import is_edited, is_same_record
 from evalgate.records.active import active_fingerprint
 from evalgate.records.baseline import is_same_judge, qualification_before_waiver
 from evalgate.records.evaluate import Judgement
-from evalgate.records.resolve import pinned_files
+from evalgate.records.resolve import as_run, pinned_blob, pinned_files
 
 
 def waiver_names_its_judge(project: Project, record: Record) -> list[Finding]:
@@ -106,7 +106,7 @@ def stored_records_stay(change: Change, reverted: set[str]) -> Iterator[Finding]
             continue
         if new is None and not any(is_same_record(change, old, renamed) for renamed in added):
             yield loosened(f"stored comparison {quote(name)} dropped", Place(old.origin.file))
-        elif new and _says_something_else(old.comparison, new.comparison):
+        elif new and (_says_something_else(old.comparison, new.comparison) or _is_read_otherwise(change, old, new)):
             yield loosened(f"stored comparison {quote(name)} replaced", new.origin.at())
 
 
@@ -115,3 +115,23 @@ def _says_something_else(old: Comparison, new: Comparison) -> bool:
     has_other_candidate = was.is_pinned and (was.rev, was.blob, was.fingerprint) != (now.rev, now.blob, now.fingerprint)
     has_other_waiver = old.waiver is not None and old.waiver != new.waiver
     return has_other_candidate or has_other_waiver or old.phase != new.phase or old.purpose != new.purpose
+
+
+def _is_read_otherwise(change: Change, old: Record, new: Record) -> bool:
+    """Later judges of its task are held to a record's cases, and to its answers as it reads them."""
+    base, task = change.base, old.comparison.task
+    if change.successors.get(task) != new.comparison.task:
+        return True
+    if not old.comparison.candidate.is_pinned:
+        return False
+    was, now = as_run(base, old).comparison, as_run(base, new.with_keys(task=task)).comparison
+    if _reading(was) != _reading(now):
+        return True
+    old_cases = pinned_blob(base.folder, base.config.settings.tasks[task].cases, was.cases)
+    new_cases = pinned_blob(change.head.folder, change.head.config.settings.tasks[new.comparison.task].cases, now.cases)
+    return was.cases.is_pinned and old_cases is not None and old_cases != new_cases
+
+
+def _reading(comparison: Comparison) -> object:
+    arm = comparison.candidate
+    return arm.columns, arm.thresholds, arm.compose, {exclusion.id for exclusion in comparison.exclusions}

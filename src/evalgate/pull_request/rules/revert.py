@@ -1,28 +1,30 @@
 """A return to an earlier judge brings that judge's own record, which is judged again by today's rules."""
 
+from evalgate.evidence.cohort import Cohort
+from evalgate.evidence.table_cache import TableCache
 from evalgate.model.comparison import Pin
 from evalgate.model.config import Record
+from evalgate.model.findings import Finding, finding
+from evalgate.model.text import quote
 from evalgate.pull_request.change import Change
 from evalgate.pull_request.rules.judge import JudgeEdit
-from evalgate.records.active import (
-    active_fingerprint,
-    commit_of_record,
-    latest,
-    records_of_active_judge,
-    records_of_judge,
-)
-from evalgate.records.baseline import stored_baseline
+from evalgate.records.active import latest, records_of_active_judge, records_of_judge
+from evalgate.records.baseline import has_same_texts, stored_baseline
+from evalgate.records.own_day import Reading, true_reading, was_active
 
 
-def restored_record(change: Change, edit: JudgeEdit) -> Record | None:
-    """The restored judge's qualification, as a comparison with today's judge on today's cases."""
+def earlier_qualification(change: Change, edit: JudgeEdit) -> Record | None:
+    """The record of the judge that the change restores."""
     if edit.new is None or edit.successor is None or edit.new.fingerprint == edit.old.fingerprint:
         return None
+    own = records_of_judge(change.base, edit.task, edit.new.fingerprint)
+    record = latest(change.base, [item for item in own if item.comparison.is_qualification])
+    return record if record and was_active(change.base, record) else None
+
+
+def as_of_today(change: Change, edit: JudgeEdit, record: Record) -> Record:
+    """That qualification, as a comparison with today's judge on today's cases."""
     base = change.base
-    own = records_of_judge(base, edit.task, edit.new.fingerprint)
-    record = latest(base, [item for item in own if item.comparison.is_qualification])
-    if record is None or not _was_active(change, edit, record):
-        return None
     return record.with_keys(
         task=edit.successor,
         decision=f"Return to the judge that {record.name} qualified.",
@@ -33,13 +35,23 @@ def restored_record(change: Change, edit: JudgeEdit) -> Record | None:
     )
 
 
-def _was_active(change: Change, edit: JudgeEdit, record: Record) -> bool:
-    """A comparison that merged without its judge was only an experiment, and authorises nothing later."""
-    commit = commit_of_record(change.base, record)
-    then = change.base.at_commit(commit) if commit else None
-    if then is None or (stored := then.config.records.get(record.name)) is None:
+def still_answers(tables: TableCache, change: Change, record: Record, cohort: Cohort) -> bool:
+    """Whether its answers are about today's texts, and mean what today's task takes them to mean."""
+    reading = true_reading(tables, change.base, record, cohort)
+    today = Reading(change.base, record)
+    if reading is None or reading.terms.task.values != today.terms.task.values:
         return False
-    return active_fingerprint(then, stored.comparison.task) == stored.comparison.candidate.fingerprint
+    source = cohort.table.raw.source
+    if record.comparison.cases.blob == source.key or (then := reading.cases(tables)) is None:
+        return True
+    rows = then.ids.rows_of(cohort.cases.ids)
+    return bool(has_same_texts(cohort, then.table, then.rows[rows])[rows >= 0].all())
+
+
+def outdated_answers(record: Record) -> Finding:
+    message = f"Since {quote(record.name)}, cases have been rewritten, or the task's answers have another meaning."
+    fix = "To qualify the restored judge, run it again."
+    return finding("cases-changed", message, fix, record.origin.at("cases"))
 
 
 def reverted_records(change: Change, edit: JudgeEdit) -> set[str]:
