@@ -283,3 +283,46 @@ def test_a_broken_pool_is_named_where_new_cases_could_come_from_it(team):
     team.land()
     team.write("cases.csv", [*team.rows("cases.csv"), texts("c9999") | {"reference": "pass"}])
     assert "check-skipped" in codes(team.review(), "warning")
+
+
+def on_main(team, edit):
+    """Another pull request lands, and the open branch merges it in."""
+    team.commit()
+    team.git("switch", "-q", "main")
+    edit()
+    team.commit()
+    team.git("switch", "-q", "change")
+    team.git("merge", "-q", "main", "-m", "Merge")
+
+
+def test_cases_that_push_asked_units_out_of_the_pool_do_not_clear_a_judge(team):
+    def worse_on_the_pool(name):
+        return differing_on(1, 2, 3, 4)(name) if name.startswith("u") else old_judge(name)
+
+    team.propose(worse_on_the_pool)
+    sheet = team.export("--count", 50)
+    team.answer(sheet)
+    team.succeed("pin")
+    assert team.review()["decision"] == "rejected"
+    asked = [row["id"] for row in sheet]
+    added = [{"id": f"c9{name[1:]}", "input": texts(name)["input"], "output": "Other"} for name in asked]
+    added = [case | {"reference": truth(case["id"])} for case in added]
+    on_main(team, lambda: team.write("cases.csv", team.rows("cases.csv") + added))
+    team.propose(worse_on_the_pool, pool=[case["id"] for case in added] + POOL)
+    assert team.review()["decision"] == "inconclusive"
+
+
+def test_cases_stay_spent_when_the_pool_moves(team):
+    team.propose(equal_judge)
+    team.label_everything()
+
+    def move():
+        team.git("mv", "pool", "traffic")
+        team.edit("evalgate.yaml", "pool: pool", "pool: traffic")
+
+    on_main(team, move)
+    team.propose(equal_judge, prompt="tuned to the sheet")
+    assert "pool-changed" in codes(team.review())
+    team.git("mv", "pool.labels.csv", "traffic.labels.csv")
+    team.succeed("pin")
+    assert not codes(team.review())

@@ -182,7 +182,6 @@ def test_a_rerun_with_fewer_repeats_than_the_record_is_a_loosening(team):
     assert "it has other repeats" in only(findings(team.review(), "warning"))["message"]
 
 
-@pytest.mark.rule
 @pytest.mark.parametrize("column", ["label", "score"])
 @pytest.mark.parametrize("changed", [0, 1])
 def test_labels_and_scores_are_held_to_the_record_too(team, column, changed):

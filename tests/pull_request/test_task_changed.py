@@ -276,3 +276,51 @@ def test_a_shallow_clone_still_judges_a_record_whose_baseline_was_on_earlier_lab
     team.propose()
     team.land()
     accepted(team.clone(tmp_path / "shallow", "--depth=1").check())
+
+
+def test_only_the_judges_words_swap_their_meanings(team):
+    give_values(team, "yes", "no")
+    guard_regression(team)
+    propose_in_words(team, "second", 1, ("yes", "no"))
+    team.land()
+    give_values(team, "no", "yes")
+    team.land()
+    propose_in_words(team, "third", 30, ("no", "yes"))
+    for report in (team.review(), team.check("third")):
+        assert (report["decision"], baseline_catches(report)) == ("rejected", 99)
+
+
+def test_after_a_waiver_the_baseline_is_a_judge_whose_record_came_before_it(team):
+    """As after a rebase merge, whose first commit has only the evidence."""
+    team.propose(1, "--no-baseline", file="strong.csv", prompt="strong")
+    team.write("judge/prompt.md", "Is it a refusal?")
+    team.land()
+    team.write("judge/prompt.md", "strong")
+    team.land()
+    team.write("judge/prompt.md", "waived")
+    team.succeed("new", "t", "--waive", "Urgent")
+    team.land()
+    team.write("judge/prompt.md", "next")
+    team.run_judge()
+    assert "against `strong.csv`" in team.succeed("new", "t", "--candidate", "next.csv").out
+
+
+def test_a_merged_waiver_is_not_put_to_the_vote_again_by_new_cases(team):
+    team.require_override()
+    team.write("judge/prompt.md", "waived")
+    team.succeed("new", "t", "--waive", "Urgent")
+    team.land()
+    team.write("cases.csv", team.cases + EASY[:10])
+    accepted(team.review())
+
+
+def test_a_class_that_the_old_judge_never_gave_makes_no_copy(repo):
+    cases = [{"id": row, "reference": ["billing", "refund", "login"][row % 3]} for row in range(300)]
+    rows = [{"id": case["id"], "label": case["reference"]} for case in cases]
+    old = [row | {"label": "other"} if row["label"] == "refund" else row for row in rows]
+    task = {"kind": "label", "values": {"other": []}, "judge": {"model": "m1"}}
+    set_up(repo, cases, old, rules={"accuracy": {"floor": 0.5}}, task=task).run("pin")
+    repo.commit()
+    repo.edit("evalgate.yaml", "m1", "m2")
+    repo.write("next.csv", rows)
+    assert repo.run("new", "t", "--candidate", "next.csv").status == 0

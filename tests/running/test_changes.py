@@ -277,3 +277,33 @@ def test_an_edit_after_an_accepted_run_shows_one_verdict(shop):
     shop.set_judge("newer")
     page = shop.run("check", "--base", "main", "--format", "markdown").out
     assert "Rejected" in page and "Accepted" not in page and "`edit` is about another version of the judge" in page
+
+
+def test_a_record_does_not_answer_what_the_task_now_sends(new_shop):
+    """The judge is shown a further text, so its recorded run is neither its run now nor a fair baseline."""
+    new_shop.edit("cases.csv", "input", "asked")
+    assert new_shop.run("run").status == 0
+    new_shop.configure(task={"columns": {"input": "asked"}})
+    new_shop.commit()
+    clone = new_shop.fresh_clone()
+    clone.git("switch", "-qc", "edit")
+    clone.set_judge("new")
+    clone.calls()
+    assert clone.run("run").status == 0
+    assert clone.calls() == {"old": clone.ids(120), "new": clone.ids(120)}
+
+
+def test_the_judge_before_a_waiver_is_started_though_its_task_was_renamed(shop):
+    shop.git("switch", "-q", "main")
+    shop.set_judge("waived", missed=50)
+    assert shop.run("new", "t", "--waive", "Urgent").status == 0
+    shop.commit()
+    shop.edit("evalgate.yaml", '"t"', '"u"')
+    for file in shop.path.glob("comparisons/*"):
+        shop.edit(f"comparisons/{file.name}", "task: t\n", "task: u\n")
+    shop.label(140)
+    shop.commit()
+    shop.git("switch", "-qC", "edit")
+    shop.set_judge("new")
+    assert shop.run("run").status == 0
+    assert shop.calls() == {"old": shop.ids(120, 140), "new": shop.ids(140)}

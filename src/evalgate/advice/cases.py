@@ -11,7 +11,7 @@ from evalgate.model.config import Record
 from evalgate.model.findings import InvalidInputError, invalid
 from evalgate.model.report import CaseReport
 from evalgate.model.text import listing, quote, suggestion
-from evalgate.records.baseline import with_recorded_answers
+from evalgate.records.recorded_answers import with_recorded_answers
 from evalgate.records.resolve import as_run, load_cohort
 from evalgate.tables.cells import word_key
 

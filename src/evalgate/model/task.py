@@ -14,6 +14,7 @@ from evalgate.model.stricter import Stricter
 IDENTITIES = ("input", "output", "context", "environment")
 # In the name of a column, it stands for each of the task's criteria in turn.
 EACH_CRITERION = "{criterion}"
+LABELS_ENDING = ".labels.csv"
 TABLE_ENDING = r"\.((csv|tsv|jsonl|ndjson|json)(\.gz)?|parquet|xlsx)"
 Compose = Annotated[
     Literal["majority", "unanimous"] | None,
@@ -249,7 +250,7 @@ def without_table_ending(path: str) -> str:
 
 def labels_path(pool: str) -> str:
     """Beside the pool. It stays the same when `pool.csv` becomes the folder `pool`, or the task is renamed."""
-    return without_table_ending(posixpath.normpath(pool.replace("\\", "/"))) + ".labels.csv"
+    return without_table_ending(posixpath.normpath(pool.replace("\\", "/"))) + LABELS_ENDING
 
 
 class Stage(KeySection, frozen=True):

@@ -12,6 +12,7 @@ from evalgate.model.text import quote
 from evalgate.pool.order import Pool
 from evalgate.stats.arrays import Floats, Indexes, Mask
 from evalgate.tables.cells import word_key
+from evalgate.tables.ids import Ids
 from evalgate.tables.stream import Stream
 from evalgate.tables.table import batches, find_columns
 from evalgate.tables.words import trimmed_texts
@@ -93,9 +94,13 @@ def unspent(pool: Pool, labels: Labels, fingerprint: str | None) -> range:
     Its author may have seen whatever was asked for another, so it starts after the last such unit. It stops before a
     sample that is still being labelled, which is taken from the end.
     """
-    for_others = trace_positions(pool, [asked for asked in labels if asked.fingerprint not in (fingerprint, SAMPLE)])
-    last = int(for_others.max(initial=-1))
+    chosen = [asked for asked in labels if asked.fingerprint != SAMPLE]
+    positions = trace_positions(pool, chosen)
+    last = int(positions[[asked.fingerprint != fingerprint for asked in chosen]].max(initial=-1)) if chosen else -1
     start = pool.unit_end(last) if last >= 0 else 0
+    # Labelled cases push their units out of the order. Up to there, it would lack just those on which judges disagree.
+    if departed := [asked.id for asked, position in zip(chosen, positions.tolist(), strict=True) if position < 0]:
+        start = max(start, pool.end_of_traces(Ids.of(departed)))
     sampled = trace_positions(pool, [asked for asked in labels if asked.fingerprint == SAMPLE])
     stop = pool.unit_start(int(sampled[sampled >= start].min(initial=len(pool))))
     return range(start, stop)

@@ -31,6 +31,8 @@ class PoolTable(Struct, frozen=True):
     order: Indexes
     # The position of the first of them in the whole pool.
     start: int
+    # For each of `cases`, what the order is sorted by.
+    ranks: Indexes
 
     def cases_at(self, positions: Indexes) -> Indexes:
         """The cases at those of the pool's positions that fall in this table."""
@@ -65,6 +67,19 @@ class Pool(Struct, frozen=True, dict=True):
             positions[table.order] = table.start + np.arange(len(table.order))
             by_table.append(positions)
         return by_table
+
+    def end_of_traces(self, traces: Ids) -> int:
+        """The position after the last of their units. One that has left the order counts where it stood."""
+        end = 0
+        unplaced = np.ones(len(traces.keys), bool)
+        for table in self.tables:
+            cases = table.cases.traces.rows_of(traces)
+            is_here = unplaced & (cases >= 0)
+            if is_here.any():
+                last = table.ranks[cases[is_here]].max()
+                end = table.start + int(np.searchsorted(table.ranks[table.order], last, side="right"))
+            unplaced &= ~is_here
+        return end
 
     def unit_start(self, position: int) -> int:
         """The first position of the unit that holds this one. Past the end, the end."""
@@ -151,8 +166,9 @@ def read_pool(tables: TableCache, sources: list[Source], terms: Terms, labelled:
         for other in earlier:
             is_taken[units[_shares_a_unit(cases, other)]] = True
         kept = np.flatnonzero(~is_taken[units])
-        order = kept[sorting_order(_unit_ranks(cases, units)[kept])]
-        pool_tables.append(PoolTable(cases, order, start))
+        ranks = _unit_ranks(cases, units)
+        order = kept[sorting_order(ranks[kept])]
+        pool_tables.append(PoolTable(cases, order, start, ranks))
         first_of_unit.append(np.diff(units[order], prepend=-1) != 0)
         earlier.append(cases)
         start += len(order)

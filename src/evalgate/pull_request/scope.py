@@ -44,6 +44,8 @@ def _portable(record: Record) -> Comparison:
 
 
 def _has_edited_files(change: Change, record: Record) -> bool:
+    if record.comparison.candidate.path is None:  # a waiver with no results reads nothing
+        return False
     task = change.head.config.settings.tasks.get(record.comparison.task)
     files = pinned_files(record, task.cases if task else "").values()
     return any(path and not (pin.rev or pin.blob) and change.touches(path) for path, pin in files)

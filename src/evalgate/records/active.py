@@ -1,11 +1,16 @@
 """The active judge of a task, its records, and the judges that came before it."""
 
+from collections.abc import Iterator
+
 from evalgate.config.fingerprint import JudgeState, read_judge
+from evalgate.config.links import split_link
 from evalgate.config.workspace import Project
-from evalgate.git.history import default_base, last_changed
-from evalgate.git.versions import last_added
-from evalgate.model.config import Record
+from evalgate.git.history import default_base, last_changed, parents
+from evalgate.git.versions import last_added, own_line
+from evalgate.model.config import SETTINGS_FILE, Record
 from evalgate.records.arrival import arrivals, tip_of
+
+_MOST_EDITS = 200
 
 
 def active_judge(project: Project, task: str) -> JudgeState | None:
@@ -56,6 +61,23 @@ def latest(project: Project, records: list[Record]) -> Record | None:
                 newest = [by_path[path] for path in edited if path in by_path] or newest
         records = newest
     return max(records, key=lambda record: record.name, default=None)
+
+
+def earlier_fingerprints(project: Project, task: str) -> Iterator[str]:
+    """Of the judges that the task has had, the latest first, since the project came to its folder."""
+    repo, tip, judge = project.folder.tree.repo, tip_of(project), active_judge(project, task)
+    if tip is None or judge is None:
+        return
+    repo.refuse_if_shallow("the history that tells which judge came last")
+    files = [SETTINGS_FILE, "comparisons", *(split_link(name)[0] for name in judge.contents)]
+    for edit in own_line(repo, tip, _MOST_EDITS, [project.folder.locate(file) for file in files]):
+        before = parents(repo, edit)
+        if not before or (then := project.at_commit(before[0])) is None:
+            return
+        tasks = then.config.settings.tasks
+        # Before a rename, it was one of the tasks that are gone.
+        names = [task] if task in tasks else tasks.keys() - project.config.settings.tasks.keys()
+        yield from filter(None, (active_fingerprint(then, name) for name in sorted(names)))
 
 
 def commit_of_record(project: Project, record: Record) -> str | None:

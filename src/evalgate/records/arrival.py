@@ -13,7 +13,7 @@ from evalgate.git.repo import Repo
 from evalgate.git.tree import CommitTree
 from evalgate.git.versions import deleted_by, last_added
 from evalgate.model import limits
-from evalgate.model.comparison import Arm, Comparison
+from evalgate.model.comparison import Comparison
 from evalgate.model.config import Record
 
 _COMPARISON = re.compile(r"(?:(?P<root>.*)/)?comparisons/(?P<name>.+)\.ya?ml", re.IGNORECASE | re.DOTALL)
@@ -54,7 +54,7 @@ def arrivals(project: Project, records: list[Record]) -> Iterator[list[Arrival]]
         arrived = []
         for _, path in added:
             record, root, name = sought.pop(path)
-            if earlier := gone.get(_identity(record.comparison.candidate)):
+            if earlier := gone.get(_identity(record.comparison)):
                 sought[earlier[0]] = record, earlier["root"] or "", earlier["name"]
             else:
                 arrived.append(Arrival(record, adding, root, name))
@@ -62,9 +62,10 @@ def arrivals(project: Project, records: list[Record]) -> Iterator[list[Arrival]]
             yield arrived
 
 
-def _identity(candidate: Arm) -> object:
-    """A renamed record is known by its judge and its results."""
-    return candidate.fingerprint, candidate.blob or candidate.rev or candidate.path
+def _identity(comparison: Comparison) -> object:
+    """A renamed record is known by its phase, its judge and its results."""
+    candidate = comparison.candidate
+    return comparison.phase, candidate.fingerprint, candidate.blob or candidate.rev or candidate.path
 
 
 def _deleted_candidates(repo: Repo, parent: str, commit: str) -> dict[object, re.Match[str]]:
@@ -74,5 +75,5 @@ def _deleted_candidates(repo: Repo, parent: str, commit: str) -> dict[object, re
         if (parts := _COMPARISON.fullmatch(path)) and (file := before.file(path)):
             document = read_document(before.tree.read(file, limits.YAML_BYTES + 1), path, Comparison)
             if document.value:
-                found[_identity(document.value.candidate)] = parts
+                found[_identity(document.value)] = parts
     return found

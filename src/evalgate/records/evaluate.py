@@ -23,12 +23,12 @@ from evalgate.pool.route import PoolRoute
 from evalgate.pool.rule import suits_pool
 from evalgate.pool.settle import PoolOutcome, settle_on_pool
 from evalgate.records.active import active_fingerprint, active_judge, follows_another_judge
-from evalgate.records.baseline import HeldBaseline, with_recorded_answers
 from evalgate.records.doubts import decisive_doubts
 from evalgate.records.earlier_cases import check_earlier_cases
 from evalgate.records.holdout import count_looks, spent
 from evalgate.records.judged_by import judge_accuracy
 from evalgate.records.models import check_models
+from evalgate.records.recorded_answers import HeldBaseline, with_recorded_answers
 from evalgate.records.resolve import as_run, resolve_pool, resolve_sources
 from evalgate.tables.cells import header_key
 

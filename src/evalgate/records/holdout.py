@@ -88,6 +88,8 @@ def _has_looked(tables: TableCache, project: Project, record: Record, terms: Ter
     has_looked = _reaches(tables, project, record, terms, holdout)
     if has_looked is None and (that_day := on_its_own_day(project, record)):
         has_looked = _reaches(tables, that_day.project, that_day.record, that_day.terms, holdout)
+        if not has_looked and that_day.terms.task.columns.id != terms.task.columns.id:
+            has_looked = None  # the same cases may have had other ids
     if has_looked is None:
         return record.comparison.phase == "qualification"  # what cannot be read may well have looked
     return has_looked

@@ -38,7 +38,8 @@ class Reading(Struct, frozen=True):
         return None
 
 
-def _as_it_arrived(project: Project, record: Record) -> Reading | None:
+def as_it_arrived(project: Project, record: Record) -> Reading | None:
+    """The project and the record as they were in the commit that brought it in."""
     for (arrival,) in arrivals(project, [record]):
         folder = Folder(CommitTree(project.folder.tree.repo, arrival.commit), arrival.root)
         then = Project(folder, load_config(folder)) if folder.file(SETTINGS_FILE) else None
@@ -49,15 +50,15 @@ def _as_it_arrived(project: Project, record: Record) -> Reading | None:
 
 
 def on_its_own_day(project: Project, record: Record) -> Reading | None:
-    """In the commit that brought the record in. None until it is committed, or if that commit does not load."""
-    arrived = _as_it_arrived(project, record)
+    """Today's record, in the project of that commit. None until it is committed, or if that commit does not load."""
+    arrived = as_it_arrived(project, record)
     # The record may have been pinned again since.
     return arrived and Reading(arrived.project, record.with_keys(task=arrived.record.comparison.task))
 
 
 def was_active(project: Project, record: Record) -> bool:
     """A comparison that merged without its judge was only an experiment, and authorises nothing later."""
-    arrived = _as_it_arrived(project, record)
+    arrived = as_it_arrived(project, record)
     if arrived is None:
         return False
     stored = arrived.record.comparison
@@ -77,37 +78,21 @@ def answers_alike(first: Terms, second: Terms) -> bool:
     return first.task.kind == second.task.kind and (first.task.kind != "score" or first.task.scale == second.task.scale)
 
 
-def true_reading(tables: TableCache, project: Project, record: Record, cohort: Cohort) -> Reading | None:
-    """The one under which the record's labels are most like the cohort's. None if its answers meant something else.
-
-    New `values` may come with files in new words, or may correct how the same files are read. Only the labels tell.
-    """
-    today = Reading(project, record)
-    pin = record.comparison.cases
+def is_on_another_scale(tables: TableCache, project: Project, record: Record, cohort: Cohort) -> bool:
+    """Whether the task's kind or scale has changed since, and most of its labels with it."""
+    today, pin = Reading(project, record), record.comparison.cases
     if not pin.is_pinned or pin.blob == cohort.table.raw.source.key:
-        return today
-    likeness = _share_labelled_alike(tables, today, cohort)
-    if likeness == 1 or (that_day := on_its_own_day(project, record)) is None:
-        return today
-    if not answers_alike(that_day.terms, today.terms):
-        return today if likeness > 0.5 else None
-    return that_day if _share_labelled_alike(tables, that_day, cohort) > likeness else today
+        return False
+    if today.terms.task.kind == cohort.kind and _has_most_labels(today.cases(tables), cohort):
+        return False
+    that_day = on_its_own_day(project, record)
+    return that_day is not None and not answers_alike(that_day.terms, today.terms)
 
 
-def _share_labelled_alike(tables: TableCache, reading: Reading, cohort: Cohort) -> float:
+def _has_most_labels(cases: Cases | None, cohort: Cohort) -> bool:
     """Of the labelled cases that both have."""
-    cases = reading.cases(tables)
-    if cases is None or reading.terms.task.kind != cohort.kind:
-        return 0.0
-    if cases.references is None:
-        return 1.0
+    if cases is None or cases.references is None:
+        return cases is not None
     rows = cases.ids.rows_of(cohort.cases.ids)
-    then, now = cases.references[rows[rows >= 0]], cohort.cases.references[rows >= 0]
-    is_labelled = ~np.isnan(then) & ~np.isnan(now)
-    then, now = then[is_labelled], now[is_labelled]
-    if not len(now):
-        return 1.0
-    if cohort.kind == "label":  # labels are numbered by the cases that have them
-        old_names, new_names = np.array(cases.vocabulary.names), np.array(cohort.vocabulary.names)
-        return float(np.mean(old_names[then.astype(np.intp)] == new_names[now.astype(np.intp)]))
-    return float(np.mean(np.isclose(then, now)))
+    differences = np.abs(cases.references[rows[rows >= 0]] - cohort.cases.references[rows >= 0])
+    return bool((differences <= 1e-9).sum() >= (differences > 1e-9).sum())

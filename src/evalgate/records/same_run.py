@@ -25,6 +25,7 @@ MOST_DIFFERING = 0.01
 _FEW_CASES = 30
 _FIRST_ROWS = 300
 _SMALL_BYTES = 32 << 10
+_KNOWN_WORDS = np.array([xxh3_64_intdigest(word) for word in (b"pass", b"fail", b"review", b"error")], np.uint64)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -113,17 +114,19 @@ def _answers(task: Task, new: MappedTable, old: MappedTable) -> list[tuple[_Cell
     pairs = [(key, key) for key in new_keys if key in old_keys]
     if not pairs and task.kind == "label":  # a label may stand under either name
         pairs = [(own, theirs) for own in new_keys for theirs in old_keys if "score" not in (own, theirs)]
-    found = []
+    found, has_fixed_words = [], task.kind != "label"
     for own, theirs in pairs:
         new_cells, old_cells = _answer_cells(task, new, own), _answer_cells(task, old, theirs)
-        found.append((new_cells, old_cells if own == "score" else _in_new_words(old_cells, new_cells)))
+        found.append(
+            (new_cells, _in_new_words(old_cells, new_cells) if has_fixed_words and own != "score" else old_cells)
+        )
     return found
 
 
 def _in_new_words(old: _Cells, new: _Cells) -> _Cells:
-    """A word that only the old file has becomes the word that only the new one has, on the first case that shows it."""
+    """An old word that the task no longer knows becomes the new answer on the first case that has it."""
     old_words, new_words = distinct(old.filled.values), distinct(new.filled.values)
-    dropped = old_words[~is_among(old_words, new_words)]
+    dropped = old_words[~is_among(old_words, new_words) & ~is_among(old_words, _KNOWN_WORDS)]
     added = set(new_words[~is_among(new_words, old_words)].tolist())
     values = old.values.copy()
     for word in dropped[: len(added)].tolist():

@@ -20,7 +20,7 @@ from evalgate.running.judge import RunnableJudge
 from evalgate.running.questions import Questions
 from evalgate.running.results import mark_generated, shards_folder, write_results
 from evalgate.running.session import Session
-from evalgate.running.stored import borrow_record, borrow_runs, merged_record
+from evalgate.running.stored import borrow_record, borrow_runs, merged_record, was_asked_otherwise
 from evalgate.running.storing import keep_look, write_comparison
 from evalgate.running.worker import JudgeFailedError
 from evalgate.running.workplace import RunRequest, Workplace, candidate_judge, earlier_judge, new_name, open_comparison
@@ -108,7 +108,9 @@ class TaskRun:
         if pinned_blob(base.folder, path, record.comparison.cases) != self._cases.key:
             return False
         cohort = load_arm(self._tables, base, record, record.comparison.candidate)
-        return cohort is not None and not cohort.arms["candidate"].broke.any()
+        if cohort is None or cohort.arms["candidate"].broke.any():
+            return False
+        return not was_asked_otherwise(base, record, self.candidate.questions)
 
     @property
     def sides(self) -> list[Side]:

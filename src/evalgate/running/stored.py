@@ -1,5 +1,6 @@
 """Stored results are kept answers too. So a fresh clone, or a teammate's, does not ask again."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 
@@ -29,6 +30,7 @@ from evalgate.tables.stream import Stream
 from evalgate.tables.table import batches
 
 _OWN_LAYOUT: Layout = {"id": Column(("id",), "ids"), "repeat": Column(("repeat",), "numbers")}
+_KEY = re.compile("[0-9a-f]{32}")
 _PROVENANCE = {"request": ["request"], "fingerprint": ["fingerprint"]}
 
 
@@ -92,6 +94,19 @@ def _judge_of(rows: Batch | None) -> str | None:
     return run_part(str(cells[0])) if cells else None
 
 
+def is_key(cell: object) -> bool:
+    """Another runner may have a `request` column of its own."""
+    return isinstance(cell, str) and _KEY.fullmatch(cell) is not None
+
+
+def was_asked_otherwise(project: Project, record: Record, questions: Questions) -> bool:
+    """Whether `run` wrote the record's results, and would not ask the first of them in the same way today."""
+    arm = record.comparison.candidate
+    first = _first_rows(pinned_source(project.folder, arm.path or "", arm, NOWHERE, record.name))
+    keys = first.column("request") if first else None
+    return bool(keys and is_key(keys[0]) and all(question.key != keys[0] for question in questions))
+
+
 def merged_record(base: Project, task: str, fingerprint: str, with_waivers: bool) -> Record | None:
     """The latest results that the base has for this judge, under whatever thresholds."""
     records = []
@@ -132,7 +147,8 @@ def borrow_record(asker: Asker, tables: TableCache, project: Project, record: Re
         # Until a record is merged, only a row's own fingerprint shows whose it is.
         if not stands and "fingerprint" not in row:
             return None
-        return keys.get(case) or row.get("request")
+        # What `run` really sent goes before what today's task would send.
+        return row["request"] if is_key(row.get("request")) else keys.get(case)
 
     _borrow(asker, table, names, key_of, stands)
     return int(cohort.arms["candidate"].rows.shape[2])

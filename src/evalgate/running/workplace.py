@@ -13,8 +13,10 @@ from evalgate.model.config import Record, runs_folder
 from evalgate.model.findings import invalid
 from evalgate.model.text import command, quote
 from evalgate.pull_request.load import load_change
-from evalgate.records.active import active_fingerprint, active_judge, active_record, commit_of_record
+from evalgate.records.active import active_fingerprint, active_judge, active_record
+from evalgate.records.arrival import tip_of
 from evalgate.records.draft import choose_name, unmerged_name
+from evalgate.records.own_day import as_it_arrived
 from evalgate.records.pin import Pinner
 from evalgate.records.untracked import refuse_leftovers
 from evalgate.running.judge import RunnableJudge
@@ -85,14 +87,15 @@ def judge_as_merged(place: Workplace, task: str) -> RunnableJudge:
 
 def earlier_judge(pinner: Pinner, task: str, fingerprint: str, record: Record | None) -> RunnableJudge | None:
     """From the base or, if a waiver has replaced that judge since, from the commit that qualified it."""
-    base, commit = pinner.base, pinner.base_commit
-    assert base is not None
-    if record and active_fingerprint(base, task) != fingerprint:
-        commit = commit_of_record(base, record)
-    then = base.at_commit(commit) if commit else None
-    state = active_judge(then, task) if then else None
-    if then and state and state.judge.run and run_part(state.fingerprint) == run_part(fingerprint):
-        return RunnableJudge(then, then.terms(task), state, commit)
+    then = pinner.base
+    assert then is not None
+    if record and active_fingerprint(then, task) != fingerprint:
+        if (arrived := as_it_arrived(then, record)) is None:
+            return None
+        then, task = arrived.project, arrived.record.comparison.task
+    state = active_judge(then, task)
+    if state and state.judge.run and run_part(state.fingerprint) == run_part(fingerprint):
+        return RunnableJudge(then, then.terms(task), state, tip_of(then))
     return None
 
 

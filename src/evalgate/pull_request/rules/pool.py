@@ -13,10 +13,10 @@ from evalgate.git.versions import written_since
 from evalgate.model.comparison import PoolPin
 from evalgate.model.config import Record, Terms
 from evalgate.model.findings import Finding, InvalidInputError, Place, finding, skipped_check
-from evalgate.model.task import labels_path
+from evalgate.model.task import LABELS_ENDING, labels_path
 from evalgate.model.text import command, plural, quote
 from evalgate.pool.files import can_use_pool, read_current_pool, table_blobs
-from evalgate.pool.labels import SAMPLE, Labels, positions_of, read_labels
+from evalgate.pool.labels import SAMPLE, Labels, read_labels, trace_positions
 from evalgate.pull_request.change import Change
 from evalgate.pull_request.loosening import loosened
 from evalgate.pull_request.repair import ancestors
@@ -124,7 +124,7 @@ def _labels_stay_out_of_cases(tables: TableCache, change: Change, old: Terms, ne
         return
     moved = pool.found_among(cases)
     questions = [*_base_labels(change, old), *_labels(change.head.folder, new)]
-    chosen = positions_of(pool, [asked for asked in questions if asked.fingerprint != SAMPLE])
+    chosen = trace_positions(pool, [asked for asked in questions if asked.fingerprint != SAMPLE])
     at = Place(new.task.cases)
     if leaked := np.isin(moved, chosen).sum():
         message = (
@@ -166,16 +166,23 @@ def on_the_bases_pool(change: Change, record: Record) -> list[Finding]:
         return [finding("stale-pin", f"{quote(file)} is not as it was pinned.", fix, at)]
     with suppress(InvalidInputError):  # evaluating the record reports it
         now = read_labels(change.head.folder.source(file))
-        if lost := sum(asked not in now and asked.fingerprint != SAMPLE for asked in _ever_asked(change, old, file)):
+        ever_asked = _ever_asked(change, old, new.name)
+        if lost := sum(asked not in now and asked.fingerprint != SAMPLE for asked in ever_asked):
             message = f"{quote(file)} has lost {plural(lost, 'case')} that the base or this branch asked about."
             fix = f"Restore those rows with their fingerprints, since a case that was seen is spent. Then run {repin}."
             return [finding("pool-changed", message, merge_first + fix, Place(file))]
     return []
 
 
-def _ever_asked(change: Change, old: Terms, file: str) -> Labels:
+def _ever_asked(change: Change, old: Terms, task: str) -> Labels:
+    """By the base, or in any commit of the branch. The pool may have had another path there."""
     folder, asked = change.head.folder, _base_labels(change, old)
-    for commit, _ in written_since(folder.tree.repo, change.base_commit, change.head_commit, folder.locate(file)):
-        with suppress(InvalidInputError):  # such as a merge conflict that a later commit mended
-            asked |= read_labels(folder.at_commit(commit).source(file))
+    for commit, path in written_since(folder.tree.repo, change.base_commit, change.head_commit, folder.root or "."):
+        if not path.endswith(LABELS_ENDING) or (then := change.head.at_commit(commit)) is None:
+            continue
+        tasks = then.config.settings.tasks
+        pool = next((tasks[name].pool for name in (task, old.name) if name in tasks), None)
+        if pool and then.folder.locate(labels_path(pool)) == path:
+            with suppress(InvalidInputError):  # such as a merge conflict that a later commit mended
+                asked |= read_labels(then.folder.source(labels_path(pool)))
     return asked

@@ -9,8 +9,9 @@ from evalgate.model.text import quote
 from evalgate.pull_request.change import Change
 from evalgate.pull_request.rules.judge import JudgeEdit
 from evalgate.records.active import latest, records_of_active_judge, records_of_judge
-from evalgate.records.baseline import has_same_texts, stored_baseline
-from evalgate.records.own_day import Reading, true_reading, was_active
+from evalgate.records.baseline import stored_baseline
+from evalgate.records.own_day import cases_of, is_on_another_scale, was_active
+from evalgate.records.recorded_answers import has_same_texts
 
 
 def earlier_qualification(change: Change, edit: JudgeEdit) -> Record | None:
@@ -37,12 +38,10 @@ def as_of_today(change: Change, edit: JudgeEdit, record: Record) -> Record:
 
 def still_answers(tables: TableCache, change: Change, record: Record, cohort: Cohort) -> bool:
     """Whether its answers are about today's texts, and mean what today's task takes them to mean."""
-    reading = true_reading(tables, change.base, record, cohort)
-    today = Reading(change.base, record)
-    if reading is None or reading.terms.task.values != today.terms.task.values:
+    if is_on_another_scale(tables, change.base, record, cohort):
         return False
     source = cohort.table.raw.source
-    if record.comparison.cases.blob == source.key or (then := reading.cases(tables)) is None:
+    if record.comparison.cases.blob == source.key or (then := cases_of(tables, change.base, record)) is None:
         return True
     rows = then.ids.rows_of(cohort.cases.ids)
     return bool(has_same_texts(cohort, then.table, then.rows[rows])[rows >= 0].all())
