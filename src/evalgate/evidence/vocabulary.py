@@ -3,11 +3,14 @@
 import math
 from collections.abc import Iterable
 
+import numpy as np
+
 from evalgate.model.failure_words import hides_failure, says_failure
 from evalgate.model.fields import as_list
 from evalgate.model.metrics import FAIL, PASS, REVIEW, VERDICTS
 from evalgate.model.task import Task
 from evalgate.model.text import listing
+from evalgate.stats.arrays import Floats
 from evalgate.tables.cells import BLANKS, word_key
 from evalgate.tables.words import Words
 
@@ -56,6 +59,14 @@ class Vocabulary:
             return self.names[int(code)]
         # A label task may have a class of that name.
         return "judge error" if "error" in self.names else "error"
+
+    def recoded(self, codes: Floats, other: "Vocabulary", unknown: float = math.nan) -> Floats:
+        """Labels are numbered by the cases that have them, so another version of the cases has other codes."""
+        if self.is_verdict:
+            return codes
+        own = {name: float(code) for code, name in enumerate(self.names)}
+        by_other_code = np.array([*(own.get(name, unknown) for name in other.names), math.nan])
+        return by_other_code[np.nan_to_num(codes, nan=-1).astype(np.intp)]
 
     def remedy(self, is_reference: bool) -> str:
         if not self.is_verdict:

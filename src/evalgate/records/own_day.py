@@ -94,5 +94,6 @@ def _has_most_labels(cases: Cases | None, cohort: Cohort) -> bool:
     if cases is None or cases.references is None:
         return cases is not None
     rows = cases.ids.rows_of(cohort.cases.ids)
-    differences = np.abs(cases.references[rows[rows >= 0]] - cohort.cases.references[rows >= 0])
+    then = cohort.vocabulary.recoded(cases.references[rows[rows >= 0]], cases.vocabulary, unknown=-1)
+    differences = np.abs(then - cohort.cases.references[rows >= 0])
     return bool((differences <= 1e-9).sum() >= (differences > 1e-9).sum())

@@ -145,7 +145,7 @@ def _overlaid(cohort: Cohort, recorded: Cohort) -> Runs:
 
     outcomes, scores, amounts = rerun.outcomes, rerun.scores, dict(rerun.amounts)
     if outcomes is not None and stored.outcomes is not None:
-        outcomes = overlaid(outcomes, _recoded(stored.outcomes, recorded, cohort))
+        outcomes = overlaid(outcomes, cohort.vocabulary.recoded(stored.outcomes, recorded.vocabulary))
     if scores is not None and stored.scores is not None and cohort.scale == recorded.scale:
         scores = overlaid(scores, stored.scores)
     for column, values in stored.amounts.items():
@@ -167,12 +167,3 @@ def has_same_texts(cohort: Cohort, earlier: MappedTable, rows: Indexes) -> Mask:
         if name in earlier_texts:
             is_same &= ~texts.take(cohort.rows).differs_from(earlier_texts[name].take(rows))
     return is_same
-
-
-def _recoded(outcomes: Floats, old: Cohort, new: Cohort) -> Floats:
-    """Labels are numbered by the cases that have them. One that has left the cases becomes a gap."""
-    if new.kind != "label":
-        return outcomes
-    codes = {name: float(code) for code, name in enumerate(new.vocabulary.names)}
-    by_old_code = np.array([*(codes.get(name, np.nan) for name in old.vocabulary.names), np.nan])
-    return by_old_code[np.nan_to_num(outcomes, nan=-1).astype(np.intp)]
