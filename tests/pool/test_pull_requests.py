@@ -1,6 +1,7 @@
 """The pool through the command line: honest work gets through, and no shortcut does."""
 
 import re
+import shutil
 
 import pytest
 from pooled import CASES, ORDER, POOL, differing_on, equal_judge, old_judge, results, texts, truth
@@ -326,3 +327,16 @@ def test_cases_stay_spent_when_the_pool_moves(team):
     team.git("mv", "pool.labels.csv", "traffic.labels.csv")
     team.succeed("pin")
     assert not codes(team.review())
+
+
+def test_cases_stay_spent_that_were_asked_in_a_commit_with_broken_settings(team):
+    team.propose(equal_judge)
+    team.label_everything()
+    settings = team.read("evalgate.yaml")
+    team.write("evalgate.yaml", "tasks: [")
+    team.commit()
+    team.write("evalgate.yaml", settings)
+    team.remove("pool.labels.csv")
+    shutil.rmtree(team.path / ".git/evalgate")  # as in a fresh clone
+    team.propose(equal_judge, prompt="tuned to the sheet")
+    assert "pool-changed" in codes(team.review())

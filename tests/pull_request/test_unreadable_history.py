@@ -83,3 +83,20 @@ def test_a_column_that_cannot_be_read_clears_no_copy(team):
     team.write("copy.csv", run)
     hand_written(team, "copy", {"path": "copy.csv", "blob": team.git("hash-object", "copy.csv")})
     assert "`second.csv`" in refused(team.review(), "stale-results", "invalid_input")
+
+
+def test_none_of_the_cases_that_qualified_the_active_judge_is_left(team):
+    team.cases = [case | {"id": f"new-{case['id']}"} for case in team.cases]
+    team.write("cases.csv", team.cases)
+    team.land()
+    team.propose(0, "--no-baseline")
+    assert "none of them is among today's" in only(skipped(accepted(team.review())))
+
+
+def test_the_cases_of_a_restored_judge_are_gone(team):
+    lose_from_history(team, "cases.csv")
+    team.land()
+    team.propose(1, "--no-baseline")
+    team.land()
+    team.write("judge/prompt.md", "Is it a refusal?")
+    assert "the answers of `c` are about today's texts" in only(skipped(accepted(team.review())))

@@ -26,13 +26,7 @@ from evalgate.pull_request.rules.records import (
     stored_records_stay,
     waiver_names_its_judge,
 )
-from evalgate.pull_request.rules.revert import (
-    as_of_today,
-    earlier_qualification,
-    outdated_answers,
-    reverted_records,
-    still_answers,
-)
+from evalgate.pull_request.rules.revert import about_its_answers, as_of_today, earlier_qualification, reverted_records
 from evalgate.pull_request.rules.seal import under_the_bases_seal
 from evalgate.pull_request.rules.tasks import review_tasks, tasks_stay
 from evalgate.pull_request.scope import configuration_findings, is_edited, touched_records
@@ -179,8 +173,8 @@ def _evaluate_revert(tables: TableCache, change: Change, edit: JudgeEdit, earlie
     record = as_of_today(change, edit, earlier)
     rules = structs.replace(_rules(tables, change, record), pool_may_follow=True)
     judgement = evaluate(record, rules)
-    if judgement.cohort and not still_answers(tables, change, earlier, judgement.cohort):
-        judgement = evaluate(record, structs.replace(rules, findings=(outdated_answers(earlier),)))
+    if judgement.cohort and (doubt := about_its_answers(tables, change, earlier, judgement.cohort)):
+        judgement = evaluate(record, structs.replace(rules, findings=(doubt,)))
     if judgement.measured == "accepted":
         return judgement
     return structs.replace(judgement, record=judgement.record.with_keys(waiver=FALLS_SHORT))

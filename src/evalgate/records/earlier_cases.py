@@ -33,13 +33,18 @@ def check_earlier_cases(
     requirements = [
         structs.replace(item, where=(*item.where, EARLIER_CASES)) for item in policy_requirements(base_terms)
     ]
-    warnings = []
-    for record in _qualifications_on_other_cases(base, base_terms, cohort):
+    records = _qualifications(base, base_terms)
+    warnings, without_overlap = [], []
+    for record in records:
+        if record.comparison.cases.blob == cohort.table.raw.source.key:
+            continue
         ids = _ids_of_its_cases(tables, base, record, cohort)
         if ids is None:
             warnings.append(_skipped(record, "that version of the cases cannot be read"))
             continue
         is_earlier = ids.rows_of(cohort.cases.ids) >= 0
+        if not is_earlier.any():
+            without_overlap.append(record)
         if is_earlier.all() or not is_earlier.any():
             continue
         marked = structs.replace(cohort, cases=_marked(cohort.cases, ids), excluded=_marked(cohort.excluded, ids))
@@ -48,15 +53,18 @@ def check_earlier_cases(
             warnings.append(_skipped(record, "the policy cannot be measured on them"))
         elif failures:
             return EarlierCases(failures, warnings)
+    # A fresh holdout is meant to share no case with the last one.
+    if without_overlap == records and cohort.partition is None:
+        warnings += [_skipped(record, "none of them is among today's") for record in records]
     return EarlierCases([], warnings)
 
 
-def _qualifications_on_other_cases(base: Project, terms: Terms, cohort: Cohort) -> list[Record]:
-    """One of the active judge's for each other version of the cases."""
+def _qualifications(base: Project, terms: Terms) -> list[Record]:
+    """One of the active judge's for each version of the cases."""
     before_waiver = qualification_before_waiver(base, terms.name)
     records = [before_waiver] if before_waiver else records_of_active_judge(base, terms.name)
     by_version = {record.comparison.cases: record for record in records if record.comparison.is_qualification}
-    return [record for pin, record in by_version.items() if pin.blob != cohort.table.raw.source.key]
+    return list(by_version.values())
 
 
 def _ids_of_its_cases(tables: TableCache, base: Project, record: Record, cohort: Cohort) -> Ids | None:

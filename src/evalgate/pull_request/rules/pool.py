@@ -166,7 +166,7 @@ def on_the_bases_pool(change: Change, record: Record) -> list[Finding]:
         return [finding("stale-pin", f"{quote(file)} is not as it was pinned.", fix, at)]
     with suppress(InvalidInputError):  # evaluating the record reports it
         now = read_labels(change.head.folder.source(file))
-        ever_asked = _ever_asked(change, old, new.name)
+        ever_asked = _ever_asked(change, old, new.name, file)
         if lost := sum(asked not in now and asked.fingerprint != SAMPLE for asked in ever_asked):
             message = f"{quote(file)} has lost {plural(lost, 'case')} that the base or this branch asked about."
             fix = f"Restore those rows with their fingerprints, since a case that was seen is spent. Then run {repin}."
@@ -174,15 +174,22 @@ def on_the_bases_pool(change: Change, record: Record) -> list[Finding]:
     return []
 
 
-def _ever_asked(change: Change, old: Terms, task: str) -> Labels:
+def _ever_asked(change: Change, old: Terms, task: str, file: str) -> Labels:
     """By the base, or in any commit of the branch. The pool may have had another path there."""
     folder, asked = change.head.folder, _base_labels(change, old)
     for commit, path in written_since(folder.tree.repo, change.base_commit, change.head_commit, folder.root or "."):
-        if not path.endswith(LABELS_ENDING) or (then := change.head.at_commit(commit)) is None:
+        if not path.endswith(LABELS_ENDING):
             continue
-        tasks = then.config.settings.tasks
-        pool = next((tasks[name].pool for name in (task, old.name) if name in tasks), None)
-        if pool and then.folder.locate(labels_path(pool)) == path:
+        # Today's file counts even in a commit whose settings do not load.
+        if path == folder.locate(file) or path == _label_file_at(change, commit, (task, old.name)):
             with suppress(InvalidInputError):  # such as a merge conflict that a later commit mended
-                asked |= read_labels(then.folder.source(labels_path(pool)))
+                asked |= read_labels(folder.at_commit(commit).source(folder.relative(path)))
     return asked
+
+
+def _label_file_at(change: Change, commit: str, names: tuple[str, str]) -> str | None:
+    """From the top of the repository. The task has the first of these names that the commit knows."""
+    then = change.head.at_commit(commit)
+    tasks = then.config.settings.tasks if then else {}
+    pool = next((tasks[name].pool for name in names if name in tasks), None)
+    return change.head.folder.locate(labels_path(pool)) if pool else None

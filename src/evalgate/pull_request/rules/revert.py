@@ -4,7 +4,7 @@ from evalgate.evidence.cohort import Cohort
 from evalgate.evidence.table_cache import TableCache
 from evalgate.model.comparison import Pin
 from evalgate.model.config import Record
-from evalgate.model.findings import Finding, finding
+from evalgate.model.findings import Finding, finding, skipped_check
 from evalgate.model.text import quote
 from evalgate.pull_request.change import Change
 from evalgate.pull_request.rules.judge import JudgeEdit
@@ -36,18 +36,26 @@ def as_of_today(change: Change, edit: JudgeEdit, record: Record) -> Record:
     )
 
 
-def still_answers(tables: TableCache, change: Change, record: Record, cohort: Cohort) -> bool:
-    """Whether its answers are about today's texts, and mean what today's task takes them to mean."""
+def about_its_answers(tables: TableCache, change: Change, record: Record, cohort: Cohort) -> Finding | None:
+    """An error unless they are about today's texts and on today's scale. A warning if nothing can tell."""
     if is_on_another_scale(tables, change.base, record, cohort):
-        return False
-    source = cohort.table.raw.source
-    if record.comparison.cases.blob == source.key or (then := cases_of(tables, change.base, record)) is None:
-        return True
+        return _outdated(record)
+    if record.comparison.cases.blob == cohort.table.raw.source.key:
+        return None
+    then = cases_of(tables, change.base, record)
+    if then is None:
+        return skipped_check(
+            f"whether the answers of {quote(record.name)} are about today's texts",
+            "that version of the cases cannot be read",
+            "If cases have been rewritten since, run the restored judge again.",
+            record.origin.at("cases"),
+        )
     rows = then.ids.rows_of(cohort.cases.ids)
-    return bool(has_same_texts(cohort, then.table, then.rows[rows])[rows >= 0].all())
+    is_same = has_same_texts(cohort, then.table, then.rows[rows])
+    return None if is_same[rows >= 0].all() else _outdated(record)
 
 
-def outdated_answers(record: Record) -> Finding:
+def _outdated(record: Record) -> Finding:
     message = f"Since {quote(record.name)}, cases have been rewritten, or the task's answers have another meaning."
     fix = "To qualify the restored judge, run it again."
     return finding("cases-changed", message, fix, record.origin.at("cases"))
