@@ -65,9 +65,9 @@ class Project(Struct, frozen=True):
             raise InvalidInputError(*found)
         return self
 
-    def at_commit(self, commit: str) -> "Project | None":
-        """The project in the same folder of a commit. None if that has no evalgate.yaml."""
-        folder = self.folder.at_commit(commit)
+    def at_commit(self, commit: str, root: str | None = None) -> "Project | None":
+        """The project in a commit, by default in the same folder. None if that has no evalgate.yaml."""
+        folder = Folder(CommitTree(self.folder.tree.repo, commit), self.folder.root if root is None else root)
         return Project(folder, load_config(folder)) if folder.file(SETTINGS_FILE) else None
 
     def path(self, file: str = ".") -> Path:

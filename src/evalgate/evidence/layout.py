@@ -7,7 +7,7 @@ from evalgate.model.config import Record, Terms
 from evalgate.model.fields import as_list
 from evalgate.model.findings import Place
 from evalgate.model.requirement import slice_columns
-from evalgate.model.task import EACH_CRITERION, IDENTITIES
+from evalgate.model.task import EACH_CRITERION, IDENTITIES, Judge
 from evalgate.tables.cells import header_key
 from evalgate.tables.table import ColumnType, Want
 
@@ -115,9 +115,12 @@ def cases_layout(terms: Terms, extra: Layout | None = None) -> Layout:
     sliced = slice_columns(terms.policy) + (["criterion"] if terms.task.criteria else [])
     for name in sliced:
         layout[f"slice:{name}"] = slice_column(terms, name)
-    for name in as_list(terms.task.judge.fields if terms.task.judge else None):
-        layout[f"field:{name}"] = Column((name,), "text_digests")
-    return layout | (extra or {})
+    return layout | field_columns(terms.task.judge) | (extra or {})
+
+
+def field_columns(judge: Judge | None) -> Layout:
+    """The further columns of the cases that the judge is sent."""
+    return {f"field:{name}": Column((name,), "text_digests") for name in as_list(judge.fields if judge else None)}
 
 
 def slice_column(terms: Terms, name: str) -> Column:

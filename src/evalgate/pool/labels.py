@@ -96,7 +96,8 @@ def unspent(pool: Pool, labels: Labels, fingerprint: str | None) -> range:
     """
     chosen = [asked for asked in labels if asked.fingerprint != SAMPLE]
     positions = trace_positions(pool, chosen)
-    last = int(positions[[asked.fingerprint != fingerprint for asked in chosen]].max(initial=-1)) if chosen else -1
+    is_for_another = np.array([asked.fingerprint != fingerprint for asked in chosen], bool)
+    last = int(positions[is_for_another].max(initial=-1))
     start = pool.unit_end(last) if last >= 0 else 0
     # Labelled cases push their units out of the order. Up to there, it would lack just those on which judges disagree.
     if departed := [asked.id for asked, position in zip(chosen, positions.tolist(), strict=True) if position < 0]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from evalgate.config.workspace import Project
 from evalgate.files import replacing, write_text
+from evalgate.git.checkout import git_path
 from evalgate.model.config import Terms
 from evalgate.model.source import file_source
 from evalgate.model.task import labels_path
@@ -23,7 +24,7 @@ class LabelStore:
         name = sha256(project.folder.locate(self.file).encode("utf-8", "surrogatepass")).hexdigest()[:16]
         self._memory: Path | None = None
         if repo.exists:
-            shared_by_worktrees = repo.top / repo.run("rev-parse", "--git-common-dir").removesuffix("\n")
+            shared_by_worktrees = git_path(repo, "--git-common-dir")
             self._memory = shared_by_worktrees / "evalgate" / "asked" / f"{name}.csv"
 
     def read(self) -> Labels:

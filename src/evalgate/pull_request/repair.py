@@ -96,12 +96,11 @@ def _with_earlier_policies(change: Change, broken: set[str]) -> Change:
 
 def _with_earlier_records(change: Change, repaired: set[str]) -> Change:
     """Otherwise, deleting a broken record would be a free way to forget its answers and its look."""
-    config = change.base.config
-    for file in sorted(repaired):
-        record = _last_sound_record(change, file) if file.startswith("comparisons/") else None
-        if record and record.comparison.task in config.settings.tasks:
-            findings = [item for item in config.findings if item.file != file]
-            config = structs.replace(config, records=config.records | {record.name: record}, findings=findings)
+    config, earlier = change.base.config, _last_sound_records(change, repaired)
+    files = {record.origin.file for record in earlier}
+    findings = [item for item in config.findings if item.file not in files]
+    records = config.records | {record.name: record for record in earlier}
+    config = structs.replace(config, records=records, findings=findings)
     return structs.replace(change, base=Project(change.base.folder, config))
 
 
@@ -110,13 +109,17 @@ def with_unloadable_records(change: Change) -> Change:
     config = change.base.config
     records = dict(config.records)
     loaded = {record.origin.file for record in records.values()}
-    for file in sorted(_broken_files(config) - loaded):
-        record = _last_sound_record(change, file) if file.startswith("comparisons/") else None
-        if record and record.comparison.task in config.settings.tasks:
-            records.setdefault(record.name, record)
+    for record in _last_sound_records(change, _broken_files(config) - loaded):
+        records.setdefault(record.name, record)
     if len(records) == len(config.records):
         return change
     return structs.replace(change, base=Project(change.base.folder, structs.replace(config, records=records)))
+
+
+def _last_sound_records(change: Change, files: set[str]) -> list[Record]:
+    """Of those files that are comparisons, and whose task the base still has."""
+    found = (_last_sound_record(change, file) for file in sorted(files) if file.startswith("comparisons/"))
+    return [record for record in found if record and record.comparison.task in change.base.config.settings.tasks]
 
 
 def _last_sound_record(change: Change, file: str) -> Record | None:

@@ -5,14 +5,11 @@ from contextlib import suppress
 import numpy as np
 from msgspec import Struct
 
-from evalgate.config.load import load_config
 from evalgate.config.workspace import Project
 from evalgate.evidence.cases import Cases, read_cases
 from evalgate.evidence.cohort import Cohort
 from evalgate.evidence.table_cache import TableCache
-from evalgate.git.folder import Folder
-from evalgate.git.tree import CommitTree
-from evalgate.model.config import SETTINGS_FILE, Record, Terms
+from evalgate.model.config import Record, Terms
 from evalgate.model.findings import NOWHERE, InvalidInputError
 from evalgate.records.active import active_fingerprint
 from evalgate.records.arrival import arrivals
@@ -41,8 +38,7 @@ class Reading(Struct, frozen=True):
 def as_it_arrived(project: Project, record: Record) -> Reading | None:
     """The project and the record as they were in the commit that brought it in."""
     for (arrival,) in arrivals(project, [record]):
-        folder = Folder(CommitTree(project.folder.tree.repo, arrival.commit), arrival.root)
-        then = Project(folder, load_config(folder)) if folder.file(SETTINGS_FILE) else None
+        then = project.at_commit(arrival.commit, arrival.root)
         stored = then.config.records.get(arrival.name) if then else None
         if then and stored and then.config.terms(stored.comparison.task):
             return Reading(then, stored)

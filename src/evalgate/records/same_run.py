@@ -12,6 +12,7 @@ from evalgate.evidence.mapped_table import MappedTable
 from evalgate.evidence.table_cache import TableCache
 from evalgate.model.fields import as_list
 from evalgate.model.findings import InvalidInputError
+from evalgate.model.metrics import VERDICTS
 from evalgate.model.source import Source
 from evalgate.model.task import Task
 from evalgate.stats.arrays import Floats, Indexes, Mask, distinct, is_among
@@ -25,7 +26,7 @@ MOST_DIFFERING = 0.01
 _FEW_CASES = 30
 _FIRST_ROWS = 300
 _SMALL_BYTES = 32 << 10
-_KNOWN_WORDS = np.array([xxh3_64_intdigest(word) for word in (b"pass", b"fail", b"review", b"error")], np.uint64)
+_KNOWN_WORDS = np.array([xxh3_64_intdigest(word.encode()) for word in (*VERDICTS, "error")], np.uint64)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 

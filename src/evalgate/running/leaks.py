@@ -3,7 +3,7 @@
 import numpy as np
 
 from evalgate.evidence.cases import Cases
-from evalgate.evidence.layout import Column, Layout
+from evalgate.evidence.layout import Column, Layout, field_columns
 from evalgate.model.fields import as_list
 from evalgate.model.findings import invalid
 from evalgate.model.text import quote
@@ -16,10 +16,9 @@ _CASES_A_VALUE = 10
 
 def field_layout(judge: RunnableJudge) -> Layout:
     """What `refuse_leaks` needs to have been read with the cases."""
-    layout = {}
-    for field in as_list(judge.state.judge.fields):
-        layout[f"field:{field}"] = Column((field,), "text_digests")
-        if judge.terms.task.kind == "score":
+    layout = field_columns(judge.state.judge)
+    if judge.terms.task.kind == "score":
+        for field in as_list(judge.state.judge.fields):
             layout[f"number:{field}"] = Column((field,), "numbers")
     return layout
 
